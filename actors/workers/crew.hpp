@@ -1,0 +1,52 @@
+/// Everything that runs PHP: the request workers, the async workers and their dispatchers.
+/// This is the daemon's whole view of the actors.
+/// Thread: `submit`, `withdraw` and `stats` on any thread; the rest on the one that made it.
+/// Lifetime: one in a process, made after the engine and destroyed before it.
+#pragma once
+
+#include "actors/workers/exchange.hpp"
+#include "actors/workers/stats.hpp"
+#include "config/settings.hpp"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+class engine;
+
+class crew {
+public:
+  crew(const settings& config, engine& php);
+  crew(const crew&) = delete;
+  crew& operator=(const crew&) = delete;
+  ~crew();
+
+  /// Starts the workers and waits until all have booted. Returns why not, in one line.
+  [[nodiscard]] std::optional<std::string> start();
+
+  /// In place of `start`: runs one script beside the async workers, and returns its exit
+  /// status. `arguments[0]` is the script.
+  [[nodiscard]] int run_script(const std::vector<std::string>& arguments);
+
+  /// Never blocks. The exchange is answered or refused, exactly once.
+  void submit(std::shared_ptr<exchange> request);
+
+  /// Refuses the exchange as `withdrawn` if it is still queued; otherwise does nothing.
+  void withdraw(std::shared_ptr<exchange> request);
+
+  /// Refuses new requests, gives the accepted ones and their tasks until `php.drain_timeout`,
+  /// cancels what remains, and returns when every PHP thread has ended.
+  void stop();
+
+  /// Never waits for a PHP thread.
+  [[nodiscard]] crew_stats stats() const;
+
+private:
+  struct parts;
+  std::unique_ptr<parts> parts_;
+};
+
+} // namespace troupe

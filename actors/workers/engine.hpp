@@ -1,0 +1,19 @@
+/// What a worker needs from PHP. The bridge implements it, and so do the unit tests.
+#pragma once
+
+namespace troupe {
+
+class worker;
+
+class engine {
+public:
+  engine() = default;
+  engine(const engine&) = delete;
+  engine& operator=(const engine&) = delete;
+  virtual ~engine() = default;
+
+  /// The whole life of one PHP thread: boots, calls `self.serve`, and cleans up.
+  virtual void run(worker& self) = 0;
+};
+
+} // namespace troupe

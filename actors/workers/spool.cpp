@@ -1,0 +1,56 @@
+#include "actors/workers/spool.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <tuple>
+
+namespace troupe {
+
+void spool::closer::operator()(std::FILE* file) const noexcept {
+  std::ignore = std::fclose(file);
+}
+
+bool spool::append(std::string_view bytes) {
+  if (!file_ && size_ + bytes.size() > memory_limit_ && !move_to_file())
+    return false;
+  if (!file_)
+    memory_.append(bytes);
+  else if (!write_to_file(bytes))
+    return false;
+  size_ += bytes.size();
+  return true;
+}
+
+std::size_t spool::read(std::size_t offset, std::span<char> into) const {
+  if (offset >= size_)
+    return 0;
+  if (!file_)
+    return memory_.copy(into.data(), into.size(), offset);
+  const auto count = pread(file(), into.data(), into.size(), static_cast<off_t>(offset));
+  return count < 0 ? 0 : static_cast<std::size_t>(count);
+}
+
+bool spool::move_to_file() {
+  std::error_code error;
+  auto path = (std::filesystem::temp_directory_path(error) / "troupe-XXXXXX").string();
+  const int descriptor = error ? -1 : mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0)
+    return false;
+  unlink(path.c_str());
+  file_.reset(fdopen(descriptor, "w+"));
+  if (!file_ || !write_to_file(memory_)) {
+    file_.reset();
+    return false;
+  }
+  std::string{}.swap(memory_);
+  return true;
+}
+
+bool spool::write_to_file(std::string_view bytes) {
+  return std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size() &&
+         std::fflush(file_.get()) == 0;
+}
+
+} // namespace troupe

@@ -1,0 +1,65 @@
+/// Troupe's settings, as typed values. `load_settings` fills and validates them, so whoever
+/// reads one finds it resolved: paths are absolute, and no count still means "automatic".
+/// Thread: any; a `settings` is not changed once loaded.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace troupe {
+
+struct http_settings {
+  std::string listen;
+  std::filesystem::path document_root;
+  std::size_t io_threads = 0;
+  std::size_t max_connections = 0;
+  std::size_t max_header_bytes = 0;
+  std::size_t max_body_bytes = 0;
+  /// A request or response body past this size goes to a temporary file.
+  std::size_t buffer_bytes = 0;
+  std::chrono::milliseconds header_timeout{};
+  std::chrono::milliseconds body_timeout{};
+  std::chrono::milliseconds write_timeout{};
+  std::chrono::milliseconds keep_alive_timeout{};
+};
+
+struct php_settings {
+  /// Empty when there is no entry file.
+  std::filesystem::path entry;
+  bool worker_mode = false;
+  std::size_t workers = 0;
+  /// Requests at once on one worker, in worker mode.
+  std::size_t max_fibers = 0;
+  std::size_t queue_capacity = 0;
+  /// Zero means that a request may wait in the queue for as long as it takes.
+  std::chrono::milliseconds queue_timeout{};
+  std::chrono::milliseconds drain_timeout{};
+  /// php.ini directives, in the file's order. They override php.ini.
+  std::vector<std::pair<std::string, std::string>> ini;
+};
+
+struct async_settings {
+  /// Zero turns tasks off.
+  std::size_t workers = 0;
+  std::size_t queue_capacity = 0;
+  /// Tasks at once on one async worker.
+  std::size_t max_fibers = 0;
+};
+
+struct shared_settings {
+  std::size_t max_value_bytes = 0;
+  std::size_t max_channel_bytes = 0;
+};
+
+struct settings {
+  http_settings http;
+  php_settings php;
+  async_settings async;
+  shared_settings shared;
+};
+
+} // namespace troupe

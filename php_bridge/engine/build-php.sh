@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# Builds the thread-safe PHP that Troupe embeds, once, into the user's cache.
+# No distribution ships one. Prints the path of its php-config.
+#
+#   PHP_SOURCE=FILE   build this PHP 8.4 tarball instead of Debian's source package
+#   PHP_SANITIZE=1    build a second copy with AddressSanitizer and UBSan
+set -euo pipefail
+
+flags=(
+  --enable-zts --enable-embed=shared --disable-zend-signals --enable-zend-max-execution-timers
+  --disable-cgi --disable-phpdbg --enable-opcache
+  --with-config-file-path=/etc/troupe --with-config-file-scan-dir=/etc/troupe/conf.d
+  --with-openssl --with-curl --with-zlib --with-zip --with-sodium --with-password-argon2
+  --enable-mbstring --enable-intl --enable-bcmath --enable-sockets --enable-pcntl --enable-exif
+  --enable-gd --with-jpeg --with-webp --with-freetype
+  --with-mysqli --with-pdo-mysql --with-pdo-pgsql
+)
+cflags="-O2 -g1 -fno-semantic-interposition"
+if [[ -n ${PHP_SANITIZE:-} ]]; then
+  flags+=(--enable-address-sanitizer --enable-undefined-sanitizer)
+  cflags="-O1 -g1"
+fi
+if [[ -n ${PHP_SOURCE:-} ]]; then
+  origin=$(sha256sum <"$PHP_SOURCE")
+else
+  origin=debian
+  flags+=(--enable-apcu --enable-redis)
+fi
+
+key=$(echo "$origin $cflags ${flags[*]}" | sha256sum | cut -c1-12)
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/troupe/php-8.4-$key
+work=$prefix/work
+
+say() { echo "php: $*" >&2; }
+
+# Runs one step with its output in a log, shown only if the step fails.
+step() {
+  say "$1"
+  shift
+  "$@" >>"$work/log" 2>&1 || { tail -n 30 "$work/log" >&2; say "failed; the log is $work/log"; exit 1; }
+}
+
+# apt checks the tarballs against Debian's signed index. The private lists leave the
+# system's apt set-up untouched.
+download_from_debian() {
+  local mirrors keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+  # shellcheck disable=SC2016 # apt expands these
+  mirrors=$(apt-get indextargets --format '$(LABEL) $(REPO_URI)' 'Origin: Debian' | sort -u)
+  awk -v key="[signed-by=$keyring]" '
+    $1 == "Debian" && !main++ { print "deb-src", key, $2, "trixie main" }
+    $1 == "Debian-Security" && !security++ { print "deb-src", key, $2, "trixie-security main" }
+  ' <<<"$mirrors" >sources.list
+  if [[ ! -s sources.list ]]; then
+    echo "apt knows no Debian mirror. Run 'apt-get update', or set PHP_SOURCE to a PHP 8.4 tarball."
+    return 1
+  fi
+  mkdir -p lists/partial
+  local apt=(apt-get -o "Dir::Etc::sourcelist=$PWD/sources.list" -o Dir::Etc::sourceparts=-
+    -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD/cache")
+  "${apt[@]}" update && "${apt[@]}" source --download-only --tar-only php8.4 php-apcu php-redis
+}
+
+unpack() { mkdir -p "$2" && tar -xf "$1" -C "$2" --strip-components=1; }
+
+# Prints how far make has come, from the objects that its Makefile lists.
+compile() {
+  local total
+  total=$(grep -c '^[^[:space:]]*\.lo:' Makefile)
+  make -j"$(nproc)" 2>&1 | tee -a "$work/log" | grep --line-buffered -e --mode=compile | {
+    local count=0
+    while read -r _; do
+      ((++count % 50)) || echo "php: compiled $count of $total files" >&3
+    done
+  }
+}
+
+build() {
+  say "building thread-safe PHP 8.4 into $prefix (once; about 15 minutes on 2 cores)"
+  [[ -z ${PHP_SOURCE:-} ]] || PHP_SOURCE=$(realpath "$PHP_SOURCE")
+  rm -rf "$work" && mkdir -p "$work" && cd "$work"
+  if [[ -n ${PHP_SOURCE:-} ]]; then
+    step "unpacking $PHP_SOURCE" unpack "$PHP_SOURCE" php
+  else
+    step "downloading Debian's source packages" download_from_debian
+    unpack php8.4_*.orig.tar.xz php
+    unpack php-apcu_*.orig.tar.gz php/ext/apcu
+    unpack php-redis_*.orig.tar.gz php/ext/redis
+  fi
+  cd php
+  step "generating configure" ./buildconf --force
+  step "configuring" ./configure --prefix="$prefix" "${flags[@]}" CFLAGS="$cflags" CXXFLAGS="$cflags"
+  step "compiling" compile 3>&2
+  step "installing" make install
+
+  # Kept from the source: PHP's request tests, its test runner, and the licences to ship.
+  mkdir -p "$prefix/share/licenses"
+  cp -r tests/basic "$prefix/share/basic-tests"
+  cp LICENSE README.REDIST.BINS "$prefix/share/licenses/"
+  for extension in apcu redis; do
+    [[ ! -d ext/$extension ]] || cp "ext/$extension/LICENSE" "$prefix/share/licenses/LICENSE.$extension"
+  done
+  cd "$prefix" && rm -rf "$work" && touch "$prefix/built"
+}
+
+mkdir -p "$prefix"
+exec 9>"$prefix/lock" && flock 9
+[[ -e $prefix/built ]] || build
+echo "$prefix/bin/php-config"

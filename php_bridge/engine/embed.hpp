@@ -1,0 +1,22 @@
+/// Starts the embedded PHP. This is the daemon's whole view of the bridge; it names no Zend type.
+/// Thread: the main thread, before any worker starts.
+/// Lifetime: one in a process. Destroy it after the crew, and keep `config` until then.
+#pragma once
+
+#include "actors/workers/engine.hpp"
+#include "config/settings.hpp"
+
+#include <memory>
+#include <string>
+
+namespace troupe::php {
+
+enum class purpose { serve, run_script };
+
+/// Throws `std::runtime_error`, with one line for the operator, if PHP cannot start.
+std::unique_ptr<engine> embed(const settings& config, purpose use);
+
+/// The embedded PHP's version, such as `8.4.29`.
+std::string version();
+
+} // namespace troupe::php
