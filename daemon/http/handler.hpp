@@ -1,0 +1,48 @@
+/// What an `http_server` serves: the public site and the internal server each implement this.
+/// Thread: called on every I/O thread at once, so it must not block.
+/// Lifetime: outlives the server that it is given to.
+#pragma once
+
+#include "actors/workers/exchange.hpp"
+#include "daemon/http/descriptor.hpp"
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+namespace troupe {
+
+/// Part of an open file, to be sent without passing through memory.
+struct file_slice {
+  descriptor file;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+};
+
+/// An exchange, with the answers that only the daemon itself gives. Each of them ends it.
+class http_exchange : public exchange {
+public:
+  virtual void respond_file(response_head head, file_slice body) = 0;
+
+  void respond_text(int status, std::string_view content_type, std::string_view body);
+
+  /// A plain page that names the status.
+  void respond_status(int status);
+};
+
+class http_handler {
+public:
+  http_handler() = default;
+  http_handler(const http_handler&) = delete;
+  http_handler& operator=(const http_handler&) = delete;
+  virtual ~http_handler() = default;
+
+  /// Takes a complete, valid request, and ends the exchange, now or later and on any thread.
+  /// The fields of `request` that name a script are the handler's to fill.
+  virtual void handle(std::shared_ptr<http_exchange> call) = 0;
+
+  /// The client left before its answer began. The exchange must still be ended.
+  virtual void abandon(const std::shared_ptr<http_exchange>& /*call*/) {}
+};
+
+} // namespace troupe

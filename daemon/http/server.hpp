@@ -1,0 +1,52 @@
+/// An HTTP/1.1 server: one listening socket, and the I/O threads that serve its connections.
+/// Its life is `bind`, `start`, `drain`, `finish`, in that order; it may be destroyed at any step.
+/// Thread: `address` and `stats` on any thread; the rest on the one that made it.
+/// Lifetime: the handler outlives it. An exchange may too: its answer is then dropped.
+/// The process must ignore SIGPIPE.
+#pragma once
+
+#include "config/settings.hpp"
+#include "daemon/http/handler.hpp"
+#include "daemon/http/stats.hpp"
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace troupe {
+
+class http_server {
+public:
+  /// Copies `config`, of which it uses all but `document_root`.
+  http_server(const http_settings& config, http_handler& handler);
+  http_server(const http_server&) = delete;
+  http_server& operator=(const http_server&) = delete;
+  ~http_server();
+
+  /// Listens on `config.listen`: `HOST:PORT` or `[IPV6]:PORT`. Returns why not, in one line.
+  /// Clients wait in the kernel's backlog until `start`.
+  [[nodiscard]] std::optional<std::string> bind();
+
+  /// The bound address as `HOST:PORT`, with the real port where 0 was asked for.
+  [[nodiscard]] const std::string& address() const;
+
+  /// Starts the I/O threads, which inherit the caller's signal mask.
+  void start();
+
+  /// Closes the listener and the idle connections, and returns. Requests under way go on, and
+  /// their connections close after the answer.
+  void drain();
+
+  /// Waits up to `grace` for the last connections to end, cuts off the rest, and joins the threads.
+  void finish(std::chrono::milliseconds grace);
+
+  /// Never waits for an I/O thread.
+  [[nodiscard]] http_stats stats() const;
+
+private:
+  struct parts;
+  std::unique_ptr<parts> parts_;
+};
+
+} // namespace troupe
