@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+project(troupe VERSION 0.1.0 LANGUAGES CXX)
+
+set(PHP_CONFIG "" CACHE FILEPATH
+  "php-config of a thread-safe embed build; without it only the unit tests are built")
+set(TROUPE_SANITIZE "" CACHE STRING "Values for -fsanitize, such as address,undefined or thread")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Line tables are enough for a backtrace, and build much faster than full debug information.
+# Assertions stay on.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2 -g1)
+endif()
+add_compile_options(-Wall -Wextra -Werror)
+add_compile_definitions(TROUPE_VERSION="${PROJECT_VERSION}")
+add_link_options(-fuse-ld=mold)
+if(TROUPE_SANITIZE)
+  add_compile_options(-fsanitize=${TROUPE_SANITIZE} -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TROUPE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
+find_package(spdlog REQUIRED)
+
+# Makes the library troupe_<name> from the calling directory's sources, less those after EXCEPT.
+# Its include path holds one link, to that directory. So includes are written from the project's
+# root, and yet a layer sees only itself and the layers that it links.
+function(troupe_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" EXCEPT)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(REMOVE_ITEM sources ${layer_EXCEPT})
+
+  set(view ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
+
+  add_library(troupe_${name} STATIC ${sources})
+  target_include_directories(troupe_${name} PUBLIC ${view})
+endfunction()
+
+add_subdirectory(config)
+add_subdirectory(actors)
+if(PHP_CONFIG)
+  add_subdirectory(php_bridge)
+endif()
+add_subdirectory(daemon)
+add_subdirectory(tests/unit)

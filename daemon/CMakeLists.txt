@@ -1,0 +1,18 @@
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
+
+# The files at the top are the program, which needs PHP. The folders are a library that does not.
+file(GLOB program_sources CONFIGURE_DEPENDS *.cpp)
+
+troupe_layer(daemon EXCEPT ${program_sources})
+target_link_libraries(troupe_daemon
+  PUBLIC troupe_actors
+  PRIVATE Boost::url nlohmann_json::nlohmann_json ${PROMETHEUS_CORE})
+
+if(PHP_CONFIG)
+  add_executable(troupe ${program_sources})
+  target_link_libraries(troupe PRIVATE troupe_daemon troupe_php_bridge CLI11::CLI11)
+  # PHP and its extensions look symbols up in the program that embeds them.
+  set_target_properties(troupe PROPERTIES ENABLE_EXPORTS ON)
+endif()
