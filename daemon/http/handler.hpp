@@ -8,7 +8,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace troupe {
 
@@ -27,7 +29,7 @@ public:
   void respond_text(int status, std::string_view content_type, std::string_view body);
 
   /// A plain page that names the status.
-  void respond_status(int status);
+  void respond_status(int status, std::vector<std::string> headers = {});
 };
 
 class http_handler {

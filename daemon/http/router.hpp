@@ -5,7 +5,6 @@
 #include "config/settings.hpp"
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -40,8 +39,6 @@ private:
   [[nodiscard]] route traditional(const std::string& path) const;
   [[nodiscard]] route front_controller(const std::string& path) const;
   [[nodiscard]] route single_page(const std::string& path) const;
-  [[nodiscard]] std::optional<route> find_file(std::string name) const;
-  [[nodiscard]] std::optional<route> find_index(const std::string& directory) const;
 
   std::string root_;
   route entry_;

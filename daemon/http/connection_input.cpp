@@ -1,0 +1,129 @@
+// From the client's bytes to the handler.
+
+#include "daemon/http/connection.hpp"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+
+namespace troupe {
+
+void connection::watch_input() {
+  if (state_ == state::closed)
+    return;
+  // Reading on during an answer is how we learn that the client has left. One that pipelines
+  // without end is left to fill its own buffers.
+  if (input_ended_ || (answering() && backlog_.size() >= home_.read_buffer().size()))
+    wait(io_socket::wait_error, awaits_reset_, &connection::close);
+  else
+    wait(io_socket::wait_read, awaits_input_, &connection::receive);
+}
+
+void connection::receive() {
+  const auto buffer = home_.read_buffer();
+  const auto count = recv(socket_.native_handle(), buffer.data(), buffer.size(), 0);
+  if (count < 0 && errno != EAGAIN && errno != EINTR)
+    return close();
+
+  if (count == 0) {
+    on_end_of_input();
+  } else if (count > 0 && state_ != state::lingering) {
+    std::string_view input{buffer.data(), static_cast<std::size_t>(count)};
+    const bool in_place = reading() && backlog_.empty();
+    if (in_place)
+      read_request(input);
+    backlog_.append(input);
+    if (!in_place && reading())
+      read_backlog();
+  }
+  watch_input();
+}
+
+/// A client that has left, and one that has only shut its sending side, look alike until we write:
+/// the first then resets the connection. Every answer starts with the same byte, so that is sent
+/// ahead to find out.
+void connection::on_end_of_input() {
+  input_ended_ = true;
+  if (!answering())
+    return close();
+  if (state_ == state::handling && !std::exchange(probed_, true))
+    send("H");
+}
+
+void connection::read_backlog() {
+  auto input = std::string_view{backlog_}.substr(backlog_used_);
+  read_request(input);
+  backlog_used_ = backlog_.size() - input.size();
+
+  // Moving the rest down after each of many pipelined requests would take quadratic time.
+  if (input.empty()) {
+    std::string{}.swap(backlog_);
+    backlog_used_ = 0;
+  } else if (reading()) {
+    backlog_.erase(0, std::exchange(backlog_used_, 0));
+  }
+}
+
+void connection::read_request(std::string_view& input) {
+  const auto was = state_;
+  if (was == state::idle) {
+    // Some clients end a body with a line break that its length does not count.
+    input.remove_prefix(std::min(input.find_first_not_of("\r\n"), input.size()));
+    if (input.empty())
+      return;
+    begin_request();
+  }
+
+  switch (reader_.read(input)) {
+  case request_reader::progress::in_head:
+    // One deadline for the whole head, or a byte now and then would hold the connection for ever.
+    if (was == state::idle)
+      expire_after(home_.config().header_timeout);
+    return;
+  case request_reader::progress::in_body:
+    state_ = state::reading_body;
+    expire_after(home_.config().body_timeout);
+    if (was != state::reading_body && reader_.expects_continue())
+      send("HTTP/1.1 100 Continue\r\n\r\n");
+    return;
+  case request_reader::progress::complete:
+    return hand_over();
+  case request_reader::progress::rejected:
+    return reject(reader_.rejection());
+  }
+}
+
+void connection::begin_request() {
+  state_ = state::reading_head;
+  began_at_ = io_clock::now();
+  exchange_ = home_.replies().open_exchange(weak_from_this());
+
+  auto& request = exchange_->request;
+  request.received_at = std::chrono::system_clock::now();
+  request.server_address = client_.local_address;
+  request.remote_address = client_.remote_address;
+  request.remote_port = client_.remote_port;
+  reader_.begin(request);
+}
+
+void connection::hand_over() {
+  await_answer(reader_.keep_alive());
+  home_.handler().handle(exchange_);
+}
+
+void connection::reject(int status) {
+  rejected_ = true;
+  await_answer(false);
+  exchange_->respond_status(status);
+}
+
+void connection::await_answer(bool keep_alive) {
+  state_ = state::handling;
+  keep_alive_ = keep_alive;
+  deadline_ = io_clock::time_point::max();
+  home_.counts().count_request(exchange_->request.method, exchange_->request.body.size());
+  if (!outbox_.empty())
+    expire_after(home_.config().write_timeout);
+}
+
+} // namespace troupe

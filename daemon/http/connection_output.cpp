@@ -1,0 +1,128 @@
+// From the handler's replies to the client.
+
+#include "daemon/http/connection.hpp"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <utility>
+
+namespace troupe {
+
+void connection::take(reply&& message) {
+  if (state_ != state::handling && state_ != state::streaming)
+    return;
+
+  switch (message.what) {
+  case reply::kind::refusal:
+    return answer_refusal(message.reason);
+  case reply::kind::whole: {
+    const auto head = begin_answer(message.head, message.body.size());
+    state_ = state::flushing;
+    return send(head, framing_.has_body ? std::move(message.body) : payload{});
+  }
+  case reply::kind::stream_head:
+    state_ = state::streaming;
+    return send(begin_answer(message.head, std::nullopt));
+  case reply::kind::chunk:
+    return send_chunk(std::move(message.body));
+  case reply::kind::stream_end:
+    state_ = state::flushing;
+    return send(framing_.chunked ? "0\r\n\r\n" : "");
+  case reply::kind::stream_cut:
+    return cut_stream();
+  }
+}
+
+void connection::answer_refusal(refusal reason) {
+  if (reason != refusal::withdrawn)
+    home_.counts().refused[static_cast<std::size_t>(reason)].add();
+
+  switch (reason) {
+  case refusal::queue_full:
+  case refusal::wait_timeout:
+    return exchange_->respond_status(529, {"Retry-After: 3"});
+  case refusal::shutting_down:
+    return exchange_->respond_status(503, {"Retry-After: 5", "Connection: close"});
+  case refusal::pool_unavailable:
+    return exchange_->respond_status(500);
+  case refusal::withdrawn:
+    return close();
+  }
+}
+
+std::string_view connection::begin_answer(const response_head& head,
+                                          std::optional<std::size_t> body_size) {
+  auto& text = home_.head_buffer();
+  framing_ =
+      format_head(text, exchange_->request, head, body_size, keep_alive_ && !home_.draining());
+  return std::string_view{text}.substr(std::exchange(probed_, false) ? 1 : 0);
+}
+
+void connection::send_chunk(payload&& chunk) {
+  // An empty chunk would mark the end of the stream.
+  if (!framing_.has_body || chunk.size() == 0)
+    return;
+  if (!framing_.chunked)
+    return send({}, std::move(chunk));
+  const auto size_line = fmt::format("{:x}\r\n", chunk.size());
+  send(size_line, std::move(chunk), "\r\n");
+}
+
+void connection::cut_stream() {
+  // Chunks that stop short of the last one show the cut. Without chunks, only a reset does.
+  if (framing_.has_body && !framing_.chunked) {
+    const ::linger reset{.l_onoff = 1, .l_linger = 0};
+    setsockopt(socket_.native_handle(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+    input_ended_ = true;
+  }
+  framing_.keep_alive = false;
+  state_ = state::flushing;
+  send({});
+}
+
+void connection::send(std::string_view before, payload&& body, std::string_view after) {
+  home_.counts().response_bytes.add(body.size());
+  // More output behind a full socket is no progress, so it leaves the deadline as it is.
+  const bool was_waiting = !outbox_.empty();
+  const auto result = outbox_.send(before, std::move(body), after);
+  if (!was_waiting)
+    on_written(result);
+}
+
+void connection::resume_output() {
+  on_written(outbox_.resume());
+}
+
+void connection::on_written(outbox::outcome result) {
+  if (result == outbox::outcome::failed) {
+    close();
+  } else if (result == outbox::outcome::waiting) {
+    expire_after(home_.config().write_timeout);
+    wait(io_socket::wait_write, awaits_room_, &connection::resume_output);
+  } else if (state_ == state::flushing) {
+    end_request();
+  } else if (answering()) {
+    deadline_ = io_clock::time_point::max();
+  }
+}
+
+void connection::end_request() {
+  home_.counts().count_response(framing_.status, io_clock::now() - began_at_);
+  exchange_.reset();
+  state_ = state::idle;
+
+  if (!framing_.keep_alive || home_.draining()) {
+    const bool more_may_come = !input_ended_ && (rejected_ || !backlog_.empty());
+    return more_may_come ? linger() : close();
+  }
+
+  expire_after(home_.config().keep_alive_timeout);
+  if (!backlog_.empty())
+    read_backlog();
+  if (input_ended_ && reading())
+    return close();
+  watch_input();
+}
+
+} // namespace troupe

@@ -1,0 +1,87 @@
+#include "daemon/http/inbox.hpp"
+
+#include "daemon/http/connection.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include <utility>
+
+namespace troupe {
+
+namespace {
+
+class posting_exchange final : public http_exchange {
+public:
+  posting_exchange(std::shared_ptr<inbox> home, std::weak_ptr<connection> client)
+      : home_{std::move(home)}, client_{std::move(client)} {}
+
+  void refuse(refusal reason) noexcept override {
+    post({.what = reply::kind::refusal, .reason = reason});
+  }
+
+  void respond(response_head head, spool body) override {
+    post({.head = std::move(head), .body = {.bytes = std::move(body)}});
+  }
+
+  void respond_file(response_head head, file_slice body) override {
+    post({.head = std::move(head), .body = {.file = std::move(body)}});
+  }
+
+  void open_stream(response_head head) override {
+    post({.what = reply::kind::stream_head, .head = std::move(head)});
+  }
+
+  void write(spool chunk, std::function<void()> done) override {
+    post({.what = reply::kind::chunk,
+          .body = {.bytes = std::move(chunk), .written = receipt{std::move(done)}}});
+  }
+
+  void close_stream(bool complete) override {
+    post({.what = complete ? reply::kind::stream_end : reply::kind::stream_cut});
+  }
+
+private:
+  void post(reply&& message) { home_->post(client_, std::move(message)); }
+
+  std::shared_ptr<inbox> home_;
+  std::weak_ptr<connection> client_;
+};
+
+} // namespace
+
+std::shared_ptr<http_exchange> inbox::open_exchange(std::weak_ptr<connection> client) {
+  return std::make_shared<posting_exchange>(shared_from_this(), std::move(client));
+}
+
+void inbox::post(const std::weak_ptr<connection>& client, reply&& message) {
+  {
+    const std::scoped_lock lock{mutex_};
+    if (closed_)
+      return;
+    waiting_.push_back({client, std::move(message)});
+    if (waiting_.size() > 1)
+      return;
+  }
+  boost::asio::post(loop_, [this] { deliver(); });
+}
+
+void inbox::deliver() {
+  {
+    const std::scoped_lock lock{mutex_};
+    delivering_.swap(waiting_);
+  }
+  for (auto& [client, message] : delivering_)
+    if (const auto alive = client.lock())
+      alive->take(std::move(message));
+  delivering_.clear();
+}
+
+void inbox::close() {
+  // Declared first, so that the receipts in it are called after the lock is released.
+  std::vector<letter> dropped;
+  const std::scoped_lock lock{mutex_};
+  closed_ = true;
+  dropped.swap(waiting_);
+}
+
+} // namespace troupe

@@ -1,0 +1,60 @@
+/// The way back from a PHP thread to a connection. Replies that arrive while the I/O thread is
+/// busy share one wake-up.
+/// Thread: `post` and the exchanges on any thread; replies are delivered on the loop's.
+/// Lifetime: every exchange shares it, and it owns the loop, so a late reply is safely dropped.
+#pragma once
+
+#include "daemon/http/handler.hpp"
+#include "daemon/http/outbox.hpp"
+
+#include <boost/asio/io_context.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace troupe {
+
+class connection;
+
+/// One call on an exchange, on its way to the connection.
+struct reply {
+  enum class kind : std::uint8_t { whole, refusal, stream_head, chunk, stream_end, stream_cut };
+
+  kind what = kind::whole;
+  response_head head{};
+  payload body{};
+  refusal reason{};
+};
+
+class inbox : public std::enable_shared_from_this<inbox> {
+public:
+  [[nodiscard]] boost::asio::io_context& loop() noexcept { return loop_; }
+
+  /// An exchange whose answer comes through this inbox.
+  [[nodiscard]] std::shared_ptr<http_exchange> open_exchange(std::weak_ptr<connection> client);
+
+  void post(const std::weak_ptr<connection>& client, reply&& message);
+
+  /// Once the loop has ended: drops what is waiting, and whatever comes later.
+  void close();
+
+private:
+  struct letter {
+    std::weak_ptr<connection> client;
+    reply message;
+  };
+
+  void deliver();
+
+  // Other threads only post to the loop, so its sockets need no locks.
+  boost::asio::io_context loop_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  std::vector<letter> delivering_;
+
+  std::mutex mutex_;
+  std::vector<letter> waiting_;
+  bool closed_ = false;
+};
+
+} // namespace troupe

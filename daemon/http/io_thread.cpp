@@ -1,0 +1,70 @@
+#include "daemon/http/io_thread.hpp"
+
+#include "daemon/http/connection.hpp"
+
+#include <boost/asio/post.hpp>
+#include <pthread.h>
+
+#include <utility>
+#include <vector>
+
+namespace troupe {
+
+io_thread::io_thread(const http_settings& config, http_handler& handler,
+                     std::function<void()> on_close)
+    : config_{config}, handler_{handler}, on_close_{std::move(on_close)} {}
+
+void io_thread::start() {
+  thread_ = std::thread{[this] {
+    pthread_setname_np(pthread_self(), "troupe-io");
+    inbox_->loop().run();
+    inbox_->close();
+  }};
+}
+
+void io_thread::adopt(accepted_client client) {
+  boost::asio::post(executor(), [this, client = std::move(client)]() mutable {
+    const auto opened = std::make_shared<connection>(*this, std::move(client));
+    connections_.insert(opened);
+    counts_.active_connections.add();
+    opened->start();
+  });
+}
+
+void io_thread::drain() {
+  boost::asio::post(executor(), [this] {
+    draining_ = true;
+    for_each_connection(&connection::close_if_idle);
+  });
+}
+
+void io_thread::finish(io_clock::time_point deadline) {
+  boost::asio::post(executor(), [this, deadline] {
+    keep_running_.reset();
+    if (connections_.empty())
+      return;
+    last_call_.expires_at(deadline);
+    last_call_.async_wait(
+        [this](boost::system::error_code) { for_each_connection(&connection::close); });
+  });
+}
+
+void io_thread::join() {
+  thread_.join();
+}
+
+void io_thread::forget(const std::shared_ptr<connection>& closed) {
+  connections_.erase(closed);
+  counts_.active_connections.subtract();
+  on_close_();
+  if (connections_.empty())
+    last_call_.cancel();
+}
+
+void io_thread::for_each_connection(void (connection::*action)()) {
+  // A copy, because a connection that closes leaves the set.
+  for (const auto& each : std::vector(connections_.begin(), connections_.end()))
+    std::invoke(action, *each);
+}
+
+} // namespace troupe

@@ -1,0 +1,131 @@
+#include "daemon/http/listener.hpp"
+
+#include "daemon/http/authority.hpp"
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace troupe {
+
+namespace {
+
+namespace ip = boost::asio::ip;
+
+constexpr std::chrono::milliseconds retry_delay{100};
+constexpr int accepts_per_turn = 64;
+
+ip::tcp::endpoint local_endpoint(int socket) {
+  ip::tcp::endpoint local;
+  auto size = static_cast<socklen_t>(local.capacity());
+  getsockname(socket, local.data(), &size);
+  return local;
+}
+
+/// An IPv4 client of an IPv6 socket keeps its usual spelling.
+std::string spell(const ip::address& address) {
+  if (address.is_v6() && address.to_v6().is_v4_mapped())
+    return ip::make_address_v4(ip::v4_mapped, address.to_v6()).to_string();
+  return address.to_string();
+}
+
+bool enable(int socket, int level, int option) {
+  const int on = 1;
+  return setsockopt(socket, level, option, &on, sizeof on) == 0;
+}
+
+} // namespace
+
+listener::listener(io_thread& home, std::function<void(accepted_client)> on_client)
+    : home_{home},
+      on_client_{std::move(on_client)}, socket_{home.executor()}, retry_{home.executor()} {}
+
+std::optional<std::string> listener::bind(const std::string& address) {
+  const auto wanted = parse_authority(address);
+  if (!wanted || !wanted->port)
+    return "expected HOST:PORT or [IPV6]:PORT";
+  auto host = wanted->host;
+  if (host.starts_with('['))
+    host = host.substr(1, host.size() - 2);
+
+  boost::system::error_code error;
+  const auto found = ip::tcp::resolver{home_.executor()}.resolve(
+      host, std::to_string(*wanted->port), ip::tcp::resolver::numeric_service, error);
+  if (error)
+    return error.message();
+  const auto endpoint = found.begin()->endpoint();
+
+  // Asio's acceptor cannot set close-on-exec at once, and a script may start a process at any time.
+  // Accepted sockets inherit TCP_NODELAY.
+  descriptor opened{
+      socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  if (!opened || !enable(opened.get(), SOL_SOCKET, SO_REUSEADDR) ||
+      !enable(opened.get(), IPPROTO_TCP, TCP_NODELAY) ||
+      ::bind(opened.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) != 0 ||
+      listen(opened.get(), SOMAXCONN) != 0)
+    return std::generic_category().message(errno);
+
+  const auto bound = local_endpoint(opened.get());
+  const auto name = bound.address().to_string();
+  address_ =
+      (bound.address().is_v6() ? '[' + name + ']' : name) + ':' + std::to_string(bound.port());
+  socket_.assign(opened.release());
+  return std::nullopt;
+}
+
+void listener::accept() {
+  if (!socket_.is_open())
+    return;
+
+  for (int turn = 0; turn < accepts_per_turn; ++turn) {
+    if (clients_ >= home_.config().max_connections)
+      return stall();
+
+    ip::tcp::endpoint remote;
+    auto size = static_cast<socklen_t>(remote.capacity());
+    descriptor client{
+        accept4(socket_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+    if (client) {
+      ++clients_;
+      auto local = spell(local_endpoint(client.get()).address());
+      on_client_({std::move(client), std::move(local), spell(remote.address()), remote.port()});
+    } else if (errno == EAGAIN) {
+      break;
+    } else if (errno != ECONNABORTED && errno != EINTR) {
+      // Out of descriptors or memory. No event says when that is over.
+      retry_.expires_after(retry_delay);
+      retry_.async_wait([this](boost::system::error_code) { resume(); });
+      return stall();
+    }
+  }
+  socket_.async_wait(io_socket::wait_read, [this](boost::system::error_code) { accept(); });
+}
+
+void listener::stall() {
+  stalled_ = true;
+  home_.counts().accept_stalls.add();
+  home_.counts().accept_stalled.set(1);
+}
+
+void listener::resume() {
+  if (!std::exchange(stalled_, false))
+    return;
+  home_.counts().accept_stalled.set(0);
+  accept();
+}
+
+void listener::release() {
+  if (clients_-- == home_.config().max_connections)
+    boost::asio::post(home_.executor(), [this] { resume(); });
+}
+
+void listener::close() {
+  boost::system::error_code ignored;
+  socket_.close(ignored);
+  retry_.cancel();
+}
+
+} // namespace troupe

@@ -1,0 +1,86 @@
+#include "daemon/http/outbox.hpp"
+
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+namespace troupe {
+
+namespace {
+
+/// The most of a file that goes out before the thread's other connections get their turn.
+constexpr std::size_t file_bytes_per_turn = std::size_t{1} << 20U;
+
+ssize_t send_parts(int socket, const std::array<std::string_view, 3>& parts, std::size_t skip,
+                   int flags) {
+  std::array<iovec, 3> vectors{};
+  std::ranges::transform(parts, vectors.begin(), [&skip](std::string_view part) {
+    const auto skipped = std::min(skip, part.size());
+    skip -= skipped;
+    part.remove_prefix(skipped);
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): iovec serves reads too.
+    return iovec{const_cast<char*>(part.data()), part.size()};
+  });
+  msghdr message{};
+  message.msg_iov = vectors.data();
+  message.msg_iovlen = vectors.size();
+  return sendmsg(socket, &message, flags | MSG_NOSIGNAL);
+}
+
+} // namespace
+
+outbox::outcome outbox::send(std::string_view before, payload body, std::string_view after) {
+  std::size_t sent = 0;
+  const auto result = empty() ? write(before, body, after, sent) : outcome::waiting;
+  if (result == outcome::waiting)
+    waiting_.push_back({std::string{before}, std::move(body), after, sent});
+  return result;
+}
+
+outbox::outcome outbox::resume() {
+  for (; !empty(); waiting_.pop_front()) {
+    auto& next = waiting_.front();
+    if (const auto result = write(next.before, next.body, next.after, next.sent);
+        result != outcome::sent)
+      return result;
+  }
+  return outcome::sent;
+}
+
+outbox::outcome outbox::write(std::string_view before, const payload& body, std::string_view after,
+                              std::size_t& sent) const {
+  const int file = body.file.file ? body.file.file.get() : body.bytes.file();
+  const auto body_end = before.size() + body.size();
+  const auto total = body_end + after.size();
+
+  while (sent < total) {
+    // Where this call would get to, if the socket took everything.
+    auto goal = total;
+    ssize_t count = 0;
+    if (file < 0 || body.size() == 0) {
+      count = send_parts(socket_, {before, body.bytes.memory(), after}, sent, 0);
+    } else if (sent < before.size()) {
+      goal = before.size();
+      count = send_parts(socket_, {before}, sent, MSG_MORE);
+    } else if (sent < body_end) {
+      goal = body_end;
+      auto offset = static_cast<off_t>(body.file.offset + sent - before.size());
+      count = sendfile(socket_, file, &offset, std::min(body_end - sent, file_bytes_per_turn));
+    } else {
+      count = send_parts(socket_, {after}, sent - body_end, 0);
+    }
+
+    // Zero means that the file has shrunk, so the promised length cannot be kept.
+    if (count <= 0)
+      return count < 0 && (errno == EAGAIN || errno == EINTR) ? outcome::waiting : outcome::failed;
+    sent += static_cast<std::size_t>(count);
+    if (sent < goal)
+      return outcome::waiting;
+  }
+  return outcome::sent;
+}
+
+} // namespace troupe

@@ -1,0 +1,94 @@
+#include "daemon/http/server.hpp"
+
+#include "daemon/http/io_thread.hpp"
+#include "daemon/http/listener.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include <deque>
+#include <future>
+#include <utility>
+
+namespace troupe {
+
+struct http_server::parts {
+  enum class state : std::uint8_t { not_running, serving, draining };
+
+  parts(http_settings wanted, http_handler& handler)
+      : config{std::move(wanted)}, threads{make_threads(handler)},
+        door{threads.front(), [this](accepted_client client) {
+               threads[next_thread++ % threads.size()].adopt(std::move(client));
+             }} {}
+
+  std::deque<io_thread> make_threads(http_handler& handler) {
+    std::deque<io_thread> made;
+    while (made.empty() || made.size() < config.io_threads)
+      made.emplace_back(config, handler, [this] { door.release(); });
+    return made;
+  }
+
+  http_settings config;
+  /// The first one also accepts, and deals the clients out in turn.
+  std::deque<io_thread> threads;
+  std::size_t next_thread = 0;
+  listener door;
+  state now = state::not_running;
+};
+
+http_server::http_server(const http_settings& config, http_handler& handler)
+    : parts_{std::make_unique<parts>(config, handler)} {}
+
+http_server::~http_server() {
+  finish({});
+}
+
+std::optional<std::string> http_server::bind() {
+  if (const auto why = parts_->door.bind(parts_->config.listen))
+    return "cannot listen on " + parts_->config.listen + ": " + *why;
+  return std::nullopt;
+}
+
+const std::string& http_server::address() const {
+  return parts_->door.address();
+}
+
+void http_server::start() {
+  boost::asio::post(parts_->threads.front().executor(), [this] { parts_->door.accept(); });
+  for (auto& thread : parts_->threads)
+    thread.start();
+  parts_->now = parts::state::serving;
+}
+
+void http_server::drain() {
+  if (parts_->now != parts::state::serving)
+    return;
+  parts_->now = parts::state::draining;
+
+  // The listener closes first, so that no thread is given a client after it has drained.
+  std::packaged_task<void()> close_door{[this] { parts_->door.close(); }};
+  const auto closed = close_door.get_future();
+  boost::asio::post(parts_->threads.front().executor(),
+                    [task = std::move(close_door)]() mutable { task(); });
+  closed.wait();
+  for (auto& thread : parts_->threads)
+    thread.drain();
+}
+
+void http_server::finish(std::chrono::milliseconds grace) {
+  drain();
+  if (std::exchange(parts_->now, parts::state::not_running) != parts::state::draining)
+    return;
+  for (auto& thread : parts_->threads)
+    thread.finish(io_clock::now() + grace);
+  for (auto& thread : parts_->threads)
+    thread.join();
+}
+
+http_stats http_server::stats() const {
+  http_stats total;
+  for (auto& thread : parts_->threads)
+    thread.counts().add_to(total);
+  return total;
+}
+
+} // namespace troupe
