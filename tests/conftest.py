@@ -1,0 +1,73 @@
+"""Fixtures for the black-box tests, and the hook that collects .phpt files."""
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.daemon import Daemon  # noqa: E402
+from harness.phpt import PhptFile  # noqa: E402
+from harness.program import ENGINES  # noqa: E402
+
+
+def pytest_collect_file(parent, file_path):
+    if file_path.suffix == ".phpt":
+        return PhptFile.from_parent(parent, path=file_path)
+    return None
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    """Asking for this runs the test three ways: without OPcache, with it, and with the JIT."""
+    return request.param
+
+
+@pytest.fixture(params=["classic", "worker"])
+def mode(request):
+    """Asking for this runs the test in both modes; `app` follows it."""
+    return request.param
+
+
+@pytest.fixture
+def serve(request, tmp_path_factory):
+    """Starts a daemon, with the arguments of `Daemon`. It must exit with status 0 after the test."""
+    started = []
+
+    def start(files=None, *, ini=None, **options):
+        chosen = request.getfixturevalue("engine") if "engine" in request.fixturenames else "opcache"
+        home = tmp_path_factory.mktemp("troupe")
+        daemon = Daemon(home, files, ini={**ENGINES[chosen], **(ini or {})}, **options)
+        started.append(daemon)
+        daemon.start()
+        return daemon
+
+    yield start
+    statuses = [daemon.stop() for daemon in started]
+    for daemon in started:
+        print(daemon.log())
+    assert statuses == [0] * len(started), "the daemon did not exit cleanly"
+
+
+@pytest.fixture
+def app(request, serve):
+    """Starts a daemon that runs `code` for every request, and `boot` before it.
+
+    The mode is `worker`, unless the test asks for the `mode` fixture or passes one.
+    """
+
+    def start(code, *, boot="", mode=None, files=None, settings=None, **options):
+        if mode is None:
+            mode = request.getfixturevalue("mode") if "mode" in request.fixturenames else "worker"
+        handler = f"function () {{\n{code}\n}}"
+        run = f"oxphp_worker({handler});" if mode == "worker" else f"({handler})();"
+        script = f"<?php\nrequire getenv('GATES_PHP');\n{boot}\n{run}\n"
+        return serve(
+            {"index.php": script, **(files or {})},
+            settings={
+                "php.entry": "index.php",
+                "php.worker_mode": mode == "worker",
+                **(settings or {}),
+            },
+            **options,
+        )
+
+    return start
