@@ -83,7 +83,7 @@ public:
       head_bytes_ += in_head ? used : 0;
 
       if (error == http::error::need_more) {
-        limit_unfinished_line(input.size());
+        limit_unparsed(input);
         break;
       }
       if (error)
@@ -103,10 +103,12 @@ private:
   /// The first fault decides the status.
   void reject(int status) noexcept { rejection_ = rejection_ == 0 ? status : rejection_; }
 
-  /// In a body, the unfinished line is a chunk's size or the trailer.
-  void limit_unfinished_line(std::size_t size) {
-    if (size + (is_header_done() ? 0 : head_bytes_) >= limits_.max_header_bytes)
-      reject(request_.method.empty() ? 414 : 431);
+  /// What Beast cannot parse yet is part of the head, or else a chunk's size or the trailer.
+  void limit_unparsed(std::string_view input) {
+    if (input.size() + (is_header_done() ? 0 : head_bytes_) < limits_.max_header_bytes)
+      return;
+    const bool in_first_line = head_bytes_ == 0 && input.find('\n') >= limits_.max_header_bytes;
+    reject(in_first_line ? 414 : 431);
   }
 
   void set_host(std::string_view text) {
