@@ -1,0 +1,122 @@
+"""Many requests on one thread, each with its own state."""
+
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+
+def test_200_requests_overlap_on_one_worker_each_with_its_own_data(app, engine):
+    # None can finish before all have started.
+    daemon = app(
+        """
+        $GLOBALS['arrived']++;
+        $before = $_GET['n'];
+        while ($GLOBALS['arrived'] < 200) {
+            oxphp_sleep(0.02);
+        }
+        oxphp_usleep(1000);
+        header("X-N: $_COOKIE[n]");
+        echo "$before $_GET[n] $_POST[n] $_SERVER[HTTP_X_N] ", file_get_contents('php://input');
+        """,
+        boot="$arrived = 0;",
+    )
+    clients = [
+        daemon.begin(f"/?n={n}", {"Cookie": f"n={n}", "X-N": n, **FORM}, f"n={n}")
+        for n in range(200)
+    ]
+    for n, client in enumerate(clients):
+        response = client.response()
+        assert (response.text, response.headers["X-N"]) == (f"{n} {n} {n} {n} n={n}", str(n))
+
+
+def overlap(daemon, clients):
+    """Lets requests that wait at the gates named in `clients` finish, first come first."""
+    answers = []
+    for name, client in clients.items():
+        daemon.open(name)
+        answers.append(client.response())
+    return answers
+
+
+def park(daemon, names, body=None):
+    clients = {}
+    for name in names:
+        clients[name] = daemon.begin(f"/?n={name}", body=body and body.format(name))
+        daemon.reached(name)
+    return clients
+
+
+def test_superglobals_and_the_body_are_private_across_suspension(app, engine):
+    daemon = app(
+        """
+        $input = fopen('php://input', 'r');
+        $start = fread($input, 3);
+        $_POST['mine'] = $_SERVER['MINE'] = $_COOKIE['mine'] = $_FILES['mine'] = $_GET['n'];
+        gate($_GET['n']);
+        echo $_GET['n'], $_REQUEST['n'], $_POST['mine'], $_SERVER['MINE'], $_COOKIE['mine'],
+            $_FILES['mine'], ' ', $start, stream_get_contents($input);
+        """
+    )
+    answers = overlap(daemon, park(daemon, "ab", body="{0}-first-{0}"))
+    assert [answer.text for answer in answers] == ["aaaaaa a-first-a", "bbbbbb b-first-b"]
+
+
+def test_status_headers_and_buffers_are_private_across_suspension(app, engine):
+    daemon = app(
+        """
+        $n = $_GET['n'];
+        http_response_code((int) $n);
+        header("X-$n: before");
+        ob_start(fn ($text) => "$n($text)");
+        echo 'before ';
+        gate($n);
+        header("X-$n: after", false);
+        echo 'after ', http_response_code();
+        """
+    )
+    first, second = overlap(daemon, park(daemon, ["201", "404"]))
+    assert (first.status, first.text) == (201, "201(before after 201)")
+    assert (second.status, second.text) == (404, "404(before after 404)")
+    assert first.headers.get_all("X-201") == second.headers.get_all("X-404") == ["before", "after"]
+    assert "X-404" not in first.headers and "X-201" not in second.headers
+
+
+def test_ini_changes_are_private_and_undone_to_the_values_of_boot(app, engine):
+    daemon = app(
+        """
+        if (isset($_GET['n'])) {
+            ini_set('precision', $_GET['n']);
+            gate($_GET['n']);
+        }
+        echo ini_get('precision'), ' ', M_PI * (count($_SERVER) > 0);
+        """,
+        boot="ini_set('precision', '6');",
+    )
+    clients = park(daemon, "23")
+    assert daemon.get("/").text == "6 3.14159"
+    assert [answer.text for answer in overlap(daemon, clients)] == ["2 3.1", "3 3.14"]
+    assert daemon.get("/").text == "6 3.14159"
+
+
+def test_shutdown_functions_run_with_their_own_request(app):
+    daemon = app(
+        "$n = $_GET['n']; register_shutdown_function(fn () => print $n . $_GET['n']); gate($n);"
+    )
+    assert [answer.text for answer in overlap(daemon, park(daemon, "ab"))] == ["aa", "bb"]
+
+
+def test_a_full_worker_takes_no_more(app):
+    daemon = app("gate($_GET['n']); echo $_GET['n'];", settings={"php.max_fibers": 2})
+    clients = park(daemon, "ab")
+    clients["c"] = daemon.begin("/?n=c")
+    daemon.wait_for_metric("oxphp_queue_depth", 1)
+    assert not daemon.has_reached("c")
+    assert [answer.text for answer in overlap(daemon, clients)] == ["a", "b", "c"]
+
+
+def test_a_request_runs_to_its_end_after_its_client_has_left(app):
+    daemon = app("gate('work'); echo 'unread'; mark('finished');")
+    client = daemon.begin("/")
+    daemon.reached("work")
+    client.close()
+    daemon.wait_for_metric("oxphp_active_connections", 0)
+    daemon.open("work")
+    daemon.reached("finished")
