@@ -48,6 +48,9 @@ struct async_settings {
   std::size_t queue_capacity = 0;
   /// Tasks at once on one async worker.
   std::size_t max_fibers = 0;
+
+  /// Tasks that may be queued or running at once, in the whole process.
+  [[nodiscard]] std::size_t in_flight_cap() const noexcept { return workers * max_fibers; }
 };
 
 struct shared_settings {
@@ -55,11 +58,23 @@ struct shared_settings {
   std::size_t max_channel_bytes = 0;
 };
 
+struct internal_settings {
+  /// Empty when the internal server is off.
+  std::string listen;
+};
+
+struct log_settings {
+  /// One of spdlog's level names.
+  std::string level;
+};
+
 struct settings {
   http_settings http;
   php_settings php;
   async_settings async;
   shared_settings shared;
+  internal_settings internal;
+  log_settings log;
 };
 
 } // namespace troupe

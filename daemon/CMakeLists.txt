@@ -13,6 +13,8 @@ target_link_libraries(troupe_daemon
 if(PHP_CONFIG)
   add_executable(troupe ${program_sources})
   target_link_libraries(troupe PRIVATE troupe_daemon troupe_php_bridge CLI11::CLI11)
+  # The program only wires and parses, and CLI11 is slow to optimise.
+  target_compile_options(troupe PRIVATE -O0)
   # PHP and its extensions look symbols up in the program that embeds them.
   set_target_properties(troupe PROPERTIES ENABLE_EXPORTS ON)
 endif()

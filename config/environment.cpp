@@ -1,0 +1,74 @@
+#include "config/environment.hpp"
+
+#include "config/quantity.hpp"
+#include "config/text.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace troupe {
+namespace {
+
+/// OxPHP reads these. A row in the table takes precedence over a name here.
+// clang-format off
+constexpr auto unsupported_variables = std::to_array<std::string_view>({
+    "ACCESS_LOG", "COMPRESSION_ENCODINGS", "ERROR_PAGES_DIR", "FRAME_OPTIONS", "INTERNAL_ALLOW_IPS",
+    "MAX_QUERY_BODY", "PHP_DENY_FALLBACK", "PHP_DENY_PATHS", "PHP_WORKERS_IDLE_SECONDS",
+    "QUEUE_MAX_WAITING", "QUEUE_MAX_WAITING_BYTES", "RATE_LIMIT", "RATE_WINDOW_SECONDS",
+    "RESPONSE_SPOOL_MAX_BYTES", "RUNTIME_HOOKS", "STATIC_MAX_AGE", "STATIC_REVALIDATE",
+    "SUPERGLOBALS_ENABLED", "SYMLINK_ALLOW_PATHS", "TLS_CERT", "TLS_KEY", "TLS_MIN_VERSION",
+    "TRUSTED_PROXIES", "WORKER_MAX_MEMORY_MIB",
+    "SHARED_CYCLE_DETECT_DEPTH", "SHARED_CYCLE_DETECT_EDGES", "SHARED_ENABLED",
+    "SHARED_INTROSPECTION_ENABLED", "SHARED_INTROSPECTION_PREVIEW_ENABLED",
+    "SHARED_LOCK_DIAGNOSTICS", "SHARED_LOCK_POLL_INTERVAL_MS", "SHARED_MAX_BYTES",
+    "SHARED_MAX_ENTRIES", "SHARED_METRICS_ENABLED", "SHARED_POISON_STRICT",
+    "SHARED_PREVIEW_ARRAY_LIMIT", "SHARED_PREVIEW_STRING_LIMIT", "SHARED_SHUTDOWN_TIMEOUT_SECONDS",
+    "SHARED_SOFT_LIMIT_RATIO",
+});
+// clang-format on
+
+/// OxPHP's `MIN:MAX` asks for a pool that grows. Troupe's has one size, so it takes the larger.
+std::string_view fixed_pool(std::string_view workers, std::vector<std::string>& warnings) {
+  const auto colon = workers.find(':');
+  const auto most = workers.substr(colon + 1);
+  if (colon == std::string::npos || !parse_count(workers.substr(0, colon)) || !parse_count(most))
+    return workers;
+  warnings.push_back("PHP_WORKERS: MIN:MAX is unsupported, and is read as " + std::string{most});
+  return most;
+}
+
+} // namespace
+
+environment process_environment() {
+  environment variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view pair{*entry};
+    if (const auto equals = pair.find('='); equals != std::string::npos)
+      variables.emplace(pair.substr(0, equals), pair.substr(equals + 1));
+  }
+  return variables;
+}
+
+std::map<std::string, written> read_variables(const environment& variables,
+                                              const std::vector<setting>& table,
+                                              std::vector<std::string>& warnings) {
+  std::map<std::string, written> values;
+  for (const auto& [name, raw] : variables) {
+    const auto text = trimmed(raw);
+    if (name.empty() || text.empty())
+      continue;
+    if (const auto row = std::ranges::find(table, name, &setting::variable); row != table.end())
+      values[row->key] = {
+          .text = std::string{name == "PHP_WORKERS" ? fixed_pool(text, warnings) : text},
+          .directory = std::filesystem::current_path(),
+          .in_variable = true,
+          .origin = name};
+    else if (std::ranges::count(unsupported_variables, name) > 0)
+      warnings.push_back(name + " is unsupported, and has no effect");
+  }
+  return values;
+}
+
+} // namespace troupe

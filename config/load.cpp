@@ -1,0 +1,74 @@
+#include "config/load.hpp"
+
+#include "config/settings_file.hpp"
+#include "config/table.hpp"
+#include "config/text.hpp"
+
+#include <unistd.h>
+
+namespace troupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Where each key's final value came from.
+using origins = std::map<std::string, std::string>;
+
+void read_into(const setting& row, const written& value) {
+  if (!row.type.read(value))
+    throw settings_error{value.origin,
+                         "expected " + row.type.expected + ", got " +
+                             (value.text.empty() ? "nothing" : in_quotes(value.text))};
+}
+
+void require(fs::file_type type, const fs::path& path, const std::string& origin) {
+  const bool directory = type == fs::file_type::directory;
+  const std::string expected = directory ? "expected a directory at " : "expected a file at ";
+  std::error_code ignored;
+  if (access(path.c_str(), directory ? X_OK : R_OK) != 0) {
+    const auto cause = std::generic_category().message(errno);
+    throw settings_error{origin, expected + in_quotes(path.native()) + ": " + cause};
+  }
+  if (fs::status(path, ignored).type() != type)
+    throw settings_error{origin, expected + in_quotes(path.native()) + ", found something else"};
+}
+
+void check_site(const settings& config, const origins& from) {
+  require(fs::file_type::directory, config.http.document_root, from.at("http.document_root"));
+  const auto& entry = config.php.entry;
+  if (!entry.empty())
+    require(fs::file_type::regular, entry, from.at("php.entry"));
+  if (config.php.worker_mode && lower_case(entry.extension().native()) != ".php")
+    throw settings_error{from.at("php.worker_mode"),
+                         "worker mode needs a .php file as php.entry (ENTRY_FILE)"};
+}
+
+} // namespace
+
+loaded_settings load_settings(const settings_sources& sources) {
+  loaded_settings result;
+  const auto table = settings_table(result.config);
+  const auto in_file = sources.file.empty() ? std::map<std::string, written>{}
+                                            : read_settings_file(sources.file, table);
+  const auto in_variables = read_variables(sources.variables, table, result.warnings);
+
+  origins from;
+  for (const auto& row : table) {
+    const auto apply = [&](const written& value) {
+      read_into(row, value);
+      from[row.key] = value.origin;
+    };
+    apply({.text = row.default_text,
+           .directory = fs::current_path(),
+           .origin = row.key + " (" + row.variable + ')'});
+    for (const auto* source : {&in_file, &in_variables})
+      if (const auto found = source->find(row.key); found != source->end())
+        apply(found->second);
+  }
+
+  if (sources.needs_site)
+    check_site(result.config, from);
+  return result;
+}
+
+} // namespace troupe

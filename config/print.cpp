@@ -1,0 +1,73 @@
+#include "config/print.hpp"
+
+#include "config/table.hpp"
+
+#include <yaml-cpp/emitter.h>
+
+#include <sstream>
+
+namespace troupe {
+namespace {
+
+/// Neighbours of one name came from a list, and go back into one.
+void emit_entries(YAML::Emitter& yaml, const named_texts& entries) {
+  yaml << (entries.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+  for (auto entry = entries.begin(); entry != entries.end();) {
+    const auto& name = entry->first;
+    const bool list = std::next(entry) != entries.end() && std::next(entry)->first == name;
+    yaml << name;
+    if (list)
+      yaml << YAML::Flow << YAML::BeginSeq;
+    for (; entry != entries.end() && entry->first == name; ++entry)
+      yaml << entry->second;
+    if (list)
+      yaml << YAML::EndSeq;
+  }
+  yaml << YAML::EndMap;
+}
+
+std::string as_code(const std::string& text) {
+  return text.empty() ? "none" : '`' + text + '`';
+}
+
+} // namespace
+
+std::string settings_as_yaml(settings config) {
+  YAML::Emitter yaml;
+  yaml << YAML::BeginMap;
+  std::string section;
+  for (const auto& row : settings_table(config)) {
+    if (row.section() != section) {
+      if (!section.empty())
+        yaml << YAML::EndMap;
+      section = row.section();
+      yaml << section << YAML::BeginMap;
+    }
+    yaml << row.name();
+    if (row.type.takes_map)
+      emit_entries(yaml, row.type.show().entries);
+    else
+      yaml << row.type.show().text;
+  }
+  yaml << YAML::EndMap << YAML::EndMap;
+  return std::string{yaml.c_str()} + '\n';
+}
+
+std::string settings_reference() {
+  settings unused;
+  std::ostringstream page;
+  std::string section;
+  for (const auto& row : settings_table(unused)) {
+    if (row.section() != section) {
+      section = row.section();
+      page << "\n### " << section << "\n\n"
+           << "| Key | Variable | Default | Meaning | Takes |\n|---|---|---|---|---|\n";
+    }
+    page << "| " << as_code(row.key) << " | " << as_code(row.variable) << " | "
+         << as_code(row.default_text) << " | " << row.meaning << " | " << row.type.expected
+         << " |\n";
+  }
+  return page.str();
+}
+
+} // namespace troupe

@@ -1,0 +1,108 @@
+#include "config/table.hpp"
+
+#include "config/processors.hpp"
+
+#include <algorithm>
+
+namespace troupe {
+
+std::vector<setting> settings_table(settings& config) {
+  using namespace std::chrono_literals;
+  constexpr std::size_t kib = 1024;
+  constexpr std::size_t mib = 1024 * kib;
+  constexpr std::size_t gib = 1024 * mib;
+  constexpr std::size_t most_threads = 4096;
+  constexpr std::size_t most_fibers = 100'000;
+  constexpr std::size_t most_queued = 10'000'000;
+
+  auto& http = config.http;
+  auto& php = config.php;
+  auto& async = config.async;
+  auto& shared = config.shared;
+
+  const auto io_threads = [] { return std::max<std::size_t>(usable_processors() / 2, 1); };
+  const auto php_workers = [&php] { return usable_processors() * (php.worker_mode ? 1 : 4); };
+  const auto request_queue = [&php] { return std::max<std::size_t>(php.workers * 128, 4096); };
+  const auto task_queue = [&async] { return async.workers * 64; };
+
+  // clang-format off
+  return {
+    {"http.listen", "LISTEN_ADDR", as::address(http.listen), "127.0.0.1:8080",
+     "Where the site is served. A bare port is on 127.0.0.1; port 0 takes any free one."},
+    {"http.document_root", "DOCUMENT_ROOT", as::path(http.document_root), "public",
+     "The directory of the site's scripts and static files."},
+    {"http.io_threads", "TOKIO_WORKERS",
+     as::count_or_auto(http.io_threads, most_threads, io_threads), "auto",
+     "Threads that read requests and write responses. `auto` is one for every two CPUs."},
+    {"http.max_connections", "MAX_CONNECTIONS",
+     as::count(http.max_connections, 1, most_queued), "10000",
+     "Open connections. At the limit, new clients wait to be accepted."},
+    {"http.max_header_bytes", "MAX_HEADER_BYTES",
+     as::size(http.max_header_bytes, kib, mib), "64KiB",
+     "A request's first line and headers together. More gets 431."},
+    {"http.max_body_bytes", "MAX_BODY_BYTES", as::size(http.max_body_bytes, 1, 1024 * gib), "64MiB",
+     "A request's body. More gets 413. PHP's `post_max_size` applies as well."},
+    {"http.buffer_bytes", "RESPONSE_BUFFER_BYTES", as::size(http.buffer_bytes, 0, gib), "1MiB",
+     "A request or response body past this size goes to a temporary file."},
+    {"http.header_timeout", "HEADER_TIMEOUT_SECONDS",
+     as::duration(http.header_timeout, 1ms, 1s), "5s",
+     "How long a client may take to send a request's headers."},
+    {"http.body_timeout", "BODY_TIMEOUT_SECONDS", as::duration(http.body_timeout, 1ms, 1s), "30s",
+     "How long a client may pause while it sends a body."},
+    {"http.write_timeout", "WRITE_TIMEOUT_SECONDS",
+     as::duration(http.write_timeout, 1ms, 1s), "30s",
+     "How long a client may pause while it reads a response."},
+    {"http.keep_alive_timeout", "KEEP_ALIVE_TIMEOUT_SECONDS",
+     as::duration(http.keep_alive_timeout, 1ms, 1s), "75s",
+     "How long a connection stays open between requests."},
+
+    {"php.entry", "ENTRY_FILE", as::optional_path(php.entry, http.document_root), "",
+     "The front controller or worker script, relative to the document root."},
+    {"php.worker_mode", "WORKER_MODE_ENABLED", as::flag(php.worker_mode), "false",
+     "Boots `php.entry` once on each worker, and gives requests to its `oxphp_worker()` handler."},
+    {"php.workers", "PHP_WORKERS",
+     as::reported_as_text(as::count_or_auto(php.workers, most_threads, php_workers)), "auto",
+     "Threads that run requests. `auto` is one for each CPU in worker mode, and otherwise four."},
+    {"php.max_fibers", "WORKER_MAX_FIBERS", as::count(php.max_fibers, 1, most_fibers), "1024",
+     "Requests at once on one worker, in worker mode. Use 1 for a framework that keeps request "
+     "state in singletons."},
+    {"php.queue_capacity", "QUEUE_CAPACITY",
+     as::count_or_auto(php.queue_capacity, most_queued, request_queue), "auto",
+     "Requests that may wait for a worker. More get 529. `auto` is 128 for each worker, and at "
+     "least 4096."},
+    {"php.queue_timeout", "QUEUE_WAIT_TIMEOUT_MS", as::duration(php.queue_timeout, 0ms, 1ms), "10s",
+     "How long a request may wait for a worker before it gets 529. 0 is no limit."},
+    {"php.drain_timeout", "DRAIN_TIMEOUT_SECONDS", as::duration(php.drain_timeout, 0ms, 1s), "25s",
+     "How long requests and tasks get to finish when their worker, or the daemon, stops."},
+    {"php.ini", "", as::directives(php.ini), "",
+     "Directives that override `php.ini`."},
+
+    {"async.workers", "ASYNC_WORKERS", as::count(async.workers, 0, most_threads), "0",
+     "Threads that run tasks. With 0, `oxphp_async()` throws."},
+    {"async.queue_capacity", "ASYNC_QUEUE_CAPACITY",
+     as::count_or_auto(async.queue_capacity, most_queued, task_queue), "auto",
+     "Tasks that may wait for an async worker. Past it, `oxphp_async()` throws. `auto` is 64 for "
+     "each worker."},
+    {"async.max_fibers", "ASYNC_MAX_FIBERS", as::count(async.max_fibers, 1, most_fibers), "256",
+     "Tasks at once on one async worker. Times `async.workers`, it caps the tasks that are queued "
+     "or running."},
+
+    {"shared.max_value_bytes", "SHARED_MAX_VALUE_SIZE",
+     as::size(shared.max_value_bytes, 1, gib), "1MiB",
+     "One serialized value in a channel."},
+    {"shared.max_channel_bytes", "SHARED_MAX_CHANNEL_BYTES",
+     as::size(shared.max_channel_bytes, 1, 1024 * gib), "64MiB",
+     "The slots of one channel, which bounds its capacity."},
+
+    {"internal.listen", "INTERNAL_ADDR", as::address_or_off(config.internal.listen),
+     "127.0.0.1:9090",
+     "Where `/metrics`, `/health` and `/config` are served. Keep it off the public network."},
+
+    {"log.level", "LOG_LEVEL",
+     as::choice(config.log.level, {"trace", "debug", "info", "warn", "error"}), "info",
+     "The least severe messages that are logged."},
+  };
+  // clang-format on
+}
+
+} // namespace troupe

@@ -1,0 +1,20 @@
+/// What `troupe` can be asked to do. Each command returns the process's exit status, or throws
+/// one line for the operator.
+/// Thread: the main one.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+/// `file` is the settings file, or empty for none.
+int serve(const std::filesystem::path& file);
+
+/// `arguments[0]` is the script.
+int run(const std::filesystem::path& file, const std::vector<std::string>& arguments);
+
+int check(const std::filesystem::path& file);
+
+} // namespace troupe

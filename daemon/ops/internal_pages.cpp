@@ -1,0 +1,66 @@
+#include "daemon/ops/internal_pages.hpp"
+
+#include "config/table.hpp"
+#include "config/text.hpp"
+#include "daemon/ops/metrics.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace troupe {
+namespace {
+
+using nlohmann::json;
+
+int status_for(bool passing) {
+  return passing ? 200 : 503;
+}
+
+internal_page probe(const char* name, bool passing) {
+  return {status_for(passing), "text/plain; charset=utf-8", name};
+}
+
+internal_page json_page(int status, const json& body) {
+  // A path need not be UTF-8.
+  return {status, "application/json", body.dump(-1, ' ', false, json::error_handler_t::replace)};
+}
+
+internal_page health(const snapshot& now, bool has_workers) {
+  return json_page(status_for(has_workers), {{"status", has_workers ? "ok" : "degraded"},
+                                             {"uptime_secs", now.uptime.count()},
+                                             {"total_requests", now.http.requests},
+                                             {"active_connections", now.http.active_connections},
+                                             {"executor_healthy", has_workers},
+                                             {"plugins", json::object()}});
+}
+
+internal_page resolved_settings(settings config) {
+  json body{{"async_in_flight_cap", config.async.in_flight_cap()}, {"executor_type", "sapi"}};
+  for (const auto& row : settings_table(config))
+    if (row.type.report)
+      body[lower_case(row.variable)] =
+          std::visit([](const auto& value) { return json(value); }, row.type.report());
+  return json_page(200, body);
+}
+
+} // namespace
+
+std::optional<internal_page> find_internal_page(std::string_view path, const settings& config,
+                                                const snapshot& now) {
+  const bool has_workers = now.crew.requests.workers > 0;
+  if (path == "/health/liveness" || path == "/healthz")
+    return probe("liveness", true);
+  if (path == "/health/startup" || path == "/startupz")
+    return probe("startup", has_workers);
+  if (path == "/health/readiness" || path == "/readyz")
+    return probe("readiness", has_workers && !now.draining);
+  if (path == "/health")
+    return health(now, has_workers);
+  if (path == "/metrics")
+    return internal_page{200, "text/plain; version=0.0.4; charset=utf-8",
+                         render_metrics(config, now)};
+  if (path == "/config")
+    return resolved_settings(config);
+  return std::nullopt;
+}
+
+} // namespace troupe

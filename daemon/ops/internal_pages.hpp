@@ -1,0 +1,24 @@
+/// What the internal server answers: `/metrics`, `/config`, and `/health` with its probes.
+/// Thread: any.
+#pragma once
+
+#include "config/settings.hpp"
+#include "daemon/ops/snapshot.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace troupe {
+
+struct internal_page {
+  int status = 200;
+  std::string_view content_type;
+  std::string body;
+};
+
+/// Nothing, if there is no page at `path`.
+std::optional<internal_page> find_internal_page(std::string_view path, const settings& config,
+                                                const snapshot& now);
+
+} // namespace troupe

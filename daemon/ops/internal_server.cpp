@@ -1,0 +1,43 @@
+#include "daemon/ops/internal_server.hpp"
+
+#include "daemon/ops/internal_pages.hpp"
+
+#include <utility>
+
+namespace troupe {
+namespace {
+
+http_settings limits_for_operators(const internal_settings& internal) {
+  using namespace std::chrono_literals;
+  constexpr std::size_t small = 16 << 10;
+  http_settings http;
+  http.listen = internal.listen;
+  http.io_threads = 1;
+  http.max_connections = 1024;
+  http.max_header_bytes = http.max_body_bytes = small;
+  http.buffer_bytes = 64 << 20;
+  http.header_timeout = http.body_timeout = http.write_timeout = 10s;
+  // Longer than Prometheus's default interval between scrapes.
+  http.keep_alive_timeout = 75s;
+  return http;
+}
+
+} // namespace
+
+internal_server::internal_server(const settings& config, std::function<snapshot()> observe)
+    : config_{config}, observe_{std::move(observe)}, http_{limits_for_operators(config.internal),
+                                                           *this} {}
+
+void internal_server::handle(std::shared_ptr<http_exchange> call) {
+  const auto& request = call->request;
+  const auto path = std::string_view{request.uri}.substr(0, request.uri.find('?'));
+  const auto page = find_internal_page(path, config_, observe_());
+  if (!page)
+    call->respond_status(404);
+  else if (request.method != "GET" && request.method != "HEAD")
+    call->respond({.status = 405, .reason = {}, .headers = {"Allow: GET, HEAD"}}, {});
+  else
+    call->respond_text(page->status, page->content_type, page->body);
+}
+
+} // namespace troupe

@@ -1,0 +1,30 @@
+/// The server for operators. It has its own listener, thread and limits, so it answers however
+/// loaded the site is.
+/// Thread: `observe` is called on the server's I/O thread, and must not block.
+/// Lifetime: `config`, and whatever `observe` reads, outlive it.
+#pragma once
+
+#include "config/settings.hpp"
+#include "daemon/http/server.hpp"
+#include "daemon/ops/snapshot.hpp"
+
+#include <functional>
+#include <memory>
+
+namespace troupe {
+
+class internal_server final : private http_handler {
+public:
+  internal_server(const settings& config, std::function<snapshot()> observe);
+
+  [[nodiscard]] http_server& http() noexcept { return http_; }
+
+private:
+  void handle(std::shared_ptr<http_exchange> call) override;
+
+  const settings& config_;
+  std::function<snapshot()> observe_;
+  http_server http_;
+};
+
+} // namespace troupe

@@ -1,0 +1,129 @@
+#include "daemon/ops/metrics.hpp"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace troupe {
+namespace {
+
+using prometheus::MetricType;
+
+/// The families of one scrape. The prefix is OxPHP's, so that its dashboards and alerts work.
+class exposition {
+public:
+  void counter(const std::string& name, const char* help, std::uint64_t value) {
+    add(name, help, MetricType::Counter).emplace_back().counter.value = static_cast<double>(value);
+  }
+
+  void counters(const std::string& name, const char* help, const char* label,
+                std::span<const std::string_view> label_values,
+                std::span<const std::uint64_t> values) {
+    auto& series = add(name, help, MetricType::Counter);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      auto& one = series.emplace_back();
+      one.label.push_back({label, std::string{label_values[i]}});
+      one.counter.value = static_cast<double>(values[i]);
+    }
+  }
+
+  void gauge(const std::string& name, const char* help, std::uint64_t value) {
+    add(name, help, MetricType::Gauge).emplace_back().gauge.value = static_cast<double>(value);
+  }
+
+  /// `counts` is not cumulative, and has one more element than `bounds`.
+  void histogram(const std::string& name, const char* help, std::span<const std::uint64_t> bounds,
+                 std::span<const std::uint64_t> counts, std::uint64_t sum) {
+    auto& result = add(name, help, MetricType::Histogram).emplace_back().histogram;
+    result.sample_sum = static_cast<double>(sum);
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      result.sample_count += counts[i];
+      result.bucket.push_back({result.sample_count, i < bounds.size()
+                                                        ? static_cast<double>(bounds[i])
+                                                        : std::numeric_limits<double>::infinity()});
+    }
+  }
+
+  [[nodiscard]] std::string text() const {
+    return prometheus::TextSerializer{}.Serialize(families_);
+  }
+
+private:
+  std::vector<prometheus::ClientMetric>& add(const std::string& name, const char* help,
+                                             MetricType type) {
+    families_.push_back({"oxphp_" + name, help, type, {}});
+    return families_.back().metric;
+  }
+
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+void add_http(exposition& out, const http_stats& http) {
+  out.counter("requests_total", "Requests received.", http.requests);
+  out.counters("requests_by_method_total", "Requests received, by method.", "method",
+               http_method_labels, http.requests_by_method);
+  out.counters("responses_by_status_total", "Responses, by class of status.", "status",
+               http_status_labels, http.responses_by_status);
+  out.counter("request_bytes_total", "Bytes of request bodies.", http.request_bytes);
+  out.counter("response_bytes_total", "Bytes of response bodies.", http.response_bytes);
+  out.counters("request_cancelled_total", "Requests whose client left before the answer.", "reason",
+               std::array{std::string_view{"client_abort"}}, std::array{http.client_aborts});
+  out.histogram("request_duration_us",
+                "Microseconds from a request's first byte to its answer's last.",
+                http_duration_bounds_us, http.duration_buckets, http.duration_sum_us);
+  out.gauge("active_connections", "Open client connections.", http.active_connections);
+  out.gauge("pending_requests", "Requests received and not yet answered.", http.pending_requests);
+  out.counter("accept_stalls_total", "Times that accepting paused at a limit.", http.accept_stalls);
+  out.gauge("accept_stalled", "1 while accepting is paused.", http.accept_stalled);
+  out.counters("admission_refused_total", "Requests that never reached a worker.", "reason",
+               http_refusal_labels, http.refused);
+}
+
+void add_request_workers(exposition& out, const php_settings& php, const pool_stats& pool) {
+  out.gauge("queue_depth", "Requests waiting for a worker.", pool.queue_depth);
+  out.gauge("queue_capacity", "Requests that may wait for a worker.", php.queue_capacity);
+  out.gauge("admission_slots_available", "Free places in the queue.",
+            php.queue_capacity - std::min(pool.queue_depth, php.queue_capacity));
+  out.gauge("workers_current", "Request workers that take work.", pool.workers);
+  out.gauge("workers_min", "The configured number of request workers.", php.workers);
+  out.gauge("workers_max", "The configured number of request workers.", php.workers);
+  out.gauge("busy_workers", "Request workers with a request under way.", pool.busy);
+  out.gauge("workers_idle", "Request workers with no request under way.",
+            pool.workers - std::min(pool.busy, pool.workers));
+  out.counter("workers_spawned_total", "Request worker threads started.", pool.spawned);
+  out.counter("workers_retired_total", "Request worker threads retired.", pool.retired);
+  if (php.worker_mode)
+    out.gauge("worker_mode_enabled", "1 in worker mode, and otherwise absent.", 1);
+}
+
+void add_tasks(exposition& out, const async_settings& async, const task_stats& tasks) {
+  out.counter("async_tasks_dispatched_total", "Tasks accepted.", tasks.dispatched);
+  out.counter("async_tasks_completed_total", "Tasks that returned.", tasks.completed);
+  out.counter("async_tasks_failed_total", "Tasks that threw or died.", tasks.failed);
+  out.counter("async_tasks_cancelled_total", "Tasks cancelled.", tasks.cancelled);
+  out.counter("async_tasks_rejected_total", "Tasks refused at a limit.", tasks.rejected);
+  out.counter("async_tasks_stranded_total", "Tasks still running when their awaiter gave up.",
+              tasks.stranded);
+  out.counter("async_output_discarded_bytes_total", "Bytes that tasks printed.",
+              tasks.output_discarded_bytes);
+  out.gauge("async_tasks_in_flight", "Tasks queued or running.", tasks.in_flight);
+  out.gauge("async_tasks_in_flight_limit", "Tasks that may be queued or running.",
+            async.in_flight_cap());
+}
+
+} // namespace
+
+std::string render_metrics(const settings& config, const snapshot& now) {
+  exposition out;
+  out.gauge("uptime_seconds", "Seconds since the daemon started.", now.uptime.count());
+  add_http(out, now.http);
+  add_request_workers(out, config.php, now.crew.requests);
+  add_tasks(out, config.async, now.crew.tasks);
+  return out.text();
+}
+
+} // namespace troupe

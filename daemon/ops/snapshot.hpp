@@ -1,0 +1,19 @@
+/// The daemon as of one moment: all that `/metrics` and `/health` are worked out from.
+#pragma once
+
+#include "actors/workers/stats.hpp"
+#include "daemon/http/stats.hpp"
+
+#include <chrono>
+
+namespace troupe {
+
+struct snapshot {
+  /// Of the public server only.
+  http_stats http{};
+  crew_stats crew{};
+  std::chrono::seconds uptime{};
+  bool draining = false;
+};
+
+} // namespace troupe
