@@ -1,0 +1,61 @@
+# Each target first installs the Debian packages that it lacks (see scripts/packages.txt).
+#
+#   make          build build/troupe, and PHP the first time
+#   make run      serve the demo
+#   make test     run every test; PYTEST="-k name" picks among those that are not unit tests
+#   make lint     check formatting, and run the linters
+#   make format   reformat the sources
+#   make docs     regenerate the reference in docs/settings.md
+#   make bench    compare with nginx + PHP-FPM
+#   make clean    remove the build, but not PHP
+#
+#   PHP_CONFIG=FILE   use this thread-safe embed build of PHP 8.4, instead of building one
+#   PHP_SOURCE=FILE   build PHP from this tarball, instead of Debian's source package
+#   BUILD=DIR         build there
+#   SANITIZE=LIST     values for -fsanitize
+#   JOBS=N            compilers at once; by default, one for each CPU
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+# Debian's pytest is installed for Debian's Python, which need not be the first on the PATH.
+PYTHON ?= /usr/bin/python3
+
+export PHP_CONFIG PHP_SOURCE
+export TROUPE = $(abspath $(BUILD))/troupe
+
+.PHONY: all configure run test lint format docs bench clean
+.NOTPARALLEL:
+
+all: configure
+	@cmake --build $(BUILD) --parallel $(JOBS) --target troupe
+
+configure:
+	@scripts/configure.sh $(BUILD) $(SANITIZE)
+
+run: all
+	$(BUILD)/troupe serve --config examples/demo/troupe.yaml
+
+test: all
+	@scripts/install-packages.sh test
+	@cmake --build $(BUILD) --parallel $(JOBS) --target unit_tests
+	$(BUILD)/unit_tests
+	$(PYTHON) -m pytest tests $(PYTEST)
+
+lint: configure
+	@scripts/install-packages.sh lint
+	@scripts/lint.sh check $(BUILD) $(JOBS)
+
+format:
+	@scripts/install-packages.sh lint
+	@scripts/lint.sh format
+
+docs: all
+	{ sed '/^## Reference$$/q' docs/settings.md && $(BUILD)/troupe check --reference; } >$(BUILD)/settings.md
+	mv $(BUILD)/settings.md docs/settings.md
+
+bench: all
+	@scripts/install-packages.sh bench
+	$(PYTHON) tests/bench/run.py
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,9 @@
+<?xml version="1.0"?>
+<ruleset name="Troupe">
+  <rule ref="PSR12"/>
+
+  <!-- A stub declares a whole API in one file, and nothing autoloads it. -->
+  <rule ref="PSR1.Classes.ClassDeclaration.MultipleClasses">
+    <exclude-pattern>*.stub.php</exclude-pattern>
+  </rule>
+</ruleset>

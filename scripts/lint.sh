@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Checks or formats every source file that git does not ignore. A check runs all of the linters,
+# whichever of them fail.
+#
+#   lint.sh check BUILD_DIRECTORY JOBS
+#   lint.sh format
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# Runs a command on the files that match a list of patterns: on PATTERN... -- COMMAND...
+on() {
+  local patterns=()
+  while [[ $1 != -- ]]; do
+    patterns+=("$1")
+    shift
+  done
+  shift
+  comm -z -23 <(git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | sort -z) \
+    <(git ls-files -z --deleted | sort -z) | xargs -0 -r "$@"
+}
+
+git rev-parse --git-dir >/dev/null
+cpp=('*.cpp' '*.hpp')
+php=('*.php' ':!tests')
+
+if [[ $1 == format ]]; then
+  on "${cpp[@]}" -- clang-format-14 -i
+  # phpcbf exits with 1 when it has fixed everything.
+  on "${php[@]}" -- sh -c 'phpcbf -q "$@" || [ $? = 1 ]' phpcbf
+  exit
+fi
+
+# Brings the list of sources up to date.
+cmake --build "$2" --target rebuild_cache >/dev/null
+
+failed=()
+on "${cpp[@]}" -- clang-format-14 --dry-run --Werror || failed+=(clang-format)
+on "${php[@]}" -- phpcs -q || failed+=(phpcs)
+on '*.sh' .ci/run -- shellcheck || failed+=(shellcheck)
+on '*.cpp' -- -n 1 -P "$3" clang-tidy-22 -p "$2" --quiet || failed+=(clang-tidy)
+
+if ((${#failed[@]} > 0)); then
+  echo "lint: failed: ${failed[*]}" >&2
+  exit 1
+fi
+echo "lint: clean"

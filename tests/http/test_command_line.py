@@ -1,0 +1,208 @@
+"""The commands, their errors, and what the daemon asks of its process."""
+
+import json
+import re
+import resource
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from harness.program import PATIENCE, TROUPE, environment, wait_until
+
+ANY_PORTS = {"LISTEN_ADDR": "127.0.0.1:0", "INTERNAL_ADDR": "127.0.0.1:0"}
+
+
+@pytest.fixture
+def troupe(tmp_path):
+    """Runs the program to its end, in an empty directory."""
+
+    def run(*arguments, **variables):
+        return subprocess.run(
+            [TROUPE, *arguments],
+            cwd=tmp_path,
+            env=environment(ANY_PORTS | variables),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+
+    return run
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """Starts the program, and returns once its script has made the file `running`."""
+    started = []
+
+    def start(*arguments, **variables):
+        env = environment(ANY_PORTS | variables)
+        started.append(subprocess.Popen([TROUPE, *arguments], cwd=tmp_path, env=env))
+        wait_until((tmp_path / "running").exists, "the script to run")
+        return started[-1]
+
+    (tmp_path / "stuck.php").write_text("<?php touch(__DIR__ . '/running'); sleep(600);")
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def only_error(result, status=1):
+    assert (result.returncode, result.stdout) == (status, "")
+    (line,) = result.stderr.splitlines()
+    return line
+
+
+def test_version_names_troupe_and_php(troupe):
+    result = troupe("--version")
+    assert result.returncode == 0
+    assert re.fullmatch(r"troupe \d+\.\d+\.\d+ \(PHP 8\.4\.\d+\)\n", result.stdout)
+
+
+def test_help_lists_the_commands(troupe):
+    result = troupe("--help")
+    assert result.returncode == 0
+    assert re.findall(r"^  ([a-z]+)  ", result.stdout, re.M) == ["serve", "run", "check"]
+    assert "--config" in troupe("run", "--help").stdout
+    assert (troupe().returncode, troupe().stderr) == (2, result.stdout)
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        (["start"], "start"),
+        (["serve", "--port"], "--port"),
+        (["serve", "--config"], "--config"),
+        (["serve", "--config", ""], "empty"),
+        (["run"], "script"),
+    ],
+)
+def test_a_bad_command_line_is_one_line(troupe, arguments, cause):
+    assert cause in only_error(troupe(*arguments), status=2)
+
+
+def test_check_prints_a_file_that_means_the_same(troupe, tmp_path):
+    (tmp_path / "public").mkdir()
+    (tmp_path / "a.yaml").write_text("php:\n  workers: 3\n  ini: {display_errors: off}\n")
+    first = troupe("check", "--config", "a.yaml", DRAIN_TIMEOUT_SECONDS=90)
+    assert (first.returncode, first.stderr) == (0, "")
+    for line in (f"document_root: {tmp_path}/public", "workers: 3", "drain_timeout: 90s"):
+        assert f"  {line}\n" in first.stdout
+
+    (tmp_path / "b.yaml").write_text(first.stdout)
+    assert troupe("check", "--config=b.yaml").stdout == first.stdout
+
+
+def test_no_file_is_read_unless_it_is_named(troupe, tmp_path):
+    (tmp_path / "troupe.yaml").write_text("nonsense")
+    assert troupe("check", DOCUMENT_ROOT=".").returncode == 0
+
+
+@pytest.mark.parametrize("command", [["serve"], ["check"], ["run", "a.php"]])
+def test_a_bad_setting_is_one_line(troupe, tmp_path, command):
+    (tmp_path / "a.yaml").write_text("async:\n  wokers: 2\n")
+    assert only_error(troupe(command[0], "-c", "a.yaml", *command[1:])) == (
+        'troupe: a.yaml:2: unknown key "async.wokers"; did you mean "async.workers"?'
+    )
+    assert only_error(troupe(*command, ASYNC_WORKERS="a\nb")) == (
+        r'troupe: ASYNC_WORKERS: expected a number from 0 to 4096, got "a\nb"'
+    )
+
+
+@pytest.mark.parametrize("command", ["serve", "check"])
+def test_a_missing_entry_file_is_one_line(troupe, tmp_path, command):
+    assert only_error(troupe(command, DOCUMENT_ROOT=".", ENTRY_FILE="app.php")) == (
+        f'troupe: ENTRY_FILE: expected a file at "{tmp_path}/app.php": No such file or directory'
+    )
+
+
+@pytest.mark.parametrize(
+    "variable, key", [("LISTEN_ADDR", "http.listen"), ("INTERNAL_ADDR", "internal.listen")]
+)
+def test_a_busy_port_is_one_line(troupe, variable, key):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        line = only_error(troupe("serve", DOCUMENT_ROOT=".", **{variable: address}))
+    assert key in line and address in line and "in use" in line
+
+
+def test_an_unsupported_variable_is_logged(troupe):
+    result = troupe("check", DOCUMENT_ROOT=".", SUPERGLOBALS_ENABLED="false")
+    assert result.returncode == 0
+    assert re.fullmatch(r"\S+Z warning SUPERGLOBALS_ENABLED is unsupported.*\n", result.stderr)
+    quiet = troupe("check", DOCUMENT_ROOT=".", SUPERGLOBALS_ENABLED="false", LOG_LEVEL="error")
+    assert quiet.stderr == ""
+
+
+def test_run_gives_the_script_its_arguments_and_takes_its_status(troupe, tmp_path):
+    (tmp_path / "a.php").write_text("<?php echo json_encode($argv); exit(7);")
+    (tmp_path / "a.yaml").write_text("php: {worker_mode: true, entry: absent.php}")
+    arguments = ["a.php", "--help", "--config", "x", "--", "", "[a,b]", "serve", "-v"]
+    result = troupe("run", "--config", "a.yaml", *arguments)
+    assert (result.returncode, json.loads(result.stdout)) == (7, arguments)
+
+
+def test_run_names_a_missing_script(troupe):
+    assert only_error(troupe("run", "a.php")) == "troupe: cannot run a.php: No such file or directory"
+
+
+def test_ini_values_mean_what_they_do_in_php_ini(troupe, tmp_path):
+    (tmp_path / "a.yaml").write_text(
+        "php:\n  ini:\n    error_reporting: E_ALL & ~E_NOTICE\n"
+        "    memory_limit: 256M\n    allow_url_fopen: off\n    ignore_user_abort: true\n"
+    )
+    (tmp_path / "a.php").write_text(
+        "<?php echo json_encode([error_reporting() === (E_ALL & ~E_NOTICE), ini_get('memory_limit'),"
+        " (bool) ini_get('allow_url_fopen'), (bool) ini_get('ignore_user_abort')]);"
+    )
+    assert json.loads(troupe("run", "-c", "a.yaml", "a.php").stdout) == [True, "256M", False, True]
+
+
+def test_sigterm_kills_a_script(spawn):
+    process = spawn("run", "stuck.php")
+    process.terminate()
+    assert process.wait(PATIENCE) == -signal.SIGTERM
+
+
+def test_sigterm_ends_a_boot_that_hangs(spawn):
+    process = spawn("serve", DOCUMENT_ROOT=".", ENTRY_FILE="stuck.php", WORKER_MODE_ENABLED=1)
+    process.terminate()
+    assert process.wait(PATIENCE) == 0
+
+
+def test_sigint_drains(serve):
+    daemon = serve()
+    daemon.process.send_signal(signal.SIGINT)
+    assert daemon.wait() == 0
+    assert "draining on SIGINT" in daemon.log()
+
+
+def test_a_program_that_php_starts_can_be_terminated(app):
+    daemon = app(
+        """
+        $child = proc_open(['sleep', '5'], [], $pipes);
+        proc_terminate($child);
+        echo proc_close($child);
+        """
+    )
+    assert daemon.get().text == str(signal.SIGTERM.value)
+
+
+def test_the_limit_on_open_files_is_raised(serve):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
+    try:
+        daemon = serve()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    assert resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE) == (hard, hard)
+
+
+def test_a_script_cannot_forge_a_log_line(app):
+    daemon = app(r'error_log("first\n2030-01-01T00:00:00.000Z error forged");')
+    daemon.get()
+    daemon.wait_for_log(r"first\\n2030.* error forged")
+    assert not re.search(r"^2030", daemon.log(), re.M)

@@ -1,0 +1,17 @@
+#include "daemon/ops/logs.hpp"
+
+#include <doctest/doctest.h>
+
+using namespace troupe;
+using namespace std::string_view_literals;
+
+TEST_CASE("nothing in a message can end its line or drive a terminal") {
+  CHECK(printable("a\r\nb\tc") == R"(a\r\nb\tc)");
+  CHECK(printable("\x1b[2J\0\x7f"sv) == R"(\x1b[2J\x00\x7f)");
+  CHECK(printable("\u0085\u2028") == R"(\xc2\x85\xe2\x80\xa8)");
+}
+
+TEST_CASE("ordinary text is logged as it is") {
+  for (const std::string_view text : {"", R"(OxPHP\Shared {} 100%)", "café £5 — 日本", "cut \xc2"})
+    CHECK(printable(text) == text);
+}
