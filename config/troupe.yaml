@@ -1,4 +1,4 @@
-# A starting point: copy it, point it at your site, and run `troupe check --config FILE`.
+# A starting point, which serves the demo. Copy it, and try it with `troupe check --config FILE`.
 # docs/settings.md lists every setting. The variable beside a key overrides it.
 
 http:
@@ -7,8 +7,8 @@ http:
   max_body_bytes: 64MiB                   # MAX_BODY_BYTES
 
 php:
-  # entry: index.php                      # ENTRY_FILE, relative to the document root
-  worker_mode: false                      # WORKER_MODE_ENABLED; needs an entry
+  entry: worker.php                       # ENTRY_FILE, relative to the document root
+  worker_mode: true                       # WORKER_MODE_ENABLED; needs an entry
   workers: auto                           # PHP_WORKERS
   drain_timeout: 25s                      # DRAIN_TIMEOUT_SECONDS
   ini:
