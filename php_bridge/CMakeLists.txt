@@ -13,3 +13,22 @@ target_include_directories(troupe_php_bridge SYSTEM PRIVATE
   ${php_include} ${php_include}/main ${php_include}/Zend ${php_include}/TSRM ${php_include}/ext)
 # CMake puts the directory of a library that is linked by its path into the program's rpath.
 target_link_libraries(troupe_php_bridge PUBLIC troupe_actors PRIVATE ${libphp})
+target_compile_definitions(troupe_php_bridge PRIVATE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
+
+# The stubs are the API. PHP's own tool compiles api/NAME.stub.php into <NAME_arginfo.h>.
+php_config(--php-binary php_binary)
+file(GLOB stubs CONFIGURE_DEPENDS api/*.stub.php)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/arginfo)
+file(MAKE_DIRECTORY ${generated})
+foreach(stub ${stubs})
+  cmake_path(GET stub STEM name)
+  add_custom_command(OUTPUT ${generated}/${name}_arginfo.h DEPENDS ${stub}
+    COMMAND ${CMAKE_COMMAND} -E copy ${stub} ${generated}
+    COMMAND ${php_binary} -n ${php_prefix}/lib/php/build/gen_stub.php --force-regeneration
+            ${generated}/${name}.stub.php
+    COMMAND ${CMAKE_COMMAND} -E touch ${generated}/${name}_arginfo.h)
+  list(APPEND arginfo ${generated}/${name}_arginfo.h)
+endforeach()
+add_custom_target(arginfo DEPENDS ${arginfo})
+add_dependencies(troupe_php_bridge arginfo)
+target_include_directories(troupe_php_bridge SYSTEM PRIVATE ${generated})

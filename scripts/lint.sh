@@ -30,8 +30,9 @@ if [[ $1 == format ]]; then
   exit
 fi
 
-# Brings the list of sources up to date.
+# Brings the list of sources up to date, and generates the headers that they include.
 cmake --build "$2" --target rebuild_cache >/dev/null
+cmake --build "$2" --target arginfo >/dev/null
 
 failed=()
 on "${cpp[@]}" -- clang-format-14 --dry-run --Werror || failed+=(clang-format)

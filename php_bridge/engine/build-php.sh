@@ -30,6 +30,7 @@ fi
 key=$(echo "$origin $cflags ${flags[*]}" | sha256sum | cut -c1-12)
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/troupe/php-8.4-$key
 work=$prefix/work
+debian_source=$(realpath "$(dirname "$0")/../../scripts/debian-source.sh")
 
 say() { echo "php: $*" >&2; }
 
@@ -40,27 +41,9 @@ step() {
   "$@" >>"$work/log" 2>&1 || { tail -n 30 "$work/log" >&2; say "failed; the log is $work/log"; exit 1; }
 }
 
-# apt checks the tarballs against Debian's signed index. The private lists leave the
-# system's apt set-up untouched.
-download_from_debian() {
-  local mirrors keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-  # shellcheck disable=SC2016 # apt expands these
-  mirrors=$(apt-get indextargets --format '$(LABEL) $(REPO_URI)' 'Origin: Debian' | sort -u)
-  awk -v key="[signed-by=$keyring]" '
-    $1 == "Debian" && !main++ { print "deb-src", key, $2, "trixie main" }
-    $1 == "Debian-Security" && !security++ { print "deb-src", key, $2, "trixie-security main" }
-  ' <<<"$mirrors" >sources.list
-  if [[ ! -s sources.list ]]; then
-    echo "apt knows no Debian mirror. Run 'apt-get update', or set PHP_SOURCE to a PHP 8.4 tarball."
-    return 1
-  fi
-  mkdir -p lists/partial
-  local apt=(apt-get -o "Dir::Etc::sourcelist=$PWD/sources.list" -o Dir::Etc::sourceparts=-
-    -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD/cache")
-  "${apt[@]}" update && "${apt[@]}" source --download-only --tar-only php8.4 php-apcu php-redis
-}
-
 unpack() { mkdir -p "$2" && tar -xf "$1" -C "$2" --strip-components=1; }
+
+parser_version() { sed -n '/^function initPhpParser/,$s/.*version = "\(.*\)";/\1/p' build/gen_stub.php; }
 
 # Prints how far make has come, from the objects that its Makefile lists.
 compile() {
@@ -81,7 +64,7 @@ build() {
   if [[ -n ${PHP_SOURCE:-} ]]; then
     step "unpacking $PHP_SOURCE" unpack "$PHP_SOURCE" php
   else
-    step "downloading Debian's source packages" download_from_debian
+    step "downloading Debian's source packages" "$debian_source" trixie php8.4 php-apcu php-redis php-parser
     unpack php8.4_*.orig.tar.xz php
     unpack php-apcu_*.orig.tar.gz php/ext/apcu
     unpack php-redis_*.orig.tar.gz php/ext/redis
@@ -91,6 +74,11 @@ build() {
   step "configuring" ./configure --prefix="$prefix" "${flags[@]}" CFLAGS="$cflags" CXXFLAGS="$cflags"
   step "compiling" compile 3>&2
   step "installing" make install
+
+  # PHP's stub compiler would otherwise download its parser when it first runs.
+  if [[ -z ${PHP_SOURCE:-} ]]; then
+    unpack ../php-parser_*.orig.tar.* "$prefix/lib/php/build/PHP-Parser-$(parser_version)"
+  fi
 
   # Kept from the source: PHP's request tests, its test runner, and the licences to ship.
   mkdir -p "$prefix/share/licenses"

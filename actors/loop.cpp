@@ -1,0 +1,131 @@
+#include "actors/loop.hpp"
+
+#include "actors/spin.hpp"
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+
+#include <algorithm>
+
+namespace troupe {
+namespace {
+
+thread_local const loop* current_loop = nullptr;
+
+} // namespace
+
+struct loop::reactor {
+  // Other threads only post to it, so its sockets need no locks.
+  boost::asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  boost::asio::executor_work_guard<boost::asio::io_context::executor_type> keep_running{
+      context.get_executor()};
+};
+
+struct loop::binding {
+  std::shared_ptr<loop> home;
+
+  ~binding() {
+    if (home)
+      home->close();
+    current_loop = nullptr;
+  }
+};
+
+loop::loop() : reactor_{std::make_unique<reactor>()} {}
+
+loop::~loop() = default;
+
+loop::binding& loop::this_thread() {
+  thread_local binding only;
+  return only;
+}
+
+const std::shared_ptr<loop>& loop::current() {
+  if (!current_loop)
+    adopt(std::make_shared<loop>());
+  return this_thread().home;
+}
+
+void loop::adopt(std::shared_ptr<loop> home) {
+  current_loop = home.get();
+  this_thread().home = std::move(home);
+}
+
+bool loop::is_current() const noexcept {
+  return current_loop == this;
+}
+
+loop::timer_key loop::at(instant when, std::function<void()> action) {
+  // Most timers are later than all before them.
+  return timers_.emplace_hint(timers_.end(), timer_key{when, ++timers_made_}, std::move(action))
+      ->first;
+}
+
+bool loop::poll() {
+  const bool has_letters = rung_.load(std::memory_order_relaxed) && rung_.exchange(false);
+  if (has_letters)
+    mailbox_.run();
+  return fire_timers() || has_letters;
+}
+
+void loop::turn() {
+  while (!poll())
+    if (!letter_came_quickly())
+      sleep();
+}
+
+// A thread that is awake costs its senders no system call.
+void loop::ring() {
+  rung_ = true;
+  if (asleep_ && asleep_.exchange(false))
+    boost::asio::post(reactor_->context, [] {});
+}
+
+bool loop::fire_timers() {
+  if (timers_.empty())
+    return false;
+  bool fired = false;
+  for (const auto now = deadline_clock::now();
+       !timers_.empty() && timers_.begin()->first.first <= now; fired = true)
+    timers_.extract(timers_.begin()).mapped()();
+  return fired;
+}
+
+bool loop::letter_came_quickly() {
+  if (!std::exchange(expecting_, false))
+    return false;
+  if (spins_to_skip_ > 0) {
+    --spins_to_skip_;
+    return false;
+  }
+  const bool came = spin_until([this] { return rung_.load(std::memory_order_relaxed); }, 50us);
+  spins_missed_ = came ? 0 : std::min(spins_missed_ + 1, 8U);
+  spins_to_skip_ = (1U << spins_missed_) / 4;
+  return came;
+}
+
+void loop::sleep() {
+  asleep_ = true;
+  if (!rung_) {
+    if (timers_.empty())
+      reactor_->context.run_one();
+    else
+      reactor_->context.run_one_until(timers_.begin()->first.first);
+  }
+  asleep_ = false;
+}
+
+void loop::close() {
+  timers_.clear();
+  bool closed = false;
+  post([&] {
+    mailbox_.quit();
+    closed = true;
+  });
+  while (!closed)
+    turn();
+  timers_.clear();
+}
+
+} // namespace troupe

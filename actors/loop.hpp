@@ -1,0 +1,106 @@
+/// A thread's event loop: its pinned actor, its timers and Asio all wake this one wait.
+/// Nothing that it calls may run PHP or switch fibers, so PHP may turn it from anywhere.
+/// Thread: `post` on any; the rest on the thread that it belongs to.
+/// Lifetime: shared with whoever may post to it. Once its thread has ended, letters are dropped.
+#pragma once
+
+#include "actors/clock.hpp"
+#include "actors/mailbox.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace troupe {
+
+class loop {
+public:
+  using timer_key = std::pair<instant, std::uint64_t>;
+
+  loop();
+  ~loop();
+
+  /// The calling thread's loop: the one that it adopted, or else a new one.
+  static const std::shared_ptr<loop>& current();
+
+  /// Makes `home` the calling thread's loop, until that thread ends.
+  static void adopt(std::shared_ptr<loop> home);
+
+  [[nodiscard]] bool is_current() const noexcept;
+
+  template <class Handler>
+  void post(Handler handler) const {
+    mailbox_.post(make_letter(std::move(handler)));
+  }
+
+  timer_key at(instant when, std::function<void()> action);
+
+  /// Does nothing if the timer has fired.
+  void cancel(const timer_key& key) { timers_.erase(key); }
+
+  /// Handles what is due, without waiting. Returns whether there was anything.
+  bool poll();
+
+  /// Like `poll`, but sleeps until there is something.
+  void turn();
+
+  /// Another thread has just been given work that is often quick. So the next `turn` looks out
+  /// for a moment before it sleeps, for as long as that keeps paying off.
+  void expect_letter() noexcept { expecting_ = true; }
+
+private:
+  struct binding;
+  struct reactor;
+
+  static binding& this_thread();
+  void ring();
+  bool fire_timers();
+  bool letter_came_quickly();
+  void sleep();
+  void close();
+
+  std::unique_ptr<reactor> reactor_;
+  std::atomic<bool> rung_ = false;
+  std::atomic<bool> asleep_ = false;
+  pinned_mailbox mailbox_{[this] { ring(); }};
+  std::map<timer_key, std::function<void()>> timers_;
+  std::uint64_t timers_made_ = 0;
+  bool expecting_ = false;
+  unsigned spins_missed_ = 0;
+  unsigned spins_to_skip_ = 0;
+};
+
+/// A timer that ends with its owner.
+class timer {
+public:
+  explicit timer(loop& home) noexcept : home_{home} {}
+  timer(const timer&) = delete;
+  timer& operator=(const timer&) = delete;
+  ~timer() { cancel(); }
+
+  /// Replaces what was set before.
+  void set(instant when, std::function<void()> action) {
+    cancel();
+    if (when != never)
+      key_ = home_.at(when, std::move(action));
+  }
+
+  void cancel() {
+    if (key_)
+      home_.cancel(*std::exchange(key_, std::nullopt));
+  }
+
+private:
+  loop& home_;
+  std::optional<loop::timer_key> key_;
+};
+
+} // namespace troupe

@@ -1,0 +1,21 @@
+/// A PHP value on its way between threads, or at rest in a Shared entry.
+/// Only the bridge reads the bytes. Thread: any; it is plain data.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+namespace shared {
+class entry;
+}
+
+struct value {
+  std::string bytes;
+  /// The Shared entries in it, which it keeps alive. `bytes` names them by position.
+  std::vector<std::shared_ptr<shared::entry>> handles;
+};
+
+} // namespace troupe

@@ -1,0 +1,143 @@
+#include "actors/workers/crew.hpp"
+
+#include "actors/shared/registry.hpp"
+#include "actors/workers/pool.hpp"
+#include "actors/workers/task_pool.hpp"
+
+#include <future>
+
+namespace troupe {
+
+/// The pools, and the supervisor's thread that looks after them.
+struct crew::parts {
+  parts(const settings& given, engine& php)
+      : config{given}, shared{config.shared},
+        requests{role::request, config.php.workers,
+                 {config.php.queue_capacity, config.php.queue_timeout},
+                 common, php, supervisor},
+        async{role::async, config.async.workers, {config.async.queue_capacity},
+              common, php, supervisor},
+        scripts{role::script, 1, {}, common, php, supervisor} {}
+
+  ~parts() {
+    supervise([this] { dismissed = true; });
+    thread.join();
+  }
+
+  /// Runs `work` on the supervisor's thread, outside any handler so that it can turn the loop.
+  void supervise(std::function<void()> work) {
+    std::packaged_task<void()> call{std::move(work)};
+    auto done = call.get_future();
+    supervisor->post([this, &call] { order = std::move(call); });
+    done.get();
+  }
+
+  void run_supervisor() {
+    pthread_setname_np(pthread_self(), "supervisor");
+    loop::adopt(supervisor);
+    while (!dismissed) {
+      supervisor->turn();
+      if (order.valid())
+        std::exchange(order, {})();
+    }
+  }
+
+  void turn_until(const std::function<bool()>& done) const {
+    while (!done())
+      supervisor->turn();
+  }
+
+  /// For what the workers do not announce. Only a shutdown waits this way.
+  void check_until(const std::function<bool()>& done, instant deadline) const {
+    for (timer tick{*supervisor}; !done() && deadline_clock::now() < deadline; supervisor->turn())
+      tick.set(deadline_after(5ms), [] {});
+  }
+
+  std::optional<std::string> boot(pool& workers) const {
+    workers.start();
+    turn_until([&] { return workers.has_booted() || workers.failure(); });
+    return workers.failure();
+  }
+
+  void dismiss(pool& workers, instant deadline) const {
+    workers.stop(deadline);
+    turn_until([&] { return workers.is_empty(); });
+  }
+
+  void drain(std::chrono::milliseconds time) {
+    const auto deadline = deadline_after(time);
+    requests.jobs().refuse_new(refusal::shutting_down);
+
+    // Requests may still be feeding the channels. Consumers get the other half for the backlog.
+    check_until([&] { return requests.jobs().depth() == 0 && requests.waits_only_for_peers(); },
+                deadline_after(time / 2));
+    shared.close_all();
+
+    check_until([&] { return requests.jobs().depth() == 0; }, deadline);
+    dismiss(requests, deadline);
+    check_until([&] { return tasks.stats().in_flight == 0; }, deadline);
+    dismiss(async, deadline);
+  }
+
+  const settings& config;
+  shared::registry shared;
+  script_run script;
+  std::shared_ptr<loop> supervisor = std::make_shared<loop>();
+  services common{config, tasks, shared, script};
+  pool requests;
+  pool async;
+  pool scripts;
+  task_pool tasks{config.async, async};
+
+  std::packaged_task<void()> order;
+  bool dismissed = false;
+  std::thread thread{[this] { run_supervisor(); }};
+};
+
+crew::crew(const settings& config, engine& php) : parts_{std::make_unique<parts>(config, php)} {}
+
+crew::~crew() {
+  parts_->supervise([this] { parts_->drain(0ms); });
+}
+
+std::optional<std::string> crew::start() {
+  std::optional<std::string> failure;
+  parts_->supervise([&] {
+    failure = parts_->boot(parts_->async);
+    if (!failure)
+      failure = parts_->boot(parts_->requests);
+  });
+  return failure;
+}
+
+int crew::run_script(const std::vector<std::string>& arguments) {
+  parts_->script.arguments = arguments;
+  parts_->supervise([this] {
+    if (const auto failure = parts_->boot(parts_->async))
+      throw std::runtime_error{*failure};
+    parts_->scripts.start();
+    parts_->turn_until([this] { return parts_->scripts.is_empty(); });
+  });
+  stop();
+  return parts_->script.exit_status;
+}
+
+void crew::submit(std::shared_ptr<exchange> request) {
+  parts_->requests.jobs().submit(std::move(request));
+}
+
+void crew::withdraw(std::shared_ptr<exchange> request) {
+  parts_->requests.jobs().withdraw(std::move(request));
+}
+
+void crew::stop() {
+  parts_->supervise([this] { parts_->drain(parts_->config.php.drain_timeout); });
+}
+
+crew_stats crew::stats() const {
+  return {.requests = parts_->requests.stats(),
+          .async = parts_->async.stats(),
+          .tasks = parts_->tasks.stats()};
+}
+
+} // namespace troupe

@@ -1,0 +1,56 @@
+/// The actor between those who submit jobs and a pool's workers. A worker offers itself when it
+/// can start a job now, so nothing queues behind a busy thread while another is idle. The rest
+/// wait here, in order, in one bounded queue.
+/// Thread: any.
+/// Lifetime: ends after `timers` has stopped turning.
+#pragma once
+
+#include "actors/actor.hpp"
+#include "actors/answer.hpp"
+#include "actors/workers/job.hpp"
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+namespace troupe {
+
+class worker;
+
+struct queue_limits {
+  std::size_t capacity = 0;
+  /// Zero is no limit.
+  std::chrono::milliseconds wait{};
+};
+
+class dispatcher {
+public:
+  dispatcher(queue_limits limits, std::shared_ptr<loop> timers);
+  ~dispatcher();
+
+  /// `verdict` says whether the job was refused on arrival.
+  void submit(std::shared_ptr<job> work, reply<std::optional<refusal>> verdict = {}) const;
+
+  /// Puts a job that a worker could not run at the head of the queue, full or not.
+  void give_back(std::shared_ptr<job> work) const;
+
+  /// Refuses the job as `withdrawn` if it is still queued.
+  void withdraw(std::shared_ptr<job> work) const;
+
+  void offer(std::shared_ptr<worker> vacant) const;
+
+  /// Refuses every job from now on, or with no `reason` takes them again.
+  void refuse_new(std::optional<refusal> reason) const;
+
+  void refuse_queued(refusal reason) const;
+
+  [[nodiscard]] std::size_t depth() const noexcept { return depth_; }
+
+private:
+  class state;
+
+  std::atomic<std::size_t> depth_ = 0;
+  actor<state> actor_;
+};
+
+} // namespace troupe

@@ -1,0 +1,175 @@
+#include "actors/workers/pool.hpp"
+
+#include "actors/workers/engine.hpp"
+
+#include <pthread.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace troupe {
+
+pool::pool(role kind, std::size_t size, queue_limits limits, const services& common, engine& php,
+           std::shared_ptr<loop> supervisor)
+    : kind_{kind}, common_{common}, php_{php}, supervisor_{std::move(supervisor)},
+      dispatcher_{limits, supervisor_}, failed_boots_(size) {}
+
+void pool::start() {
+  for (std::size_t index = 0; index < failed_boots_.size(); ++index)
+    spawn(index);
+}
+
+bool pool::has_booted() const {
+  return started_ || failed_boots_.empty();
+}
+
+void pool::spawn(std::size_t index) {
+  if (stopping_)
+    return;
+  const auto self = std::make_shared<worker>(*this, index);
+  const auto life = [this, self] {
+    pthread_setname_np(pthread_self(), fmt::format("{}-{}", name(), self->index()).c_str());
+    loop::adopt(self->loop_);
+    php_.run(*self);
+    supervisor_->post([this, self] { on_ended(*self); });
+  };
+  try {
+    std::thread thread{life};
+    const std::scoped_lock lock{mutex_};
+    members_.push_back({.self = self, .thread = std::move(thread)});
+    ++spawned_;
+  } catch (const std::system_error& error) {
+    on_boot_failure(index, fmt::format("cannot start a thread: {}", error.what()));
+  }
+}
+
+void pool::booted(const std::shared_ptr<worker>& who) {
+  supervisor_->post([this, who] { on_booted(*who); });
+}
+
+void pool::retired(const std::shared_ptr<worker>& who, retirement reason) {
+  // One that retires while it boots must wait its turn, or it would be replaced without end.
+  if (!who->is_booting())
+    supervisor_->post([this, who, reason] { on_retired(*who, reason); });
+}
+
+void pool::on_booted(const worker& who) {
+  {
+    const std::scoped_lock lock{mutex_};
+    find(who)->now = phase::serving;
+  }
+  failed_boots_[who.index()] = 0;
+  started_ = started_ || count(phase::booting) == 0;
+  if (std::exchange(unavailable_, false) && !stopping_)
+    dispatcher_.refuse_new(std::nullopt);
+}
+
+void pool::on_retired(const worker& who, retirement reason) {
+  const auto retiring = find(who);
+  {
+    const std::scoped_lock lock{mutex_};
+    retiring->now = phase::draining;
+    ++retired_;
+  }
+  if (reason == retirement::shutdown)
+    return;
+  spdlog::log(reason == retirement::error ? spdlog::level::warn : spdlog::level::debug,
+              "replacing {} worker {}{}", name(), who.index(),
+              reason == retirement::error ? " after a fatal error" : "");
+  spawn(who.index());
+  if (reason == retirement::clash)
+    return;
+
+  const auto drain_time = common_.config.php.drain_timeout;
+  const std::weak_ptr<worker> whom = retiring->self;
+  supervisor_->at(deadline_after(drain_time / 2), [whom] {
+    if (const auto self = whom.lock())
+      self->post_urgent([self = self.get()] { self->hurry_all(); });
+  });
+  interrupt_at(deadline_after(drain_time), whom);
+}
+
+void pool::on_ended(const worker& who) {
+  const auto ended = find(who);
+  ended->thread.join();
+  const auto last_phase = ended->now;
+  {
+    const std::scoped_lock lock{mutex_};
+    members_.erase(ended);
+  }
+  if (last_phase != phase::draining && kind_ != role::script && !stopping_)
+    on_boot_failure(who.index(), who.failure_.empty() ? "it ended as it booted" : who.failure_);
+}
+
+void pool::on_boot_failure(std::size_t index, const std::string& cause) {
+  const auto message = fmt::format("{} worker {} did not boot: {}", name(), index, cause);
+  if (!started_) {
+    failure_ = failure_.value_or(message);
+    return;
+  }
+
+  const auto pause = 100ms * (1U << std::min(failed_boots_[index]++, 7U));
+  spdlog::error("{}; trying again in {} ms", message, pause.count());
+  supervisor_->at(deadline_after(pause), [this, index] { spawn(index); });
+  if (count(phase::serving) == 0) {
+    unavailable_ = true;
+    dispatcher_.refuse_new(refusal::pool_unavailable);
+    dispatcher_.refuse_queued(refusal::pool_unavailable);
+  }
+}
+
+void pool::stop(instant deadline) {
+  stopping_ = true;
+  dispatcher_.refuse_new(refusal::shutting_down);
+  dispatcher_.refuse_queued(refusal::shutting_down);
+  for (const auto& each : members_) {
+    each.self->post_urgent([self = each.self.get()] { self->retire(retirement::shutdown); });
+    interrupt_at(deadline, each.self);
+  }
+}
+
+void pool::interrupt_at(instant deadline, const std::weak_ptr<worker>& whom) {
+  supervisor_->at(deadline, [this, whom] {
+    if (const auto self = whom.lock()) {
+      self->post_urgent([self = self.get()] { self->interrupt_all(); });
+      // Shutdown functions and `finally` blocks run after the first, and may hang too.
+      interrupt_at(deadline_after(1s), whom);
+    }
+  });
+}
+
+bool pool::waits_only_for_peers() const {
+  return std::ranges::all_of(members_, &worker::waits_only_for_peers, &member::self);
+}
+
+pool_stats pool::stats() const {
+  const std::scoped_lock lock{mutex_};
+  const auto is_busy = [](const member& each) {
+    return each.now == phase::serving && each.self->jobs() > 0;
+  };
+  return {.workers = count(phase::serving),
+          .busy = static_cast<std::size_t>(std::ranges::count_if(members_, is_busy)),
+          .queue_depth = dispatcher_.depth(),
+          .spawned = spawned_,
+          .retired = retired_};
+}
+
+void pool::at(instant when, std::function<void()> action) {
+  supervisor_->post([this, when, action = std::move(action)]() mutable {
+    supervisor_->at(when, std::move(action));
+  });
+}
+
+std::list<pool::member>::iterator pool::find(const worker& who) {
+  return std::ranges::find(members_, &who, [](const member& each) { return each.self.get(); });
+}
+
+std::size_t pool::count(phase wanted) const {
+  return std::ranges::count(members_, wanted, &member::now);
+}
+
+const char* pool::name() const noexcept {
+  return kind_ == role::request ? "request" : kind_ == role::async ? "async" : "script";
+}
+
+} // namespace troupe

@@ -1,0 +1,93 @@
+/// The workers of one role, and their generations. Whatever makes a worker retire, its
+/// replacement starts at once, while it finishes what it has until the drain deadline.
+/// Thread: the supervisor's, except where a section says "any thread".
+/// Lifetime: ends once `is_empty`, and after the supervisor's loop has stopped.
+#pragma once
+
+#include "actors/workers/dispatcher.hpp"
+#include "actors/workers/stats.hpp"
+#include "actors/workers/worker.hpp"
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace troupe {
+
+class engine;
+
+class pool {
+public:
+  pool(role kind, std::size_t size, queue_limits limits, const services& common, engine& php,
+       std::shared_ptr<loop> supervisor);
+
+  void start();
+  [[nodiscard]] bool has_booted() const;
+
+  /// Why a worker of the first generation did not boot.
+  [[nodiscard]] const std::optional<std::string>& failure() const noexcept { return failure_; }
+
+  /// Retires every worker for good. At `deadline`, what they still run is interrupted.
+  void stop(instant deadline);
+
+  [[nodiscard]] bool is_empty() const noexcept { return members_.empty(); }
+  [[nodiscard]] bool waits_only_for_peers() const;
+
+  // Any thread.
+
+  [[nodiscard]] role kind() const noexcept { return kind_; }
+  [[nodiscard]] const services& common() const noexcept { return common_; }
+  [[nodiscard]] const dispatcher& jobs() const noexcept { return dispatcher_; }
+  [[nodiscard]] pool_stats stats() const;
+
+  /// Runs `action` on the supervisor's thread.
+  void at(instant when, std::function<void()> action);
+
+  void booted(const std::shared_ptr<worker>& who);
+  void retired(const std::shared_ptr<worker>& who, retirement reason);
+
+private:
+  enum class phase : std::uint8_t { booting, serving, draining };
+
+  struct member {
+    std::shared_ptr<worker> self;
+    phase now = phase::booting;
+    std::thread thread{};
+  };
+
+  void spawn(std::size_t index);
+  void on_booted(const worker& who);
+  void on_retired(const worker& who, retirement reason);
+  void on_ended(const worker& who);
+  void on_boot_failure(std::size_t index, const std::string& cause);
+  void interrupt_at(instant deadline, const std::weak_ptr<worker>& whom);
+  std::list<member>::iterator find(const worker& who);
+  [[nodiscard]] std::size_t count(phase wanted) const;
+  [[nodiscard]] const char* name() const noexcept;
+
+  role kind_;
+  const services& common_;
+  engine& php_;
+  std::shared_ptr<loop> supervisor_;
+  dispatcher dispatcher_;
+
+  /// For each index, the boots that have failed in a row.
+  std::vector<unsigned> failed_boots_;
+  std::optional<std::string> failure_;
+  bool started_ = false;
+  bool unavailable_ = false;
+  bool stopping_ = false;
+
+  /// Held to change these, and by other threads to read them.
+  mutable std::mutex mutex_;
+  std::list<member> members_;
+  std::uint64_t spawned_ = 0;
+  std::uint64_t retired_ = 0;
+};
+
+} // namespace troupe

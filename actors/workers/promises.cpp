@@ -1,0 +1,137 @@
+#include "actors/workers/promises.hpp"
+
+#include "actors/workers/task_pool.hpp"
+#include "actors/workers/worker.hpp"
+
+#include <algorithm>
+
+namespace troupe {
+
+std::optional<promise_id> promises::dispatch(strand& owner, std::unique_ptr<task_call> call) {
+  auto& home = owner.home();
+  auto& tasks = home.common().tasks;
+  const auto id = ++last_id_;
+  auto& made = held_[id];
+  made.id = id;
+  made.from_boot = home.kind() == role::request && home.is_booting();
+  made.work = std::make_shared<task>(tasks, std::move(call), made.outcome.ask(),
+                                     made.from_boot ? home.weak_from_this()
+                                                    : std::weak_ptr<worker>{});
+  if (!tasks.submit(made.work)) {
+    held_.erase(id);
+    return std::nullopt;
+  }
+  owner.promises_.push_back(made);
+  return id;
+}
+
+await_report promises::await(strand& waiter, std::span<const promise_id> ids, await_rule rule,
+                             instant deadline) {
+  promise_list open;
+  await_report report{.unknown = claim(waiter, ids, open)};
+  if (!report.unknown) {
+    if (rule == await_rule::all)
+      take_in_order(waiter, open, deadline, report);
+    else
+      take_as_settled(waiter, open, rule, deadline, report);
+  }
+
+  const bool abandoned =
+      !report.unknown && (rule == await_rule::all || report.end != wait_end::ready);
+  for (auto* left : open) {
+    left->waiter = nullptr;
+    left->outcome.unwatch();
+    // A request that is cut short must not take its worker's consumer along.
+    if (abandoned && !(left->from_boot && report.end == wait_end::interrupted)) {
+      report.cancelled.push_back(left->id);
+      cancel(*left);
+    } else if (!left->is_linked()) {
+      waiter.promises_.push_back(*left);
+    }
+  }
+  return report;
+}
+
+std::optional<promise_id> promises::claim(strand& waiter, std::span<const promise_id> ids,
+                                          promise_list& claimed) {
+  claimed.reserve(ids.size());
+  for (const auto id : ids) {
+    const auto found = held_.find(id);
+    if (found == held_.end() || (found->second.waiter && found->second.waiter != &waiter))
+      return id;
+    if (!std::exchange(found->second.waiter, &waiter))
+      claimed.push_back(&found->second);
+  }
+  return std::nullopt;
+}
+
+void promises::take_in_order(strand& waiter, promise_list& open, instant deadline,
+                             await_report& report) {
+  for (auto*& next : open) {
+    if (!next->outcome.ready()) {
+      next->outcome.watch(waiter);
+      waiter.loop_.expect_letter();
+      report.end = waiter.wait_for_peer([&] { return next->outcome.ready(); }, deadline);
+    }
+    if (report.end != wait_end::ready || !take(next, report))
+      break;
+  }
+  std::erase(open, nullptr);
+}
+
+void promises::take_as_settled(strand& waiter, promise_list& open, await_rule rule,
+                               instant deadline, await_report& report) {
+  const auto is_ready = [](const promise* each) { return each->outcome.ready(); };
+  for (auto* each : open)
+    each->outcome.watch(waiter);
+
+  for (bool won = false; !won && !open.empty(); std::erase(open, nullptr)) {
+    report.end =
+        waiter.wait_for_peer([&] { return std::ranges::any_of(open, is_ready); }, deadline);
+    if (report.end != wait_end::ready)
+      return;
+
+    std::vector<promise**> settled;
+    for (auto*& each : open)
+      if (is_ready(each))
+        settled.push_back(&each);
+    std::ranges::sort(settled, {}, [](promise** each) { return (*each)->outcome.get().settled_at; });
+    won = std::ranges::any_of(
+        settled, [&](promise** each) { return take(*each, report) || rule == await_rule::race; });
+  }
+}
+
+/// Returns whether the task gave a result.
+bool promises::take(promise*& settled, await_report& report) {
+  settled->work->mark_observed();
+  report.taken.push_back({settled->id, std::move(settled->outcome.get())});
+  settled = nullptr;
+  held_.erase(report.taken.back().id);
+  return report.taken.back().outcome.what == task_outcome::kind::returned;
+}
+
+void promises::cancel(promise& unwanted) {
+  unwanted.work->cancel();
+  held_.erase(promise_id{unwanted.id});
+}
+
+void promises::cancel_those_of(strand& owner) {
+  while (!owner.promises_.empty()) {
+    auto& next = static_cast<promise&>(owner.promises_.front());
+    // One that another strand awaits becomes that strand's.
+    next.unlink();
+    if (!next.waiter)
+      cancel(next);
+  }
+}
+
+void promises::outlive_those_of(strand& owner) {
+  for (auto& each : owner.promises_) {
+    auto& outcome = static_cast<promise&>(each).outcome;
+    outcome.watch(owner);
+    if (owner.wait_for_peer([&] { return outcome.ready(); }, never) != wait_end::ready)
+      return;
+  }
+}
+
+} // namespace troupe

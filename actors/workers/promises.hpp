@@ -1,0 +1,79 @@
+/// The tasks that one thread has dispatched and not yet collected, by id, and the rules for
+/// awaiting them. Each belongs to a strand, whose end cancels it.
+/// Thread: its worker's.
+#pragma once
+
+#include "actors/workers/strand.hpp"
+#include "actors/workers/task.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace troupe {
+
+using promise_id = std::int64_t;
+
+enum class await_rule : std::uint8_t {
+  /// Takes the outcomes in order. The first that is no result cancels the rest.
+  all,
+  /// Takes the first to settle. The rest stay.
+  race,
+  /// Takes outcomes as they settle, up to the first result. The rest stay.
+  any,
+};
+
+struct settled_promise {
+  promise_id id;
+  task_outcome outcome;
+};
+
+struct await_report {
+  /// An id that is not held, or is being awaited. Then nothing has changed.
+  std::optional<promise_id> unknown{};
+  wait_end end = wait_end::ready;
+  /// In the order taken, so the last one ended the wait.
+  std::vector<settled_promise> taken{};
+  std::vector<promise_id> cancelled{};
+};
+
+class promises {
+public:
+  /// Nothing if the pool is full.
+  std::optional<promise_id> dispatch(strand& owner, std::unique_ptr<task_call> call);
+
+  /// An id that is listed twice counts once. A timeout cancels all that have not been taken.
+  await_report await(strand& waiter, std::span<const promise_id> ids, await_rule rule,
+                     instant deadline);
+
+  void cancel_those_of(strand& owner);
+
+  /// Waits until the strand's tasks have ended by themselves, or it is interrupted.
+  void outlive_those_of(strand& owner);
+
+private:
+  struct promise : list_hook<owned_tag> {
+    promise_id id = 0;
+    std::shared_ptr<task> work;
+    answer<task_outcome> outcome;
+    bool from_boot = false;
+    /// Set while it is awaited.
+    strand* waiter = nullptr;
+  };
+  using promise_list = std::vector<promise*>;
+
+  std::optional<promise_id> claim(strand& waiter, std::span<const promise_id> ids,
+                                  promise_list& claimed);
+  void take_in_order(strand& waiter, promise_list& open, instant deadline, await_report& report);
+  void take_as_settled(strand& waiter, promise_list& open, await_rule rule, instant deadline,
+                       await_report& report);
+  bool take(promise*& settled, await_report& report);
+  void cancel(promise& unwanted);
+
+  std::unordered_map<promise_id, promise> held_;
+  promise_id last_id_ = 0;
+};
+
+} // namespace troupe

@@ -1,0 +1,64 @@
+#include "actors/workers/strand.hpp"
+
+#include "actors/workers/worker.hpp"
+
+#include <algorithm>
+
+namespace troupe {
+namespace {
+
+constexpr auto shield_time = 100ms;
+
+} // namespace
+
+strand::strand(worker& home) : home_{home}, loop_{home.events()} {
+  home_.enrol(*this);
+}
+
+strand::~strand() {
+  home_.held_promises().cancel_those_of(*this);
+}
+
+void strand::interrupt(interruption reason) noexcept {
+  pending_ = std::max(pending_, reason);
+  wake();
+}
+
+interruption strand::take_interruption() noexcept {
+  shielded_ = false;
+  shielded_until_ = {};
+  return std::exchange(pending_, interruption::none);
+}
+
+interruption strand::take_interruption_if_due() {
+  if (!is_interrupted())
+    return interruption::none;
+  const auto now = deadline_clock::now();
+  if (shielded_ && shielded_until_ == instant{})
+    shielded_until_ = now + shield_time;
+  if (now >= shielded_until_)
+    return take_interruption();
+  home_.nudge_at(shielded_until_);
+  return interruption::none;
+}
+
+void strand::limit_time(std::chrono::seconds limit) {
+  if (pending_ == interruption::time_limit)
+    pending_ = interruption::none;
+  time_limit_ = limit > 0s ? deadline_after(limit) : never;
+  time_limit_timer_.set(time_limit_, [this] {
+    time_limit_ = never;
+    interrupt(interruption::time_limit);
+  });
+  home_.nudge_at(time_limit_);
+}
+
+void strand::pause() {
+  home_.run_once();
+}
+
+void strand::count_peer_wait(int change) noexcept {
+  home_.count_peer_wait(change);
+}
+
+} // namespace troupe

@@ -1,0 +1,146 @@
+/// One line of execution on a worker: a request, a task, or the script that started the worker.
+/// It has the one way to wait that sleeps, promises and Shared types all use. A strand on a fiber
+/// suspends; this base class, which has none, runs its worker's loop until the wait ends.
+/// Thread: its worker's.
+/// Lifetime: its end cancels the promises that it still holds.
+#pragma once
+
+#include "actors/answer.hpp"
+#include "actors/loop.hpp"
+
+#include <boost/intrusive/list.hpp>
+
+#include <cstdint>
+
+namespace troupe {
+
+class worker;
+
+/// Why a strand must stop, the weakest first.
+enum class interruption : std::uint8_t {
+  none,
+  /// Nobody wants this task's result any more.
+  cancelled,
+  time_limit,
+  /// The worker has retired, and its drain time is up.
+  shutdown,
+};
+
+enum class wait_end : std::uint8_t { ready, timed_out, interrupted };
+
+template <class Tag>
+using list_hook =
+    boost::intrusive::list_base_hook<boost::intrusive::tag<Tag>,
+                                     boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+
+/// A list that owns nothing, and that an element leaves when it is destroyed.
+template <class T, class Tag>
+using hooked_list = boost::intrusive::list<T, boost::intrusive::base_hook<list_hook<Tag>>,
+                                           boost::intrusive::constant_time_size<false>>;
+
+struct alive_tag;
+struct ready_tag;
+struct owned_tag;
+
+class strand : public listener, public list_hook<alive_tag>, public list_hook<ready_tag> {
+public:
+  explicit strand(worker& home);
+  strand(const strand&) = delete;
+  strand& operator=(const strand&) = delete;
+  virtual ~strand();
+
+  [[nodiscard]] worker& home() const noexcept { return home_; }
+
+  /// Whatever makes `ready` true must call `wake`. An interruption ends the wait, and stays
+  /// pending until it is taken.
+  template <class Predicate>
+  wait_end wait(Predicate ready, instant deadline = never) {
+    bool expired = false;
+    timer limit{loop_};
+    limit.set(deadline, [&] {
+      expired = true;
+      wake();
+    });
+    while (!ready()) {
+      if (is_interrupted())
+        return wait_end::interrupted;
+      if (expired)
+        return wait_end::timed_out;
+      pause();
+    }
+    return wait_end::ready;
+  }
+
+  /// A wait that only another request or task can end. Shutdown closes the channels once all
+  /// requests are in one.
+  template <class Predicate>
+  wait_end wait_for_peer(Predicate ready, instant deadline) {
+    count_peer_wait(1);
+    const auto end = wait(ready, deadline);
+    count_peer_wait(-1);
+    return end;
+  }
+
+  /// Waits for an actor's answer. If the wait ends first, `withdraw` tells the actor, which then
+  /// answers at once. So the actor decides every race, and nothing that it hands over is lost.
+  template <class T>
+  T& await(answer<T>& pending, instant deadline, auto withdraw) {
+    if (!pending.ready()) {
+      pending.watch(*this);
+      loop_.expect_letter();
+      if (wait_for_peer([&] { return pending.ready(); }, deadline) != wait_end::ready)
+        withdraw();
+      pending.unwatch();
+    }
+    return pending.get();
+  }
+
+  wait_end sleep_until(instant deadline) {
+    return wait([] { return false; }, deadline);
+  }
+
+  void wake() noexcept override {}
+
+  void interrupt(interruption reason) noexcept;
+  [[nodiscard]] bool is_interrupted() const noexcept { return pending_ != interruption::none; }
+
+  /// For the end of a wait.
+  interruption take_interruption() noexcept;
+
+  /// For a strand that is computing. It is `none` for a moment after `shield`.
+  interruption take_interruption_if_due();
+
+  /// The strand was just handed an item that exists nowhere else. An interruption then holds
+  /// off briefly, or until the next wait, so that it cannot strike before the item is used.
+  void shield() noexcept { shielded_ = true; }
+
+  /// Counts from now. Zero or less is no limit.
+  void limit_time(std::chrono::seconds limit);
+
+protected:
+  /// Gives up the thread until a `wake`. It may return sooner.
+  virtual void pause();
+
+  /// Goes on from `pause`, after `worker::make_ready`. It may destroy the strand.
+  virtual void resume() {}
+
+  /// Its worker has retired, and half of the drain time is gone.
+  virtual void hurry() {}
+
+private:
+  friend class worker;
+  friend class promises;
+
+  void count_peer_wait(int change) noexcept;
+
+  worker& home_;
+  loop& loop_;
+  interruption pending_ = interruption::none;
+  bool shielded_ = false;
+  instant shielded_until_{};
+  instant time_limit_ = never;
+  timer time_limit_timer_{loop_};
+  hooked_list<list_hook<owned_tag>, owned_tag> promises_;
+};
+
+} // namespace troupe

@@ -1,0 +1,107 @@
+#include "actors/workers/task.hpp"
+
+#include "actors/workers/task_pool.hpp"
+#include "actors/workers/worker.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace troupe {
+namespace {
+
+/// A task that runs on for this long after its cancellation counts as stranded.
+constexpr auto time_to_unwind = 1s;
+
+} // namespace
+
+task::task(task_pool& tasks, std::unique_ptr<task_call> call, reply<task_outcome> done,
+           std::weak_ptr<worker> boot_owner)
+    : tasks_{tasks}, call_{std::move(call)}, done_{std::move(done)},
+      boot_owner_{std::move(boot_owner)} {}
+
+task::~task() {
+  if (failure_ && !observed_)
+    log_failure();
+}
+
+void task::cancel() {
+  std::unique_lock lock{mutex_};
+  if (settled_ || std::exchange(cancelled_, true))
+    return;
+  const auto host = host_;
+  lock.unlock();
+
+  if (!host)
+    return tasks_.workers().jobs().withdraw(shared_from_this());
+
+  // The letter names this task, so it cannot hit another that runs there by the time it arrives.
+  host->post_urgent([self = shared_from_this(), host = host.get()] {
+    const std::scoped_lock guard{self->mutex_};
+    if (self->host_.get() == host)
+      self->runner_->interrupt(interruption::cancelled);
+  });
+  tasks_.workers().at(deadline_after(time_to_unwind), [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) {
+      const std::scoped_lock guard{self->mutex_};
+      if (!self->settled_)
+        self->tasks_.count_stranded();
+    }
+  });
+}
+
+bool task::begin(strand& runner) {
+  {
+    const std::scoped_lock lock{mutex_};
+    if (!cancelled_) {
+      host_ = runner.home().shared_from_this();
+      runner_ = &runner;
+      return true;
+    }
+  }
+  settle({});
+  return false;
+}
+
+void task::give_back() {
+  {
+    const std::scoped_lock lock{mutex_};
+    host_.reset();
+  }
+  tasks_.workers().jobs().give_back(shared_from_this());
+}
+
+void task::recycle_owner() const {
+  if (const auto owner = boot_owner_.lock())
+    owner->post_urgent([owner = owner.get()] { owner->retire(retirement::scheduled); });
+}
+
+void task::settle(task_outcome outcome) {
+  {
+    const std::scoped_lock lock{mutex_};
+    host_.reset();
+    settled_ = true;
+  }
+  call_.reset();
+  failure_ = outcome.failure;
+  // A boot task's promise lasts as long as its worker, which is too long to keep this quiet.
+  if (failure_ && !boot_owner_.expired() && !observed_.exchange(true))
+    log_failure();
+  tasks_.count_settled(outcome.what);
+  outcome.settled_at = deadline_clock::now();
+  done_(std::move(outcome));
+}
+
+void task::refuse(refusal reason) noexcept {
+  if (reason == refusal::withdrawn || reason == refusal::shutting_down)
+    settle({});
+  else if (reason == refusal::pool_unavailable)
+    settle({.what = task_outcome::kind::failed,
+            .failure = std::make_shared<task_failure>(
+                task_failure{"Error", "No async worker could start; the log says why"})});
+}
+
+void task::log_failure() const {
+  spdlog::error("a task failed, and nobody awaited it: [{}] {} in {} on line {}",
+                failure_->class_name, failure_->message, failure_->file, failure_->line);
+}
+
+} // namespace troupe

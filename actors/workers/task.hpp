@@ -1,0 +1,94 @@
+/// One call that runs on an async worker, from dispatch to outcome.
+/// Thread: `cancel` on any; `begin` and what follows it on the worker that runs the task.
+/// Lifetime: shared by its promise and by the queue or worker that has it.
+#pragma once
+
+#include "actors/answer.hpp"
+#include "actors/value.hpp"
+#include "actors/workers/job.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+
+namespace troupe {
+
+class strand;
+class task_pool;
+class worker;
+
+/// The closure and its arguments, in a form that only the bridge reads.
+class task_call {
+public:
+  task_call() = default;
+  task_call(const task_call&) = delete;
+  task_call& operator=(const task_call&) = delete;
+  virtual ~task_call() = default;
+};
+
+/// What a task threw, or how else it died.
+struct task_failure {
+  std::string class_name;
+  std::string message;
+  std::int64_t code = 0;
+  std::string file{};
+  std::int64_t line = 0;
+  std::string trace{};
+};
+
+struct task_outcome {
+  enum class kind : std::uint8_t { cancelled, returned, failed };
+
+  kind what = kind::cancelled;
+  value result{};
+  std::shared_ptr<const task_failure> failure{};
+  instant settled_at{};
+};
+
+class task final : public job, public std::enable_shared_from_this<task> {
+public:
+  /// `boot_owner` is the worker that dispatched the task while it booted, if one did.
+  task(task_pool& tasks, std::unique_ptr<task_call> call, reply<task_outcome> done,
+       std::weak_ptr<worker> boot_owner);
+  ~task() override;
+
+  /// A queued task never runs. A running one is interrupted, once.
+  void cancel();
+
+  /// Its outcome reached the application, so a failure needs no log line.
+  void mark_observed() noexcept { observed_ = true; }
+
+  /// False if it was cancelled, in which case it has settled.
+  [[nodiscard]] bool begin(strand& runner);
+
+  [[nodiscard]] const task_call& call() const noexcept { return *call_; }
+
+  /// After `begin`: undoes it, and queues the task for another worker.
+  void give_back();
+
+  /// The worker that runs it will not last. If it is a boot task, its owner is recycled: that lets
+  /// this one finish its backlog, and starts it anew elsewhere.
+  void recycle_owner() const;
+
+  void settle(task_outcome outcome);
+  void refuse(refusal reason) noexcept override;
+
+private:
+  void log_failure() const;
+
+  task_pool& tasks_;
+  std::unique_ptr<task_call> call_;
+  reply<task_outcome> done_;
+  std::weak_ptr<worker> boot_owner_;
+  std::shared_ptr<const task_failure> failure_;
+  std::atomic<bool> observed_ = false;
+  strand* runner_ = nullptr;
+
+  std::mutex mutex_;
+  std::shared_ptr<worker> host_;
+  bool cancelled_ = false;
+  bool settled_ = false;
+};
+
+} // namespace troupe

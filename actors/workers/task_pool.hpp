@@ -1,0 +1,44 @@
+/// The door to the async workers: it admits tasks within the limits, and keeps their counts.
+/// Thread: any.
+#pragma once
+
+#include "actors/workers/pool.hpp"
+#include "actors/workers/stats.hpp"
+#include "actors/workers/task.hpp"
+
+#include <atomic>
+
+namespace troupe {
+
+class task_pool {
+public:
+  task_pool(const async_settings& config, pool& workers) : config_{config}, workers_{workers} {}
+
+  [[nodiscard]] pool& workers() const noexcept { return workers_; }
+
+  /// False, at once, if the queue is full or too many tasks are in flight. Waiting for room could
+  /// deadlock a task that fans out.
+  [[nodiscard]] bool submit(const std::shared_ptr<task>& work);
+
+  void count_settled(task_outcome::kind how) noexcept;
+  void count_stranded() noexcept { ++stranded_; }
+  void count_discarded_output(std::size_t bytes) noexcept { output_discarded_ += bytes; }
+
+  [[nodiscard]] task_stats stats() const noexcept;
+
+private:
+  using counter = std::atomic<std::uint64_t>;
+
+  const async_settings& config_;
+  pool& workers_;
+  std::atomic<std::size_t> in_flight_ = 0;
+  counter dispatched_ = 0;
+  counter rejected_ = 0;
+  counter completed_ = 0;
+  counter failed_ = 0;
+  counter cancelled_ = 0;
+  counter stranded_ = 0;
+  counter output_discarded_ = 0;
+};
+
+} // namespace troupe

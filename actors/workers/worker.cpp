@@ -1,0 +1,148 @@
+#include "actors/workers/worker.hpp"
+
+#include "actors/workers/pool.hpp"
+
+namespace troupe {
+
+worker::worker(pool& team, std::size_t index) : team_{team}, index_{index} {}
+
+role worker::kind() const noexcept {
+  return team_.kind();
+}
+
+const services& worker::common() const noexcept {
+  return team_.common();
+}
+
+void worker::serve(std::size_t capacity, const job_handler& start) {
+  booted_ = true;
+  team_.booted(shared_from_this());
+
+  while (!retired_ || offered_ || assigned_ || jobs() > 0) {
+    if (!retired_ && !offered_ && !assigned_ && jobs() < capacity)
+      offer();
+    if (assigned_) {
+      jobs_.store(jobs() + 1, std::memory_order_relaxed);
+      start(std::move(assigned_));
+      loop_->poll();
+      run_ready();
+    } else {
+      run_once();
+    }
+  }
+  for (const auto& action : std::exchange(when_drained_, {}))
+    action();
+}
+
+void worker::retire(retirement reason) {
+  if (std::exchange(retired_, true))
+    return;
+  retract_offer();
+  team_.retired(shared_from_this(), reason);
+}
+
+void worker::offer() {
+  offered_ = true;
+  vacant_ = true;
+  team_.jobs().offer(shared_from_this());
+}
+
+// If the dispatcher was first, the offer stands until its job comes.
+void worker::retract_offer() noexcept {
+  if (offered_ && claim())
+    offered_ = false;
+}
+
+void worker::assign(std::shared_ptr<job> work) {
+  auto accept = [this, work = std::move(work)]() mutable {
+    offered_ = false;
+    assigned_ = std::move(work);
+  };
+  if (loop_->is_current())
+    accept();
+  else
+    loop_->post(std::move(accept));
+}
+
+void worker::make_ready(strand& woken) noexcept {
+  if (!woken.list_hook<ready_tag>::is_linked())
+    ready_.push_back(woken);
+}
+
+void worker::run_once() {
+  if (ready_.empty()) {
+    loop_->turn();
+  } else {
+    loop_->poll();
+    run_ready();
+  }
+}
+
+void worker::run_ready() {
+  if (ready_.empty())
+    return;
+  // A resumed strand may compute for long, and no job should queue behind it.
+  retract_offer();
+  decltype(ready_) batch;
+  batch.swap(ready_);
+  while (!batch.empty()) {
+    auto& next = batch.front();
+    batch.pop_front();
+    next.resume();
+  }
+}
+
+void worker::enrol(strand& begun) {
+  strands_.push_back(begun);
+}
+
+void worker::count_peer_wait(int change) noexcept {
+  peer_waits_.store(peer_waits_.load(std::memory_order_relaxed) + change,
+                    std::memory_order_relaxed);
+}
+
+void worker::hurry_all() {
+  for (auto& each : strands_)
+    each.hurry();
+}
+
+void worker::interrupt_all() {
+  // While there are jobs, the oldest strand is the one inside `serve`, and it must get out.
+  const auto* serving = jobs() > 0 && !strands_.empty() ? &strands_.front() : nullptr;
+  for (auto& each : strands_)
+    if (&each != serving)
+      each.interrupt(interruption::shutdown);
+}
+
+void worker::on_nudge(std::function<void()> nudge) {
+  const std::scoped_lock lock{nudge_mutex_};
+  nudge_ = std::move(nudge);
+}
+
+void worker::nudge() {
+  const std::scoped_lock lock{nudge_mutex_};
+  if (nudge_)
+    nudge_();
+}
+
+// Time limits mostly end unused, and each is later than the last. So one nudge is on order at a
+// time, and when it comes it orders the next.
+void worker::nudge_at(instant when) {
+  if (when >= next_nudge_)
+    return;
+  next_nudge_ = when;
+  team_.at(when, [weak = weak_from_this(), when] {
+    if (const auto self = weak.lock())
+      self->post_urgent([self = self.get(), when] {
+        if (self->next_nudge_ != when)
+          return;
+        self->next_nudge_ = never;
+        auto next = never;
+        for (const auto& each : self->strands_)
+          next = std::min(next, each.time_limit_);
+        self->nudge_at(next);
+      });
+  });
+}
+
+} // namespace troupe

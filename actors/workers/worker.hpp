@@ -1,0 +1,158 @@
+/// One PHP thread, for one generation: an actor pinned to its loop, and the scheduler of its
+/// strands. Its handlers only mark strands ready; PHP runs between them.
+/// Thread: its own, except where a section says "any thread".
+/// Lifetime: booting -> serving -> draining -> ended. Its pool starts the next generation as soon
+/// as it drains.
+#pragma once
+
+#include "actors/loop.hpp"
+#include "actors/workers/job.hpp"
+#include "actors/workers/promises.hpp"
+#include "actors/workers/strand.hpp"
+#include "config/settings.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+namespace shared {
+class registry;
+}
+class pool;
+class task_pool;
+
+enum class role : std::uint8_t { request, async, script };
+
+enum class retirement : std::uint8_t {
+  /// A fatal error left the engine in doubt.
+  error,
+  scheduled,
+  /// It holds code that clashes with a task's. Nothing is wrong with it, so it drains with no
+  /// deadline.
+  clash,
+  shutdown,
+};
+
+struct script_run {
+  /// The first is the script.
+  std::vector<std::string> arguments;
+  int exit_status = 1;
+};
+
+/// What all workers share.
+struct services {
+  const settings& config;
+  task_pool& tasks;
+  shared::registry& shared;
+  script_run& script;
+};
+
+class worker : public std::enable_shared_from_this<worker> {
+public:
+  using job_handler = std::function<void(std::shared_ptr<job>)>;
+
+  worker(pool& team, std::size_t index);
+
+  [[nodiscard]] role kind() const noexcept;
+  /// From 0. A replacement has the index of the worker that it replaces.
+  [[nodiscard]] std::size_t index() const noexcept { return index_; }
+  [[nodiscard]] const services& common() const noexcept;
+  [[nodiscard]] loop& events() const noexcept { return *loop_; }
+  [[nodiscard]] promises& held_promises() noexcept { return promises_; }
+
+  /// True until `serve`.
+  [[nodiscard]] bool is_booting() const noexcept { return !booted_; }
+  [[nodiscard]] bool is_retired() const noexcept { return retired_; }
+
+  /// Reports the boot as done, and gives jobs to `start`, at most `capacity` at once. Each lasts
+  /// until `end_job`. Returns when the worker has retired and its last job has ended.
+  void serve(std::size_t capacity, const job_handler& start);
+  void end_job() noexcept { jobs_.store(jobs() - 1, std::memory_order_relaxed); }
+
+  /// Says why the thread will end without calling `serve`.
+  void fail(std::string cause) { failure_ = std::move(cause); }
+
+  /// For the script role: its file and arguments, and how it ended.
+  [[nodiscard]] script_run& script() const noexcept { return common().script; }
+
+  /// Takes no more jobs, and has the pool replace it. Only the first call counts.
+  void retire(retirement reason);
+
+  /// `action` runs just before `serve` returns.
+  void when_drained(std::function<void()> action) { when_drained_.push_back(std::move(action)); }
+
+  /// Queues the strand's `resume`.
+  void make_ready(strand& woken) noexcept;
+
+  /// Resumes the strands that are ready. With none, waits for the loop.
+  void run_once();
+
+  /// A thread that computes reads no mailbox. `nudge` asks it to poll its loop soon, and is
+  /// called on other threads. Give an empty one before what it refers to ends.
+  void on_nudge(std::function<void()> nudge);
+
+  /// Has the thread nudged no later than `when`.
+  void nudge_at(instant when);
+
+  // Any thread.
+
+  /// Runs `handler` on the worker's thread, even while PHP computes there.
+  template <class Handler>
+  void post_urgent(Handler handler) {
+    loop_->post([self = shared_from_this(), handler = std::move(handler)]() mutable { handler(); });
+    nudge();
+  }
+
+  /// Takes the vacancy that this worker offered, unless it has got busy since. After true, the
+  /// dispatcher must `assign` a job.
+  [[nodiscard]] bool claim() noexcept { return vacant_.exchange(false); }
+  void assign(std::shared_ptr<job> work);
+
+  [[nodiscard]] std::size_t jobs() const noexcept { return jobs_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool waits_only_for_peers() const noexcept { return peer_waits_ >= jobs(); }
+
+private:
+  friend class pool;
+  friend class strand;
+
+  void enrol(strand& begun);
+  void count_peer_wait(int change) noexcept;
+  void offer();
+  void retract_offer() noexcept;
+  void run_ready();
+  void hurry_all();
+  void interrupt_all();
+  void nudge();
+
+  pool& team_;
+  std::size_t index_;
+  std::shared_ptr<loop> loop_ = std::make_shared<loop>();
+  promises promises_;
+
+  bool booted_ = false;
+  bool retired_ = false;
+  std::string failure_;
+  std::vector<std::function<void()>> when_drained_;
+
+  hooked_list<strand, alive_tag> strands_;
+  hooked_list<strand, ready_tag> ready_;
+  std::atomic<std::size_t> jobs_ = 0;
+  std::atomic<std::size_t> peer_waits_ = 0;
+
+  /// From `offer` until the offer is retracted or its job has come.
+  bool offered_ = false;
+  std::atomic<bool> vacant_ = false;
+  std::shared_ptr<job> assigned_;
+
+  std::mutex nudge_mutex_;
+  std::function<void()> nudge_;
+  instant next_nudge_ = never;
+};
+
+} // namespace troupe

@@ -1,0 +1,18 @@
+/// The PHP extension that holds Troupe's API. Each family has a stub, and registers what that
+/// declares when the engine starts.
+#pragma once
+
+#include "php_bridge/engine/zend.hpp"
+
+namespace troupe::php {
+
+extern zend_module_entry troupe_module;
+
+/// `OxPHP\Async\AsyncException`.
+extern zend_class_entry* async_exception;
+
+void register_server_api();
+void register_async_api();
+void register_shared_api();
+
+} // namespace troupe::php

@@ -1,0 +1,25 @@
+/// What a native function needs in order to wait: who is running, and how to give up.
+/// Thread: a PHP thread, inside `native`.
+#pragma once
+
+#include "actors/workers/worker.hpp"
+
+namespace troupe::php {
+
+worker& this_worker() noexcept;
+
+/// The request, task or script that PHP is running now.
+strand& this_strand() noexcept;
+
+enum class on_request_end : bool {
+  /// A request that is out of time dies at once.
+  die,
+  /// It first gets an `AsyncException`, as a cancelled task does, and a moment to handle it.
+  throw_first,
+};
+
+/// If the strand has been interrupted, leaves the native function in the way that fits the reason.
+/// Call it after a wait that ended as `interrupted`.
+void check_interruption(on_request_end style = on_request_end::die);
+
+} // namespace troupe::php
