@@ -54,8 +54,12 @@ struct async_settings {
 };
 
 struct shared_settings {
+  std::size_t max_entries = 0;
+  std::size_t max_bytes = 0;
   std::size_t max_value_bytes = 0;
   std::size_t max_channel_bytes = 0;
+  std::size_t cycle_search_depth = 0;
+  std::size_t cycle_search_edges = 0;
 };
 
 struct internal_settings {

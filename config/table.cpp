@@ -87,12 +87,24 @@ std::vector<setting> settings_table(settings& config) {
      "Tasks at once on one async worker. Times `async.workers`, it caps the tasks that are queued "
      "or running."},
 
+    {"shared.max_entries", "SHARED_MAX_ENTRIES",
+     as::count(shared.max_entries, 1, most_queued), "100000",
+     "Shared objects alive at once. Past it, a constructor throws."},
+    {"shared.max_bytes", "SHARED_MAX_BYTES", as::size(shared.max_bytes, 1, 1024 * gib), "1GiB",
+     "All Shared objects and their values together. Past it, a constructor or a write throws."},
     {"shared.max_value_bytes", "SHARED_MAX_VALUE_SIZE",
      as::size(shared.max_value_bytes, 1, gib), "1MiB",
      "One serialized value in a channel."},
     {"shared.max_channel_bytes", "SHARED_MAX_CHANNEL_BYTES",
-     as::size(shared.max_channel_bytes, 1, 1024 * gib), "64MiB",
-     "The slots of one channel, which bounds its capacity."},
+     as::size(shared.max_channel_bytes, 0, 1024 * gib), "64MiB",
+     "Bounds one channel's capacity, at 32 bytes a slot. A capacity of 1 is always allowed."},
+    {"shared.cycle_search_depth", "SHARED_CYCLE_DETECT_DEPTH",
+     as::count(shared.cycle_search_depth, 1, most_queued), "16",
+     "How deep a write follows Shared objects that hold others, to rule out a cycle. Past it, the "
+     "write throws."},
+    {"shared.cycle_search_edges", "SHARED_CYCLE_DETECT_EDGES",
+     as::count(shared.cycle_search_edges, 1, most_queued), "10000",
+     "How many references that search follows. Past it, the write throws."},
 
     {"internal.listen", "INTERNAL_ADDR", as::address_or_off(config.internal.listen),
      "127.0.0.1:9090",

@@ -1,20 +1,51 @@
-/// The process's Shared entries.
+/// The process's Shared entries. It makes them, within the limits, and lists them without keeping
+/// them alive.
 /// Thread: any.
+/// Lifetime: an entry may outlive it.
 #pragma once
 
+#include "actors/shared/entry.hpp"
 #include "config/settings.hpp"
+
+#include <atomic>
+#include <memory>
+#include <utility>
+#include <vector>
 
 namespace troupe::shared {
 
 class registry {
 public:
-  explicit registry(const shared_settings& config) : config_{config} {}
+  explicit registry(const shared_settings& config);
 
-  /// For shutdown. It may be called more than once.
-  void close_all() {}
+  /// `Entry` states its `own_bytes`, and is constructed from its account and `arguments`.
+  template <class Entry, class... Args>
+  [[nodiscard]] or_refusal<std::shared_ptr<Entry>> make(Args&&... arguments) {
+    auto opened = account::open(books_, Entry::own_bytes);
+    if (auto* refused = std::get_if<refusal>(&opened))
+      return std::move(*refused);
+    return std::static_pointer_cast<Entry>(enrol(
+        std::make_unique<Entry>(std::get<0>(std::move(opened)), std::forward<Args>(arguments)...)));
+  }
+
+  /// Those alive now, in no order.
+  [[nodiscard]] std::vector<std::shared_ptr<entry>> entries() const;
+
+  [[nodiscard]] std::size_t count() const noexcept { return books_->entries.used(); }
+  [[nodiscard]] std::size_t bytes() const noexcept { return books_->bytes.used(); }
+
+  /// For shutdown. Only the first call counts, since work that is still draining may need new
+  /// channels.
+  void close_all();
 
 private:
-  const shared_settings& config_;
+  struct directory;
+
+  std::shared_ptr<entry> enrol(std::unique_ptr<entry> made);
+
+  std::shared_ptr<ledger> books_;
+  std::shared_ptr<directory> directory_;
+  std::atomic<bool> closed_ = false;
 };
 
 } // namespace troupe::shared

@@ -25,12 +25,13 @@ struct value_refusal {
   [[nodiscard]] std::string describe() const;
 };
 
-/// Fills `into`, which must be empty.
+/// Fills `into`, which must be empty. No value may pass 1 GiB, whatever `max_bytes` is.
 [[nodiscard]] std::optional<value_refusal>
 encode(const zval& source, value& into,
        std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
 
-/// May autoload the class of an enum case, and so may throw.
+/// May autoload the class of an enum case. Raises `SharedException` if that case does not exist,
+/// or if the bytes are damaged.
 [[nodiscard]] owned decode(const value& source);
 
 } // namespace troupe::php

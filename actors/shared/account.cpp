@@ -1,0 +1,106 @@
+#include "actors/shared/account.hpp"
+
+#include "actors/shared/entry.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <random>
+#include <vector>
+
+namespace troupe::shared {
+namespace {
+
+/// Ids stay below 2^53, so that they survive JSON.
+entry_id random_first_id() {
+  std::random_device source;
+  return std::uniform_int_distribution<entry_id>{1, entry_id{1} << 52}(source);
+}
+
+struct contents {
+  explicit contents(std::span<const value> values) {
+    for (const auto& each : values) {
+      bytes += footprint(each);
+      for (const auto& handle : each.handles)
+        held.push_back(handle->id());
+    }
+  }
+
+  std::size_t bytes = 0;
+  std::vector<entry_id> held;
+};
+
+} // namespace
+
+bool quota::try_take(std::size_t amount) noexcept {
+  auto before = used_.load();
+  while (amount <= limit_ - before)
+    if (used_.compare_exchange_weak(before, before + amount))
+      return true;
+  return false;
+}
+
+ledger::ledger(const shared_settings& config)
+    : entries{config.max_entries}, bytes{config.max_bytes},
+      graph{config.cycle_search_depth, config.cycle_search_edges}, next_id{random_first_id()} {}
+
+std::size_t footprint(const value& stored) noexcept {
+  return sizeof(value) + stored.bytes.size() +
+         stored.handles.size() * sizeof(std::shared_ptr<entry>);
+}
+
+refusal out_of_bytes(std::size_t limit) {
+  return {refusal::kind::capacity,
+          fmt::format("Shared objects would take more than {} bytes (shared.max_bytes)", limit)};
+}
+
+or_refusal<std::shared_ptr<account>> account::open(const std::shared_ptr<ledger>& books,
+                                                   std::size_t own_bytes) {
+  if (!books->entries.try_take(1))
+    return refusal{refusal::kind::capacity,
+                   fmt::format("there are already {} Shared objects (shared.max_entries)",
+                               books->entries.limit())};
+  if (!books->bytes.try_take(own_bytes)) {
+    books->entries.give_back(1);
+    return out_of_bytes(books->bytes.limit());
+  }
+  return std::shared_ptr<account>{new account{books, own_bytes}};
+}
+
+account::account(std::shared_ptr<ledger> books, std::size_t own_bytes) noexcept
+    : books_{std::move(books)}, id_{books_->next_id++}, bytes_{own_bytes} {}
+
+account::~account() {
+  if (references_ > 0)
+    books_->graph.unlink_all(id_);
+  books_->bytes.give_back(bytes());
+  books_->entries.give_back(1);
+}
+
+std::optional<refusal> account::take_in(std::span<const value> values) {
+  const contents coming{values};
+  if (!books_->bytes.try_take(coming.bytes))
+    return out_of_bytes(books_->bytes.limit());
+  if (!coming.held.empty()) {
+    if (auto refused = books_->graph.link(id_, coming.held)) {
+      books_->bytes.give_back(coming.bytes);
+      return refused;
+    }
+    references_ += coming.held.size();
+  }
+  bytes_.store(bytes() + coming.bytes, std::memory_order_relaxed);
+  return std::nullopt;
+}
+
+void account::let_go(std::span<const value> values) {
+  if (values.empty())
+    return;
+  const contents going{values};
+  if (!going.held.empty()) {
+    books_->graph.unlink(id_, going.held);
+    references_ -= going.held.size();
+  }
+  bytes_.store(bytes() - going.bytes, std::memory_order_relaxed);
+  books_->bytes.give_back(going.bytes);
+}
+
+} // namespace troupe::shared

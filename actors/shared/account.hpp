@@ -1,0 +1,79 @@
+/// What entries hold: an `account` for each, in one `ledger` that keeps the process's limits.
+/// Lifetime: an entry shares its account with its actor, which may outlive it by a message. The
+/// account's end gives back all that is still on it.
+#pragma once
+
+#include "actors/shared/reference_graph.hpp"
+#include "actors/value.hpp"
+#include "config/settings.hpp"
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace troupe::shared {
+
+/// A total that never passes its limit.
+/// Thread: any.
+class quota {
+public:
+  explicit quota(std::size_t limit) noexcept : limit_{limit} {}
+
+  [[nodiscard]] bool try_take(std::size_t amount) noexcept;
+  void give_back(std::size_t amount) noexcept { used_ -= amount; }
+
+  [[nodiscard]] std::size_t used() const noexcept { return used_; }
+  [[nodiscard]] std::size_t limit() const noexcept { return limit_; }
+
+private:
+  std::size_t limit_;
+  std::atomic<std::size_t> used_ = 0;
+};
+
+/// Thread: any.
+struct ledger {
+  explicit ledger(const shared_settings& config);
+
+  quota entries;
+  quota bytes;
+  reference_graph graph;
+  std::atomic<entry_id> next_id;
+};
+
+/// What `stored` counts for, against `shared.max_bytes`.
+[[nodiscard]] std::size_t footprint(const value& stored) noexcept;
+
+[[nodiscard]] refusal out_of_bytes(std::size_t limit);
+
+/// Thread: `id` and `bytes` on any; the rest in the entry's actor.
+class account {
+public:
+  /// `own_bytes` is what the entry takes while it is empty.
+  static or_refusal<std::shared_ptr<account>> open(const std::shared_ptr<ledger>& books,
+                                                   std::size_t own_bytes);
+  account(const account&) = delete;
+  account& operator=(const account&) = delete;
+  ~account();
+
+  [[nodiscard]] entry_id id() const noexcept { return id_; }
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return bytes_.load(std::memory_order_relaxed);
+  }
+
+  /// Call it before keeping values. It takes all of them or none.
+  [[nodiscard]] std::optional<refusal> take_in(std::span<const value> values);
+
+  /// Call it for values that were taken in, before anybody else can have them.
+  void let_go(std::span<const value> values);
+
+private:
+  account(std::shared_ptr<ledger> books, std::size_t own_bytes) noexcept;
+
+  std::shared_ptr<ledger> books_;
+  entry_id id_;
+  std::atomic<std::size_t> bytes_;
+  std::size_t references_ = 0;
+};
+
+} // namespace troupe::shared

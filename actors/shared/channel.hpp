@@ -1,0 +1,108 @@
+/// A bounded queue between any threads, as its users see it: the messages that it takes, and its
+/// answers. Each question is answered exactly once. Where the items are kept is up to a subclass.
+/// Thread: any.
+/// Lifetime: whoever waits for an answer keeps a handle meanwhile.
+#pragma once
+
+#include "actors/answer.hpp"
+#include "actors/shared/entry.hpp"
+#include "actors/shared/waiters.hpp"
+#include "actors/value.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+namespace troupe::shared {
+
+class channel : public entry {
+public:
+  using batch = boost::container::small_vector<value, 1>;
+
+  /// Why a transfer ended. With any but `ok`, part of a batch may still have moved.
+  enum class status : std::uint8_t { ok, would_wait, withdrawn, closed };
+
+  struct sent {
+    status end = status::closed;
+    /// The items that went in, from the first.
+    std::size_t accepted = 0;
+    std::optional<refusal> refused{};
+  };
+
+  struct received {
+    status end = status::closed;
+    batch items{};
+  };
+
+  struct condition {
+    std::size_t count = 0;
+    bool closed = true;
+  };
+
+  struct send {
+    batch items{};
+    patience wait = patience::waits;
+    reply<sent> respond{};
+    /// What a batch leaves unsent counts as dropped.
+    bool is_batch = false;
+  };
+
+  struct receive {
+    /// At least 1.
+    std::size_t wanted = 1;
+    patience wait = patience::waits;
+    reply<received> respond{};
+  };
+
+  /// The answer is true for the one that closed it.
+  struct close {
+    reply<bool> respond{};
+  };
+
+  struct inspect {
+    reply<condition> respond;
+  };
+
+  using message = std::variant<send, receive, withdrawal, close, inspect>;
+
+  /// For a scrape. They may lag an answer by a moment.
+  struct gauges {
+    std::atomic<std::size_t> count = 0;
+    std::atomic<std::size_t> senders_blocked = 0;
+    std::atomic<std::size_t> receivers_blocked = 0;
+    std::atomic<std::uint64_t> items_sent = 0;
+    std::atomic<std::uint64_t> items_dropped = 0;
+    std::atomic<bool> closed = false;
+  };
+
+  /// What a slot counts for, against `shared.max_channel_bytes`.
+  static constexpr std::size_t slot_bytes = 32;
+
+  [[nodiscard]] static std::size_t max_capacity(const shared_settings& config) noexcept {
+    return std::max<std::size_t>(config.max_channel_bytes / slot_bytes, 1);
+  }
+
+  void tell(message&& what) {
+    if (std::holds_alternative<send>(what) || std::holds_alternative<receive>(what))
+      count_op();
+    deliver(std::move(what));
+  }
+
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+  [[nodiscard]] virtual const gauges& readings() const noexcept = 0;
+
+protected:
+  channel(std::shared_ptr<account> holdings, std::size_t capacity) noexcept
+      : entry{entry_type::channel, std::move(holdings)}, capacity_{capacity} {}
+
+private:
+  virtual void deliver(message&& what) = 0;
+
+  std::size_t capacity_;
+};
+
+} // namespace troupe::shared

@@ -1,0 +1,45 @@
+/// What every Shared object is, whatever its type. A PHP object is only a handle on one.
+/// Thread: any. Nothing here waits for the entry's actor, so a scrape may read it all.
+/// Lifetime: `registry::make` makes it, and it ends with its last handle, on that thread.
+#pragma once
+
+#include "actors/shared/account.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+namespace troupe::shared {
+
+/// The numbers are OxPHP's type tags.
+enum class entry_type : std::uint8_t { channel = 31 };
+
+class entry {
+public:
+  entry(const entry&) = delete;
+  entry& operator=(const entry&) = delete;
+  virtual ~entry() = default;
+
+  [[nodiscard]] entry_id id() const noexcept { return account_->id(); }
+  [[nodiscard]] entry_type type() const noexcept { return type_; }
+  [[nodiscard]] std::uint64_t ops() const noexcept { return ops_.load(std::memory_order_relaxed); }
+  /// An estimate, of itself and its values.
+  [[nodiscard]] std::size_t bytes() const noexcept { return account_->bytes(); }
+
+  /// Its process, or the worker whose boot made it, is stopping: nobody should wait on it.
+  virtual void shut_down() {}
+
+protected:
+  entry(entry_type type, std::shared_ptr<account> holdings) noexcept
+      : account_{std::move(holdings)}, type_{type} {}
+
+  void count_op() noexcept { ops_.fetch_add(1, std::memory_order_relaxed); }
+
+private:
+  std::shared_ptr<account> account_;
+  entry_type type_;
+  std::atomic<std::uint64_t> ops_ = 0;
+};
+
+} // namespace troupe::shared

@@ -1,0 +1,160 @@
+#include "actors/shared/local_channel.hpp"
+
+#include <boost/container/deque.hpp>
+
+#include <cassert>
+#include <span>
+
+namespace troupe::shared {
+
+/// Between messages, receivers wait only while the buffer is empty, and senders only while it is
+/// full. So a newcomer that is served at once overtakes nobody.
+/// An item is on the account from when its sender asks until somebody is answered with it.
+class local_channel::queue {
+public:
+  queue(std::shared_ptr<account> holdings, std::shared_ptr<gauges> readings, std::size_t capacity)
+      : account_{std::move(holdings)}, readings_{std::move(readings)}, capacity_{capacity} {}
+
+  template <class Message>
+  void handle(Message&& what) {
+    on(std::forward<Message>(what));
+    publish();
+  }
+
+private:
+  struct sender : send {
+    std::size_t accepted = 0;
+
+    [[nodiscard]] bool done() const noexcept { return accepted == items.size(); }
+  };
+
+  struct receiver : receive {
+    batch items{};
+
+    [[nodiscard]] bool done() const noexcept { return items.size() == wanted; }
+  };
+
+  void on(send&& asked) {
+    if (closed_ || (asked.wait == patience::none && is_full())) {
+      count_dropped(asked, asked.items.size());
+      return asked.respond({closed_ ? status::closed : status::would_wait});
+    }
+    if (auto refused = account_->take_in({asked.items.data(), asked.items.size()}))
+      return asked.respond({.refused = std::move(refused)});
+
+    sender party{std::move(asked)};
+    while (!party.done() && !is_full())
+      accept_one(party);
+    if (party.done())
+      finish(std::move(party), status::ok);
+    else if (party.wait == patience::none)
+      finish(std::move(party), status::would_wait);
+    else
+      senders_.push(std::move(party));
+  }
+
+  void on(receive&& asked) {
+    receiver party{std::move(asked)};
+    while (!party.done() && !buffer_.empty()) {
+      party.items.push_back(std::move(buffer_.front()));
+      buffer_.pop_front();
+      refill();
+    }
+    if (party.done())
+      finish(std::move(party), status::ok);
+    else if (closed_)
+      finish(std::move(party), status::closed);
+    else if (party.wait == patience::none)
+      finish(std::move(party), status::would_wait);
+    else
+      receivers_.push(std::move(party));
+  }
+
+  void on(withdrawal which) {
+    if (auto party = receivers_.withdraw(which))
+      finish(std::move(*party), status::withdrawn);
+    else if (auto other = senders_.withdraw(which))
+      finish(std::move(*other), status::withdrawn);
+  }
+
+  void on(close&& asked) {
+    const bool was_open = !std::exchange(closed_, true);
+    while (!senders_.empty())
+      finish(senders_.pop(), status::closed);
+    while (!receivers_.empty())
+      finish(receivers_.pop(), status::closed);
+    asked.respond(was_open);
+  }
+
+  void on(inspect&& asked) { asked.respond({buffer_.size(), closed_}); }
+
+  [[nodiscard]] bool is_full() const noexcept { return buffer_.size() == capacity_; }
+
+  void accept_one(sender& from) {
+    auto& item = from.items[from.accepted++];
+    ++items_sent_;
+    if (receivers_.empty())
+      return buffer_.push_back(std::move(item));
+    receivers_.front().items.push_back(std::move(item));
+    if (receivers_.front().done())
+      finish(receivers_.pop(), status::ok);
+  }
+
+  /// Gives the slot that has just come free to the first sender.
+  void refill() {
+    if (senders_.empty())
+      return;
+    accept_one(senders_.front());
+    if (senders_.front().done())
+      finish(senders_.pop(), status::ok);
+  }
+
+  void finish(sender&& party, status end) {
+    const auto unsent = std::span{party.items.data(), party.items.size()}.subspan(party.accepted);
+    account_->let_go(unsent);
+    count_dropped(party, unsent.size());
+    party.respond({end, party.accepted});
+  }
+
+  void finish(receiver&& party, status end) {
+    account_->let_go({party.items.data(), party.items.size()});
+    party.respond({end, std::move(party.items)});
+  }
+
+  void count_dropped(const send& asked, std::size_t items) noexcept {
+    if (asked.is_batch)
+      items_dropped_ += items;
+  }
+
+  void publish() noexcept {
+    constexpr auto relaxed = std::memory_order_relaxed;
+    readings_->count.store(buffer_.size(), relaxed);
+    readings_->senders_blocked.store(senders_.size(), relaxed);
+    readings_->receivers_blocked.store(receivers_.size(), relaxed);
+    readings_->items_sent.store(items_sent_, relaxed);
+    readings_->items_dropped.store(items_dropped_, relaxed);
+    readings_->closed.store(closed_, relaxed);
+  }
+
+  std::shared_ptr<account> account_;
+  std::shared_ptr<gauges> readings_;
+  std::size_t capacity_;
+  bool closed_ = false;
+  std::uint64_t items_sent_ = 0;
+  std::uint64_t items_dropped_ = 0;
+  /// Unlike the standard one, it allocates nothing until it is used.
+  boost::container::deque<value> buffer_;
+  waiters<sender> senders_;
+  waiters<receiver> receivers_;
+};
+
+local_channel::local_channel(const std::shared_ptr<account>& holdings, std::size_t capacity)
+    : channel{holdings, capacity}, actor_{std::in_place, holdings, readings_, capacity} {
+  assert(capacity > 0);
+}
+
+void local_channel::deliver(message&& what) {
+  std::visit([this](auto& each) { actor_.send(std::move(each)); }, what);
+}
+
+} // namespace troupe::shared

@@ -1,0 +1,20 @@
+/// Why an entry was not made, or a write was not done. Nothing has changed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+
+namespace troupe::shared {
+
+struct refusal {
+  enum class kind : std::uint8_t { capacity, cycle };
+
+  kind why;
+  std::string message;
+};
+
+template <class T>
+using or_refusal = std::variant<T, refusal>;
+
+} // namespace troupe::shared

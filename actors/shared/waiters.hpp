@@ -1,0 +1,58 @@
+/// The questions that an actor cannot answer yet, in the order that they came. Any of them can
+/// leave in constant time. A `Waiter` keeps its `reply` in a member named `respond`.
+/// Thread: its actor's.
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+
+namespace troupe::shared {
+
+/// Whether a question that cannot be met at once joins the waiters.
+enum class patience : bool { none, waits };
+
+/// The asker has stopped waiting. The actor answers now, unless it has already.
+struct withdrawal {
+  const void* ticket;
+};
+
+template <class Waiter>
+class waiters {
+public:
+  [[nodiscard]] bool empty() const noexcept { return line_.empty(); }
+  [[nodiscard]] std::size_t size() const noexcept { return line_.size(); }
+  [[nodiscard]] Waiter& front() noexcept { return line_.front(); }
+
+  void push(Waiter waiter) {
+    const auto place = line_.insert(line_.end(), std::move(waiter));
+    places_.emplace(place->respond.ticket(), place);
+  }
+
+  [[nodiscard]] Waiter pop() { return remove(line_.begin()); }
+
+  /// Nothing if that question is not waiting here.
+  [[nodiscard]] std::optional<Waiter> withdraw(withdrawal which) {
+    const auto found = places_.find(which.ticket);
+    if (found == places_.end())
+      return std::nullopt;
+    return remove(found->second);
+  }
+
+private:
+  using place_in_line = typename std::list<Waiter>::iterator;
+
+  Waiter remove(place_in_line place) {
+    places_.erase(place->respond.ticket());
+    auto waiter = std::move(*place);
+    line_.erase(place);
+    return waiter;
+  }
+
+  std::list<Waiter> line_;
+  std::unordered_map<const void*, place_in_line> places_;
+};
+
+} // namespace troupe::shared

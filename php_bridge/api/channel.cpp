@@ -1,0 +1,245 @@
+#include "actors/shared/local_channel.hpp"
+#include "php_bridge/api/channel_results.hpp"
+#include "php_bridge/api/shared.hpp"
+#include "php_bridge/api/shared_handle.hpp"
+#include "php_bridge/transfer/values.hpp"
+
+#include <zend_interfaces.h>
+
+#include <optional>
+#include <string>
+
+namespace troupe::php {
+
+#include <channel_arginfo.h>
+
+namespace {
+
+using shared::channel;
+
+/// How long a call may wait: not at all, or until a deadline, which may be `never`.
+using wait_policy = std::optional<instant>;
+constexpr wait_policy no_wait;
+
+channel& channel_of(zval* self) {
+  return static_cast<channel&>(entry_of(self));
+}
+
+bool moved_items(const channel::sent& outcome) noexcept {
+  return outcome.accepted > 0;
+}
+
+bool moved_items(const channel::received& outcome) noexcept {
+  return !outcome.items.empty();
+}
+
+/// Asks the channel, and waits as `until` allows. An interruption is thrown only if no item has
+/// moved. Otherwise the caller must learn what did, or it would lose or repeat that item.
+template <class Outcome>
+Outcome& transfer(channel& target, auto question, answer<Outcome>& pending, wait_policy until) {
+  if (until)
+    check_interruption(on_request_end::throw_first);
+  question.wait = until ? shared::patience::waits : shared::patience::none;
+  question.respond = pending.ask();
+  target.tell(std::move(question));
+
+  auto& caller = this_strand();
+  const auto withdraw = [&] { target.tell(shared::withdrawal{pending.ticket()}); };
+  auto& outcome = until ? caller.await(pending, *until, withdraw) : pending.get();
+  if (moved_items(outcome))
+    caller.shield();
+  else if (outcome.end == channel::status::withdrawn)
+    check_interruption(on_request_end::throw_first);
+  return outcome;
+}
+
+channel::sent send(zval* self, channel::send&& question, wait_policy until) {
+  answer<channel::sent> pending;
+  auto& outcome = transfer(channel_of(self), std::move(question), pending, until);
+  if (outcome.refused)
+    raise_refusal(*outcome.refused);
+  return std::move(outcome);
+}
+
+channel::received receive(zval* self, std::size_t wanted, wait_policy until) {
+  answer<channel::received> pending;
+  return std::move(transfer(channel_of(self), channel::receive{wanted}, pending, until));
+}
+
+void send_one(zval* self, const zval& item, wait_policy until, zval* return_value) {
+  channel::send question;
+  encode_for_storage(item, question.items.emplace_back());
+  return_send_result(return_value, send(self, std::move(question), until).end);
+}
+
+channel::batch encode_batch(HashTable* values) {
+  channel::batch items;
+  items.reserve(zend_hash_num_elements(values));
+  // One string in PHP's memory may be in the array many times, and each is a copy here.
+  const auto limit = shared_limits().max_bytes;
+  std::size_t bytes = 0;
+  const zval* each = nullptr;
+  ZEND_HASH_FOREACH_VAL(values, each) {
+    encode_for_storage(*each, items.emplace_back());
+    if (bytes += shared::footprint(items.back()); bytes > limit)
+      raise_refusal(shared::out_of_bytes(limit));
+  }
+  ZEND_HASH_FOREACH_END();
+  return items;
+}
+
+owned decode_batch(const channel::batch& items) {
+  owned list;
+  guarded([&] {
+    array_init_size(list.get(), items.size());
+    zend_hash_real_init_packed(Z_ARR_P(list.get()));
+  });
+  for (const auto& item : items) {
+    auto decoded = decode(item).release();
+    zend_hash_next_index_insert_new(Z_ARR_P(list.get()), &decoded);
+  }
+  return list;
+}
+
+channel::condition inspect(zval* self) {
+  answer<channel::condition> pending;
+  channel_of(self).tell(channel::inspect{pending.ask()});
+  return pending.get();
+}
+
+void construct(zval* self, zend_long capacity) {
+  if (capacity <= 0)
+    raise_in_method(shared_exceptions.type, "$capacity must be > 0");
+  if (const auto most = channel::max_capacity(shared_limits()); std::cmp_greater(capacity, most))
+    raise_in_method(shared_exceptions.capacity, "$capacity must be at most " +
+                                                    std::to_string(most) +
+                                                    " (shared.max_channel_bytes)");
+  const auto made = make_entry<shared::local_channel>(capacity);
+  bind_handle(self, made);
+
+  // The worker's replacement makes its own, so the consumers of this one should finish.
+  if (auto& home = this_worker(); home.kind() == role::request && home.is_booting())
+    home.when_drained([watched = std::weak_ptr{made}] {
+      if (const auto alive = watched.lock())
+        alive->shut_down();
+    });
+}
+
+} // namespace
+
+void register_channel(zend_class_entry* shareable) {
+  declare_handle_class(register_class_OxPHP_Shared_Channel(shareable, zend_ce_countable),
+                       shared::entry_type::channel);
+  register_channel_results();
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, __construct) {
+  zend_long capacity = 0;
+  ZEND_PARSE_PARAMETERS_START(1, 1)
+  Z_PARAM_LONG(capacity)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { construct(ZEND_THIS, capacity); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, tryRecv) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { return_recv_result(return_value, receive(ZEND_THIS, 1, no_wait)); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, recv) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { return_recv_result(return_value, receive(ZEND_THIS, 1, never)); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, recvTimeout) {
+  zval* ms = nullptr;
+  ZEND_PARSE_PARAMETERS_START(0, 1)
+  Z_PARAM_OPTIONAL
+  Z_PARAM_ZVAL(ms)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { return_recv_result(return_value, receive(ZEND_THIS, 1, deadline_from_ms(ms))); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, trySend) {
+  zval* item = nullptr;
+  ZEND_PARSE_PARAMETERS_START(1, 1)
+  Z_PARAM_ZVAL(item)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { send_one(ZEND_THIS, *item, no_wait, return_value); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, send) {
+  zval* item = nullptr;
+  ZEND_PARSE_PARAMETERS_START(1, 1)
+  Z_PARAM_ZVAL(item)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { send_one(ZEND_THIS, *item, never, return_value); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, sendTimeout) {
+  zval* item = nullptr;
+  zval* ms = nullptr;
+  ZEND_PARSE_PARAMETERS_START(1, 2)
+  Z_PARAM_ZVAL(item)
+  Z_PARAM_OPTIONAL
+  Z_PARAM_ZVAL(ms)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { send_one(ZEND_THIS, *item, deadline_from_ms(ms), return_value); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, sendMany) {
+  HashTable* values = nullptr;
+  zval* ms = nullptr;
+  ZEND_PARSE_PARAMETERS_START(1, 2)
+  Z_PARAM_ARRAY_HT(values)
+  Z_PARAM_OPTIONAL
+  Z_PARAM_ZVAL(ms)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] {
+    const auto deadline = deadline_from_ms(ms);
+    RETVAL_LONG(
+        send(ZEND_THIS, {.items = encode_batch(values), .is_batch = true}, deadline).accepted);
+  });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, recvMany) {
+  zend_long most = 0;
+  zval* ms = nullptr;
+  ZEND_PARSE_PARAMETERS_START(1, 2)
+  Z_PARAM_LONG(most)
+  Z_PARAM_OPTIONAL
+  Z_PARAM_ZVAL(ms)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] {
+    const auto deadline = deadline_from_ms(ms);
+    if (most <= 0)
+      raise_in_method(shared_exceptions.type, "$max must be > 0");
+    decode_batch(receive(ZEND_THIS, most, deadline).items).move_to(return_value);
+  });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, close) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] {
+    answer<bool> pending;
+    channel_of(ZEND_THIS).tell(channel::close{pending.ask()});
+    RETVAL_BOOL(pending.get());
+  });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, isClosed) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { RETVAL_BOOL(inspect(ZEND_THIS).closed); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, count) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { RETVAL_LONG(inspect(ZEND_THIS).count); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, id) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { RETVAL_LONG(entry_of(ZEND_THIS).id()); });
+}
+
+} // namespace troupe::php

@@ -1,0 +1,54 @@
+/// What the bindings of all Shared types have in common: the exceptions, and the rules for values,
+/// timeouts and new entries.
+/// Thread: a PHP thread, inside `native`.
+#pragma once
+
+#include "actors/shared/registry.hpp"
+#include "actors/value.hpp"
+#include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/waiting.hpp"
+
+#include <memory>
+#include <string_view>
+
+namespace troupe::php {
+
+struct shared_exception_classes {
+  zend_class_entry* base;
+  zend_class_entry* type;
+  zend_class_entry* cycle;
+  zend_class_entry* capacity;
+  zend_class_entry* value_too_large;
+  zend_class_entry* uninitialized;
+};
+
+extern shared_exception_classes shared_exceptions;
+
+/// Puts the running method's name, such as `Channel::send(): `, before the message.
+[[noreturn]] void raise_in_method(zend_class_entry* type, std::string_view message);
+
+[[noreturn]] void raise_refusal(const shared::refusal& refused);
+
+[[nodiscard]] inline const shared_settings& shared_limits() noexcept {
+  return this_worker().common().config.shared;
+}
+
+/// Encodes a value for an entry to keep, or raises. `into` must be empty.
+void encode_for_storage(const zval& source, value& into);
+
+/// The deadline that a `$ms` argument sets. It must be an int above 0, and is never coerced.
+/// `ms` is null if it was left out.
+[[nodiscard]] instant deadline_from_ms(const zval* ms);
+
+/// Makes an entry in the process's registry, or raises.
+template <class Entry, class... Args>
+[[nodiscard]] std::shared_ptr<Entry> make_entry(Args&&... arguments) {
+  auto made = this_worker().common().shared.make<Entry>(std::forward<Args>(arguments)...);
+  if (const auto* refused = std::get_if<shared::refusal>(&made))
+    raise_refusal(*refused);
+  return std::get<0>(std::move(made));
+}
+
+void register_channel(zend_class_entry* shareable);
+
+} // namespace troupe::php
