@@ -80,6 +80,20 @@ void loop::ring() {
   rung_ = true;
   if (asleep_ && asleep_.exchange(false))
     boost::asio::post(reactor_->context, [] {});
+  // The first nudge may have come before this ring, or been spent on the letters ahead.
+  if (urgent_letters_ > 0)
+    nudge();
+}
+
+void loop::on_nudge(std::function<void()> nudge) {
+  const std::scoped_lock lock{nudge_mutex_};
+  nudge_ = std::move(nudge);
+}
+
+void loop::nudge() {
+  const std::scoped_lock lock{nudge_mutex_};
+  if (nudge_)
+    nudge_();
 }
 
 bool loop::fire_timers() {

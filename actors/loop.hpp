@@ -1,6 +1,6 @@
 /// A thread's event loop: its pinned actor, its timers and Asio all wake this one wait.
 /// Nothing that it calls may run PHP or switch fibers, so PHP may turn it from anywhere.
-/// Thread: `post` on any; the rest on the thread that it belongs to.
+/// Thread: `post` and `post_urgent` on any; the rest on the thread that it belongs to.
 /// Lifetime: shared with whoever may post to it. Once its thread has ended, letters are dropped.
 #pragma once
 
@@ -12,6 +12,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -41,6 +42,20 @@ public:
     mailbox_.post(make_letter(std::move(handler)));
   }
 
+  /// Has the thread nudged until it has read the letter.
+  template <class Handler>
+  void post_urgent(Handler handler) {
+    ++urgent_letters_;
+    post([this, handler = std::move(handler)]() mutable {
+      --urgent_letters_;
+      handler();
+    });
+    nudge();
+  }
+
+  /// `nudge` asks a thread that is computing to `poll` soon. It is called on any thread.
+  void on_nudge(std::function<void()> nudge);
+
   timer_key at(instant when, std::function<void()> action);
 
   /// Does nothing if the timer has fired.
@@ -62,6 +77,7 @@ private:
 
   static binding& this_thread();
   void ring();
+  void nudge();
   bool fire_timers();
   bool letter_came_quickly();
   void sleep();
@@ -70,6 +86,9 @@ private:
   std::unique_ptr<reactor> reactor_;
   std::atomic<bool> rung_ = false;
   std::atomic<bool> asleep_ = false;
+  std::atomic<std::size_t> urgent_letters_ = 0;
+  std::mutex nudge_mutex_;
+  std::function<void()> nudge_;
   pinned_mailbox mailbox_{[this] { ring(); }};
   std::map<timer_key, std::function<void()>> timers_;
   std::uint64_t timers_made_ = 0;

@@ -83,11 +83,10 @@ void worker::run_ready() {
     return;
   // A resumed strand may compute for long, and no job should queue behind it.
   retract_offer();
-  decltype(ready_) batch;
-  batch.swap(ready_);
-  while (!batch.empty()) {
-    auto& next = batch.front();
-    batch.pop_front();
+  // The rest stay in the list, where a strand that has to wait without suspending finds them.
+  for (auto left = ready_.size(); left > 0 && !ready_.empty(); --left) {
+    auto& next = ready_.front();
+    ready_.pop_front();
     next.resume();
   }
 }
@@ -112,17 +111,6 @@ void worker::interrupt_all() {
   for (auto& each : strands_)
     if (&each != serving)
       each.interrupt(interruption::shutdown);
-}
-
-void worker::on_nudge(std::function<void()> nudge) {
-  const std::scoped_lock lock{nudge_mutex_};
-  nudge_ = std::move(nudge);
-}
-
-void worker::nudge() {
-  const std::scoped_lock lock{nudge_mutex_};
-  if (nudge_)
-    nudge_();
 }
 
 // Time limits mostly end unused, and each is later than the last. So one nudge is on order at a

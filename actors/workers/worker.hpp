@@ -15,7 +15,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -94,8 +93,8 @@ public:
   void run_once();
 
   /// A thread that computes reads no mailbox. `nudge` asks it to poll its loop soon, and is
-  /// called on other threads. Give an empty one before what it refers to ends.
-  void on_nudge(std::function<void()> nudge);
+  /// called on any thread. Give an empty one before what it refers to ends.
+  void on_nudge(std::function<void()> nudge) { loop_->on_nudge(std::move(nudge)); }
 
   /// Has the thread nudged no later than `when`.
   void nudge_at(instant when);
@@ -105,8 +104,8 @@ public:
   /// Runs `handler` on the worker's thread, even while PHP computes there.
   template <class Handler>
   void post_urgent(Handler handler) {
-    loop_->post([self = shared_from_this(), handler = std::move(handler)]() mutable { handler(); });
-    nudge();
+    loop_->post_urgent(
+        [self = shared_from_this(), handler = std::move(handler)]() mutable { handler(); });
   }
 
   /// Takes the vacancy that this worker offered, unless it has got busy since. After true, the
@@ -128,7 +127,6 @@ private:
   void run_ready();
   void hurry_all();
   void interrupt_all();
-  void nudge();
 
   pool& team_;
   std::size_t index_;
@@ -150,8 +148,6 @@ private:
   std::atomic<bool> vacant_ = false;
   std::shared_ptr<job> assigned_;
 
-  std::mutex nudge_mutex_;
-  std::function<void()> nudge_;
   instant next_nudge_ = never;
 };
 
