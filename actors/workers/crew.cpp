@@ -12,11 +12,14 @@ namespace troupe {
 struct crew::parts {
   parts(const settings& given, engine& php)
       : config{given}, shared{config.shared},
-        requests{role::request, config.php.workers,
+        requests{role::request,
+                 config.php.workers,
                  {config.php.queue_capacity, config.php.queue_timeout},
-                 common, php, supervisor},
-        async{role::async, config.async.workers, {config.async.queue_capacity},
-              common, php, supervisor},
+                 common,
+                 php,
+                 supervisor},
+        async{role::async, config.async.workers, {config.async.queue_capacity}, common, php,
+              supervisor},
         scripts{role::script, 1, {}, common, php, supervisor} {}
 
   ~parts() {
@@ -62,6 +65,7 @@ struct crew::parts {
   void dismiss(pool& workers, instant deadline) const {
     workers.stop(deadline);
     turn_until([&] { return workers.is_empty(); });
+    workers.jobs().flush();
   }
 
   void drain(std::chrono::milliseconds time) {

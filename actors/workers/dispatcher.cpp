@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <tuple>
 #include <vector>
 
 namespace troupe {
@@ -30,6 +31,9 @@ public:
     refusal reason;
   };
   struct deadline_reached {};
+  struct flush {
+    reply<bool> done;
+  };
 
   state(dispatcher& self, queue_limits limits, std::shared_ptr<loop> timers)
       : self_{self}, limits_{limits}, timers_{std::move(timers)} {}
@@ -48,7 +52,10 @@ public:
   }
 
   void handle(returned message) {
-    if (!place(message.work))
+    // The queue may have been emptied for good, with no worker left to come for it.
+    if (refused_)
+      message.work->refuse(*refused_);
+    else if (!place(message.work))
       enqueue(queue_.begin(), std::move(message.work));
   }
 
@@ -83,6 +90,8 @@ public:
       dequeue(queue_.begin())->refuse(refusal::wait_timeout);
     watch_head();
   }
+
+  static void handle(flush message) { message.done(true); }
 
 private:
   using queue = std::list<std::shared_ptr<job>>;
@@ -166,6 +175,12 @@ void dispatcher::refuse_new(std::optional<refusal> reason) const {
 
 void dispatcher::refuse_queued(refusal reason) const {
   actor_.send(state::eviction{reason});
+}
+
+void dispatcher::flush() const {
+  answer<bool> done;
+  actor_.send(state::flush{done.ask()});
+  std::ignore = done.get();
 }
 
 } // namespace troupe

@@ -2,7 +2,7 @@
 /// can start a job now, so nothing queues behind a busy thread while another is idle. The rest
 /// wait here, in order, in one bounded queue.
 /// Thread: any.
-/// Lifetime: ends after `timers` has stopped turning.
+/// Lifetime: ends after a `flush`, and after `timers` has stopped turning.
 #pragma once
 
 #include "actors/actor.hpp"
@@ -32,6 +32,7 @@ public:
   void submit(std::shared_ptr<job> work, reply<std::optional<refusal>> verdict = {}) const;
 
   /// Puts a job that a worker could not run at the head of the queue, full or not.
+  /// While new jobs are refused, so is this one.
   void give_back(std::shared_ptr<job> work) const;
 
   /// Refuses the job as `withdrawn` if it is still queued.
@@ -43,6 +44,10 @@ public:
   void refuse_new(std::optional<refusal> reason) const;
 
   void refuse_queued(refusal reason) const;
+
+  /// Waits until all that was sent before has been handled, which another thread may be doing.
+  /// Not for a handler.
+  void flush() const;
 
   [[nodiscard]] std::size_t depth() const noexcept { return depth_; }
 

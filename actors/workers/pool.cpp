@@ -66,6 +66,9 @@ void pool::on_booted(const worker& who) {
 
 void pool::on_retired(const worker& who, retirement reason) {
   const auto retiring = find(who);
+  // A thread reads its last letters after it has reported its end.
+  if (retiring == members_.end())
+    return;
   {
     const std::scoped_lock lock{mutex_};
     retiring->now = phase::draining;
