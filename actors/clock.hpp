@@ -16,6 +16,8 @@ inline constexpr instant never = instant::max();
 inline instant deadline_after(std::chrono::duration<double> span) noexcept {
   if (!(span.count() <= 1e9))
     return never;
+  if (span.count() < 0)
+    return deadline_clock::now();
   return deadline_clock::now() + std::chrono::ceil<deadline_clock::duration>(span);
 }
 
