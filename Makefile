@@ -3,10 +3,11 @@
 #   make          build build/troupe, and PHP the first time
 #   make run      serve the demo
 #   make test     run every test; PYTEST="-k name" picks among those that are not unit tests
+#   make tsan     run the unit tests of the actors under ThreadSanitizer
 #   make lint     check formatting, and run the linters
 #   make format   reformat the sources
 #   make docs     regenerate the reference in docs/settings.md
-#   make bench    compare with nginx + PHP-FPM
+#   make bench    compare with nginx + PHP-FPM and other peers; BENCH="--help" says more
 #   make clean    remove the build, but not PHP
 #
 #   PHP_CONFIG=FILE   use this thread-safe embed build of PHP 8.4, instead of building one
@@ -23,7 +24,7 @@ PYTHON ?= /usr/bin/python3
 export PHP_CONFIG PHP_SOURCE
 export TROUPE = $(abspath $(BUILD))/troupe
 
-.PHONY: all configure run test lint format docs bench clean
+.PHONY: all configure run test tsan lint format docs bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -41,6 +42,10 @@ test: all
 	$(BUILD)/unit_tests
 	$(PYTHON) -m pytest tests $(PYTEST)
 
+tsan:
+	@scripts/install-packages.sh build tsan
+	@scripts/tsan.sh $(BUILD)-tsan $(JOBS)
+
 lint: configure
 	@scripts/install-packages.sh lint
 	@scripts/lint.sh check $(BUILD) $(JOBS)
@@ -55,7 +60,7 @@ docs: all
 
 bench: all
 	@scripts/install-packages.sh bench
-	$(PYTHON) tests/bench/run.py
+	$(PYTHON) tests/bench/run.py $(BENCH)
 
 clean:
 	rm -rf $(BUILD)

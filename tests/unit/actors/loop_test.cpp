@@ -1,0 +1,96 @@
+#include "actors/loop.hpp"
+
+#include "actors/answer.hpp"
+
+#include <doctest/doctest.h>
+
+#include <limits>
+#include <thread>
+#include <vector>
+
+namespace troupe {
+namespace {
+
+TEST_CASE("no span overflows the clock") {
+  using span = std::chrono::duration<double>;
+  CHECK(deadline_after(span{1e300}) == never);
+  CHECK(deadline_after(span{std::numeric_limits<double>::quiet_NaN()}) == never);
+  const auto before = deadline_clock::now();
+  const auto past = deadline_after(span{-1e300});
+  CHECK(past >= before);
+  CHECK(past <= deadline_clock::now());
+}
+
+TEST_CASE("a pinned mailbox rings once for a run of letters, and delivers only when it is run") {
+  int rings = 0;
+  int delivered = 0;
+  const pinned_mailbox box{[&] { ++rings; }};
+  box.post(make_letter([&] { ++delivered; }));
+  box.post(make_letter([&] { ++delivered; }));
+  CHECK(rings == 1);
+  CHECK(delivered == 0);
+  box.run();
+  CHECK(delivered == 2);
+}
+
+TEST_CASE("timers fire by deadline, unless they were cancelled, replaced or destroyed") {
+  loop home;
+  std::vector<int> fired;
+  const auto now = deadline_clock::now();
+  home.at(now + 2ms, [&] { fired.push_back(3); });
+  home.cancel(home.at(now, [&] { fired.push_back(-1); }));
+  timer{home}.set(now, [&] { fired.push_back(-2); });
+  timer replaced{home};
+  replaced.set(now, [&] { fired.push_back(-3); });
+  replaced.set(now + 1ms, [&] { fired.push_back(2); });
+  home.at(now, [&] { fired.push_back(1); });
+  while (fired.size() < 3)
+    home.turn();
+  CHECK(fired == std::vector{1, 2, 3});
+  CHECK_FALSE(home.poll());
+}
+
+TEST_CASE("two loops that wake each other miss no letter") {
+  const auto here = loop::current();
+  const auto there = std::make_shared<loop>();
+  bool done = false;
+  const std::jthread other{[&] {
+    loop::adopt(there);
+    while (!done)
+      there->turn();
+  }};
+  int echoes = 0;
+  for (int sent = 1; sent <= 500; ++sent) {
+    there->post([&] { here->post([&] { ++echoes; }); });
+    while (echoes < sent)
+      here->turn();
+  }
+  there->post([&] { done = true; });
+  CHECK(echoes == 500);
+}
+
+TEST_CASE("a thread that polls only when nudged reads an urgent letter behind many others") {
+  loop home;
+  bool nudged = false;
+  bool read = false;
+  home.on_nudge([&] { nudged = true; });
+  for (int count = 0; count < 1000; ++count)
+    home.post([] {});
+  CHECK_FALSE(nudged);
+  home.post_urgent([&] { read = true; });
+  while (std::exchange(nudged, false))
+    home.poll();
+  CHECK(read);
+}
+
+TEST_CASE("a letter to a thread that has ended is dropped, which answers its question") {
+  std::shared_ptr<loop> ended;
+  std::thread{[&] { ended = loop::current(); }}.join();
+  answer<int> pending;
+  ended->post([given = pending.ask()]() mutable { given(1); });
+  REQUIRE(pending.ready());
+  CHECK(pending.get() == 0);
+}
+
+} // namespace
+} // namespace troupe
