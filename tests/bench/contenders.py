@@ -1,0 +1,185 @@
+"""How each contender is started. All have OPcache on and no access log, and stay on loopback."""
+
+import os
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+from harness.program import PATIENCE, TROUPE, environment, write_settings
+
+HERE = Path(__file__).resolve().parent
+PUBLIC = HERE / "public"
+SCRIPTS = HERE / "scripts"
+INI = {"opcache.enable": "1", "opcache.enable_cli": "1", "opcache.file_update_protection": "0"}
+
+
+class Absent(Exception):
+    """The contender is not installed."""
+
+
+class Failure(Exception):
+    """The contender gave a wrong answer, or none."""
+
+
+@dataclass
+class Contender:
+    name: str
+    # Writes its settings into a directory. A server also takes a port, and gives a list of
+    # commands; a script gives one command.
+    prepare: Callable
+
+
+def installed(path):
+    if not Path(path).is_file():
+        raise Absent(f"there is no {path}")
+    return path
+
+
+def ini_options():
+    return [f"-d{name}={value}" for name, value in INI.items()]
+
+
+def php_with(variable):
+    """The PHP that Troupe embeds, with the extension whose path is in that variable."""
+    if not os.environ.get(variable):
+        raise Absent(f"set {variable} to the extension, built with the phpize of Troupe's PHP")
+    extension = installed(Path(os.environ[variable]).resolve())
+    cache = (TROUPE.parent / "CMakeCache.txt").read_text().splitlines()
+    php_config = next(line.split("=", 1)[1] for line in cache if line.startswith("PHP_CONFIG:"))
+    php = subprocess.check_output([php_config, "--php-binary"], text=True).strip()
+    return [php, "-n", "-dzend_extension=opcache", f"-dextension={extension}", *ini_options()]
+
+
+def troupe_command(verb, home, settings):
+    common = {"http.document_root": str(PUBLIC), "php.ini": INI, "log.level": "warn"}
+    config = write_settings(home / "troupe.yaml", common | settings)
+    return [installed(TROUPE), verb, "--config", config]
+
+
+def troupe(workers, worker_mode=False, async_workers=0):
+    def prepare(home, port):
+        settings = {
+            "http.listen": f"127.0.0.1:{port}",
+            "internal.listen": "127.0.0.1:0",
+            "php.workers": workers,
+            "async.workers": async_workers,
+        }
+        if worker_mode:
+            settings |= {"php.worker_mode": True, "php.entry": "worker.php"}
+        return [troupe_command("serve", home, settings)]
+
+    return Contender("Troupe", prepare)
+
+
+def swoole(workers):
+    def prepare(_home, port):
+        return [[*php_with("SWOOLE_SO"), SCRIPTS / "swoole_server.php", str(port), str(workers)]]
+
+    return Contender("Swoole", prepare)
+
+
+def fpm(workers):
+    """A static pool on a Unix socket. FastCGI keep-alive would tie each child to one connection."""
+
+    def prepare(home, port):
+        (home / "fpm.conf").write_text(f"""
+[global]
+error_log = {home}/log
+log_level = warning
+[bench]
+listen = {home}/fpm.socket
+listen.backlog = 4096
+pm = static
+pm.max_children = {workers}
+""")
+        temporary = ("client_body", "fastcgi", "proxy", "scgi", "uwsgi")
+        (home / "nginx.conf").write_text(f"""
+daemon off;
+{"user root;" if os.geteuid() == 0 else ""}
+pid {home}/nginx.pid;
+worker_processes auto;
+events {{ worker_connections 4096; }}
+http {{
+  access_log off;
+  keepalive_requests 100000000;
+  {" ".join(f"{kind}_temp_path {home}/{kind};" for kind in temporary)}
+  server {{
+    listen 127.0.0.1:{port} backlog=4096;
+    root {PUBLIC};
+    location / {{
+      include /etc/nginx/fastcgi.conf;
+      fastcgi_pass unix:{home}/fpm.socket;
+    }}
+  }}
+}}
+""")
+        php = [installed("/usr/sbin/php-fpm8.2"), "-n", "-dzend_extension=opcache", *ini_options()]
+        return [
+            [*php, "--nodaemonize", "--allow-to-run-as-root", "--fpm-config", home / "fpm.conf"],
+            [installed("/usr/sbin/nginx"), "-e", "stderr", "-c", home / "nginx.conf"],
+        ]
+
+    return Contender("nginx + FPM", prepare)
+
+
+# Each has the script's thread and one other.
+TROUPE_SCRIPT = Contender(
+    "Troupe",
+    lambda home: [*troupe_command("run", home, {"async.workers": 1}), SCRIPTS / "troupe.php"],
+)
+PARALLEL_SCRIPT = Contender(
+    "ext-parallel", lambda _home: [*php_with("PARALLEL_SO"), SCRIPTS / "parallel.php"]
+)
+SWOOLE_SCRIPT = Contender("Swoole", lambda _home: [*php_with("SWOOLE_SO"), SCRIPTS / "swoole.php"])
+
+
+@dataclass
+class Server:
+    port: int
+    processes: list
+
+    def _pids(self):
+        pids = [process.pid for process in self.processes]
+        for pid in pids:
+            pids += map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return pids
+
+    def cpu_seconds(self):
+        """Of every process, and of their threads, living or ended."""
+        # The id that clock_getcpuclockid(3) gives; Python does not wrap that function.
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self._pids())
+
+    def resident_bytes(self):
+        pages = (int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in self._pids())
+        return sum(pages) * os.sysconf("SC_PAGE_SIZE")
+
+
+def stop(process):
+    process.terminate()
+    try:
+        process.wait(PATIENCE)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+        raise Failure(f"{process.args[0]} did not stop") from None
+
+
+@contextmanager
+def serving(contender, home):
+    """Starts the server, which may not be listening yet."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        server = Server(free.getsockname()[1], [])
+    with ExitStack() as stack:
+        log = stack.enter_context((home / "log").open("ab"))
+        for command in contender.prepare(home, server.port):
+            server.processes.append(
+                subprocess.Popen(
+                    command, env=environment({}), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                )
+            )
+            stack.callback(stop, server.processes[-1])
+        yield server

@@ -1,0 +1,118 @@
+"""The ways to measure. Each gives a function for one run of one contender, which returns its
+figures by unit."""
+
+import asyncio
+import json
+import subprocess
+import time
+
+from contenders import HERE, Failure, installed, serving
+from harness.program import PATIENCE, environment
+
+
+async def get_hello(port, path):
+    """Returns how long it took."""
+    start = time.monotonic()
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    try:
+        writer.write(f"GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+        answer = await asyncio.wait_for(reader.read(), PATIENCE)
+    finally:
+        writer.close()
+    if answer[8:13] != b" 200 " or not answer.endswith(b"\r\n\r\nhello"):
+        raise Failure(f"expected 200 and hello, got {answer[:300]!r}")
+    return time.monotonic() - start
+
+
+def wait_for_hello(server, path):
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            return asyncio.run(get_hello(server.port, path))
+        except (OSError, Failure):
+            if time.monotonic() > deadline or any(p.poll() is not None for p in server.processes):
+                raise
+            time.sleep(0.02)
+
+
+def last_line_of(command):
+    ran = subprocess.run(command, env=environment({}), capture_output=True, text=True, timeout=120)
+    if ran.returncode != 0:
+        raise Failure(f"exit status {ran.returncode}: {ran.stdout}{ran.stderr}")
+    return json.loads(ran.stdout.rstrip().rpartition("\n")[2])
+
+
+def load(path, connections):
+    """wrk, on connections that are kept alive."""
+
+    def wrk(server, seconds):
+        options = ["-t1", f"-c{connections}", f"-d{seconds}s", "-s", HERE / "report.lua"]
+        url = f"http://127.0.0.1:{server.port}{path}"
+        report = last_line_of([installed("/usr/bin/wrk"), *options, url])
+        if report["bad_statuses"] or report["socket_errors"] or not report["requests"]:
+            raise Failure(f"wrk counted {report}")
+        return report
+
+    def run(contender, home, quick):
+        with serving(contender, home) as server:
+            wait_for_hello(server, path)
+            if not quick:
+                wrk(server, 1)
+            cpu = server.cpu_seconds()
+            report = wrk(server, 1 if quick else 5)
+            cpu = server.cpu_seconds() - cpu
+            asyncio.run(get_hello(server.port, path))
+        return {
+            "requests/s": report["requests"] / report["microseconds"] * 1e6,
+            "p99 ms": report["p99"] / 1e3,
+            "CPU µs": cpu / report["requests"] * 1e6,
+        }
+
+    return run
+
+
+def burst(path, requests):
+    """All at once, on a new connection each, until the last is answered."""
+
+    async def get_all(port):
+        return await asyncio.gather(*(get_hello(port, path) for _ in range(requests)))
+
+    def run(contender, home, _quick):
+        with serving(contender, home) as server:
+            wait_for_hello(server, path)
+            cpu, start = server.cpu_seconds(), time.monotonic()
+            latencies = sorted(asyncio.run(get_all(server.port)))
+            return {
+                "ms in all": (time.monotonic() - start) * 1e3,
+                "p99 ms": latencies[(requests - 1) * 99 // 100] * 1e3,
+                "CPU µs": (server.cpu_seconds() - cpu) / requests * 1e6,
+            }
+
+    return run
+
+
+def idle(path):
+    """After one request."""
+
+    def run(contender, home, quick):
+        seconds = 1 if quick else 5
+        with serving(contender, home) as server:
+            wait_for_hello(server, path)
+            time.sleep(0.2)
+            cpu = server.cpu_seconds()
+            time.sleep(seconds)
+            return {
+                "MB resident": server.resident_bytes() / 1e6,
+                "% CPU": (server.cpu_seconds() - cpu) / seconds * 100,
+            }
+
+    return run
+
+
+def script(name, count):
+    """A workload of the scripts in scripts/, which time themselves."""
+
+    def run(contender, home, quick):
+        return last_line_of([*contender.prepare(home), name, str(count // 10 if quick else count)])
+
+    return run

@@ -1,0 +1,8 @@
+<?php
+
+oxphp_worker(static function (): void {
+    if (isset($_GET['ms'])) {
+        oxphp_usleep(1000 * (int) $_GET['ms']);
+    }
+    echo 'hello';
+});

@@ -1,0 +1,26 @@
+<?php
+
+use OxPHP\Shared\Channel;
+
+require __DIR__ . '/measure.php';
+
+$start = static fn (int $n) => oxphp_async(static fn (int $n) => 2 * $n, $n);
+$collect = static fn (int $promise) => oxphp_async_await($promise);
+
+measure([
+    'task' => static fn (int $count) => in_waves($count, 1, $start, $collect),
+    'tasks' => static fn (int $count) => in_waves($count, 50, $start, $collect),
+    'channel' => static function (int $count): int {
+        $jobs = new Channel(1024);
+        $consumer = oxphp_async(static function () use ($jobs, $count): int {
+            for ($right = $n = 0; $n < $count; $n++) {
+                $right += (int) ($jobs->recv()->value()['id'] === $n);
+            }
+            return $right;
+        });
+        for ($n = 0; $n < $count; $n++) {
+            $jobs->send(['id' => $n, 'url' => 'https://example.test/job']);
+        }
+        return oxphp_async_await($consumer);
+    },
+]);

@@ -1,0 +1,74 @@
+"""What is measured, beside whom, and what Troupe aims for."""
+
+from dataclasses import dataclass
+from typing import Callable
+
+from contenders import PARALLEL_SCRIPT, SWOOLE_SCRIPT, TROUPE_SCRIPT, fpm, swoole, troupe
+from measures import burst, idle, load, script
+
+
+@dataclass
+class Target:
+    """A bound on Troupe's figure in `unit`; with a `peer`, on its ratio to that one's."""
+
+    unit: str
+    peer: str | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+
+
+@dataclass
+class Workload:
+    name: str
+    measure: Callable
+    contenders: list
+    targets: list
+
+
+WORKLOADS = [
+    Workload(
+        "hello, classic mode: 4 workers, 64 connections",
+        load("/hello.php", connections=64),
+        [troupe(4), fpm(4)],
+        [Target("requests/s", "nginx + FPM", at_least=2)],
+    ),
+    Workload(
+        "hello, worker mode: 1 worker, 64 connections",
+        load("/hello.php", connections=64),
+        [troupe(1, worker_mode=True), fpm(1), swoole(1)],
+        [
+            Target("requests/s", "nginx + FPM", at_least=4),
+            Target("requests/s", "Swoole", at_least=1),
+        ],
+    ),
+    Workload(
+        "sleep 0.2 s: 1 worker, 200 requests at once",
+        burst("/?ms=200", requests=200),
+        [troupe(1, worker_mode=True), swoole(1)],
+        [Target("ms in all", at_most=1000)],
+    ),
+    Workload(
+        "idle: 1 request worker, 2 async workers",
+        idle("/hello.php"),
+        [troupe(1, worker_mode=True, async_workers=2)],
+        [Target("MB resident", at_most=60), Target("% CPU", at_most=0.05)],
+    ),
+    Workload(
+        "task round trip",
+        script("task", 50_000),
+        [TROUPE_SCRIPT, PARALLEL_SCRIPT],
+        [Target("µs", "ext-parallel", at_most=1)],
+    ),
+    Workload(
+        "task, 50 in flight",
+        script("tasks", 200_000),
+        [TROUPE_SCRIPT, PARALLEL_SCRIPT],
+        [Target("µs", "ext-parallel", at_most=1)],
+    ),
+    Workload(
+        "channel item between 2 threads",
+        script("channel", 500_000),
+        [TROUPE_SCRIPT, PARALLEL_SCRIPT, SWOOLE_SCRIPT],
+        [Target("µs", "ext-parallel", at_most=1.5), Target("µs", "Swoole", at_most=1.5)],
+    ),
+]
