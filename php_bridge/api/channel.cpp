@@ -136,7 +136,7 @@ void register_channel(zend_class_entry* shareable) {
 ZEND_METHOD(OxPHP_Shared_Channel, __construct) {
   zend_long capacity = 0;
   ZEND_PARSE_PARAMETERS_START(1, 1)
-  Z_PARAM_LONG(capacity)
+    Z_PARAM_LONG(capacity)
   ZEND_PARSE_PARAMETERS_END();
   native([&] { construct(ZEND_THIS, capacity); });
 }
@@ -154,8 +154,8 @@ ZEND_METHOD(OxPHP_Shared_Channel, recv) {
 ZEND_METHOD(OxPHP_Shared_Channel, recvTimeout) {
   zval* ms = nullptr;
   ZEND_PARSE_PARAMETERS_START(0, 1)
-  Z_PARAM_OPTIONAL
-  Z_PARAM_ZVAL(ms)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_ZVAL(ms)
   ZEND_PARSE_PARAMETERS_END();
   native([&] { return_recv_result(return_value, receive(ZEND_THIS, 1, deadline_from_ms(ms))); });
 }
@@ -163,7 +163,7 @@ ZEND_METHOD(OxPHP_Shared_Channel, recvTimeout) {
 ZEND_METHOD(OxPHP_Shared_Channel, trySend) {
   zval* item = nullptr;
   ZEND_PARSE_PARAMETERS_START(1, 1)
-  Z_PARAM_ZVAL(item)
+    Z_PARAM_ZVAL(item)
   ZEND_PARSE_PARAMETERS_END();
   native([&] { send_one(ZEND_THIS, *item, no_wait, return_value); });
 }
@@ -171,7 +171,7 @@ ZEND_METHOD(OxPHP_Shared_Channel, trySend) {
 ZEND_METHOD(OxPHP_Shared_Channel, send) {
   zval* item = nullptr;
   ZEND_PARSE_PARAMETERS_START(1, 1)
-  Z_PARAM_ZVAL(item)
+    Z_PARAM_ZVAL(item)
   ZEND_PARSE_PARAMETERS_END();
   native([&] { send_one(ZEND_THIS, *item, never, return_value); });
 }
@@ -180,9 +180,9 @@ ZEND_METHOD(OxPHP_Shared_Channel, sendTimeout) {
   zval* item = nullptr;
   zval* ms = nullptr;
   ZEND_PARSE_PARAMETERS_START(1, 2)
-  Z_PARAM_ZVAL(item)
-  Z_PARAM_OPTIONAL
-  Z_PARAM_ZVAL(ms)
+    Z_PARAM_ZVAL(item)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_ZVAL(ms)
   ZEND_PARSE_PARAMETERS_END();
   native([&] { send_one(ZEND_THIS, *item, deadline_from_ms(ms), return_value); });
 }
@@ -191,9 +191,9 @@ ZEND_METHOD(OxPHP_Shared_Channel, sendMany) {
   HashTable* values = nullptr;
   zval* ms = nullptr;
   ZEND_PARSE_PARAMETERS_START(1, 2)
-  Z_PARAM_ARRAY_HT(values)
-  Z_PARAM_OPTIONAL
-  Z_PARAM_ZVAL(ms)
+    Z_PARAM_ARRAY_HT(values)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_ZVAL(ms)
   ZEND_PARSE_PARAMETERS_END();
   native([&] {
     const auto deadline = deadline_from_ms(ms);
@@ -206,9 +206,9 @@ ZEND_METHOD(OxPHP_Shared_Channel, recvMany) {
   zend_long most = 0;
   zval* ms = nullptr;
   ZEND_PARSE_PARAMETERS_START(1, 2)
-  Z_PARAM_LONG(most)
-  Z_PARAM_OPTIONAL
-  Z_PARAM_ZVAL(ms)
+    Z_PARAM_LONG(most)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_ZVAL(ms)
   ZEND_PARSE_PARAMETERS_END();
   native([&] {
     const auto deadline = deadline_from_ms(ms);

@@ -148,7 +148,7 @@ ZEND_METHOD(OxPHP_Shared_Channel_RecvResult, value) {
 ZEND_METHOD(OxPHP_Shared_Channel_RecvResult, valueOr) {
   zval* fallback = nullptr;
   ZEND_PARSE_PARAMETERS_START(1, 1)
-  Z_PARAM_ZVAL(fallback)
+    Z_PARAM_ZVAL(fallback)
   ZEND_PARSE_PARAMETERS_END();
   auto& result = recv_result::of(Z_OBJ_P(ZEND_THIS));
   if (result.end != status::ok)
