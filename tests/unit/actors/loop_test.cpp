@@ -51,7 +51,7 @@ TEST_CASE("timers fire by deadline, unless they were cancelled, replaced or dest
 }
 
 TEST_CASE("two loops that wake each other miss no letter") {
-  const auto here = loop::current();
+  const auto& here = loop::current();
   const auto there = std::make_shared<loop>();
   bool done = false;
   const std::jthread other{[&] {
