@@ -56,7 +56,7 @@ int dispatch(std::span<char*> words) {
 
   auto* checking = add_command("check", "Validate the settings, and print them as resolved");
   const auto* reference =
-      checking->add_flag("--reference", "Describe every setting instead, in Markdown");
+      checking->add_flag("--reference")->description("Describe every setting instead, in Markdown");
 
   const auto own = own_words(words);
   try {

@@ -11,6 +11,8 @@ extern zend_module_entry troupe_module;
 /// `OxPHP\Async\AsyncException`.
 extern zend_class_entry* async_exception;
 
+void register_functions(const zend_function_entry* functions);
+
 void register_server_api();
 void register_async_api();
 void register_shared_api();

@@ -21,6 +21,31 @@ bool take_deferred_bailout() noexcept {
   return std::exchange(deferred_bailout, false);
 }
 
+owned::owned(std::string_view text) {
+  guarded([&] { ZVAL_STR(&raw_, new_string(text)); });
+}
+
+owned owned::array() {
+  owned made;
+  guarded([&] { array_init(&made.raw_); });
+  return made;
+}
+
+void owned::append(owned element) {
+  zval given = element.release();
+  guarded([&] { zend_hash_next_index_insert(Z_ARR(raw_), &given); });
+}
+
+void owned::set(zend_long key, owned element) {
+  zval given = element.release();
+  guarded([&] { zend_hash_index_update(Z_ARR(raw_), key, &given); });
+}
+
+void owned::set(std::string_view key, owned element) {
+  zval given = element.release();
+  guarded([&] { zend_symtable_str_update(Z_ARR(raw_), key.data(), key.size(), &given); });
+}
+
 // The last release runs `__destruct`.
 void owned::drop() noexcept {
   if (!survives([this] { zval_ptr_dtor(&raw_); }))

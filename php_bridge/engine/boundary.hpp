@@ -7,6 +7,7 @@
 #include "php_bridge/engine/zend.hpp"
 
 #include <string>
+#include <tuple>
 #include <utility>
 
 namespace troupe::php {
@@ -51,20 +52,25 @@ inline void check_exception() {
 /// True once after a destructor, which cannot throw, saw the engine bail out.
 bool take_deferred_bailout() noexcept;
 
-/// The body of a function that PHP calls. Never suspend inside a C++ `catch` block: the C++
-/// runtime keeps its exceptions by thread, not by fiber.
+/// Runs C++ that calls the engine, and lets nothing out of it. False if the engine bailed out.
+/// Never suspend inside a C++ `catch` block: the runtime keeps exceptions by thread, not by fiber.
 template <class Body>
-void native(Body body) noexcept {
-  bool bailed_out = false;
+[[nodiscard]] bool contained(Body body) noexcept {
+  bool returned = true;
   try {
     body();
   } catch (const exception_pending&) { // NOLINT(bugprone-empty-catch): PHP has it
   } catch (const bailout&) {
-    bailed_out = true;
+    returned = false;
   } catch (const std::exception& fault) {
-    bailed_out = !survives([&] { zend_throw_error(nullptr, "Troupe: %s", fault.what()); });
+    returned = survives([&] { zend_throw_error(nullptr, "Troupe: %s", fault.what()); });
   }
-  if (take_deferred_bailout() || bailed_out)
+  return !take_deferred_bailout() && returned;
+}
+
+/// The body of a function that PHP calls.
+void native(auto body) noexcept {
+  if (!contained(body))
     zend_bailout();
 }
 
@@ -74,6 +80,8 @@ class owned {
 public:
   owned() noexcept { ZVAL_UNDEF(&raw_); }
   explicit owned(const zval& source) noexcept { ZVAL_COPY(&raw_, &source); }
+  explicit owned(zend_long number) noexcept { ZVAL_LONG(&raw_, number); }
+  explicit owned(std::string_view text);
   owned(owned&& other) noexcept : raw_{other.release()} {}
   owned& operator=(owned&& other) noexcept {
     std::swap(raw_, other.raw_);
@@ -83,6 +91,12 @@ public:
     if (Z_REFCOUNTED(raw_))
       drop();
   }
+
+  /// An empty array, for the next three to fill.
+  [[nodiscard]] static owned array();
+  void append(owned element);
+  void set(zend_long key, owned element);
+  void set(std::string_view key, owned element);
 
   /// Also where an engine call may write its result, while this is empty.
   [[nodiscard]] zval* get() noexcept { return &raw_; }

@@ -8,6 +8,8 @@
 
 #include <string_view>
 
+ZEND_TSRMLS_CACHE_EXTERN()
+
 namespace troupe::php {
 
 inline std::string_view view(const zend_string* text) noexcept {

@@ -1,0 +1,50 @@
+#include "php_bridge/api/module.hpp"
+
+#include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/fiber.hpp"
+#include "php_bridge/engine/server_variables.hpp"
+#include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/state/ini_changes.hpp"
+#include "php_bridge/state/superglobals.hpp"
+#include "php_bridge/transfer/calls.hpp"
+
+namespace troupe::php {
+namespace {
+
+zend_result start_module(int /*type*/, int /*number*/) {
+  prepare_server_variables();
+  superglobals::prepare();
+  register_server_api();
+  register_async_api();
+  register_shared_api();
+  return SUCCESS;
+}
+
+// OPcache's preloading is an engine request too, on a thread that is no worker.
+zend_result start_request(int /*type*/, int /*number*/) {
+  if (context::current())
+    begin_code_tracking(this_worker().kind() == role::async);
+  return SUCCESS;
+}
+
+// This comes after the shutdown functions and destructors, which may still use the API.
+zend_result end_request(int /*type*/, int /*number*/) {
+  if (context::current())
+    end_code_tracking();
+  fiber::destroy_spares();
+  ini_changes::restore_base();
+  return SUCCESS;
+}
+
+} // namespace
+
+zend_module_entry troupe_module = {
+    STANDARD_MODULE_HEADER, "troupe", nullptr,        start_module,
+    nullptr,                start_request, end_request, nullptr,
+    TROUPE_VERSION,         STANDARD_MODULE_PROPERTIES};
+
+void register_functions(const zend_function_entry* functions) {
+  zend_register_functions(nullptr, functions, nullptr, MODULE_PERSISTENT);
+}
+
+} // namespace troupe::php

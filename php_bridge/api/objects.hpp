@@ -1,0 +1,26 @@
+/// Making and reading the plain objects of the API, whose state is in their private properties.
+/// Thread: a PHP thread, inside `native`.
+#pragma once
+
+#include "php_bridge/engine/boundary.hpp"
+
+namespace troupe::php {
+
+/// Not thrown yet, so that it can be filled or listed.
+owned new_exception(zend_class_entry* type, std::string_view message, zend_long code = 0);
+
+[[noreturn]] void raise(owned exception);
+
+/// `scope` is the class that declares the property.
+void set_property(const owned& object, zend_class_entry* scope, std::string_view name,
+                  owned content);
+
+/// The body of a method that returns a property of its own class.
+void return_property(INTERNAL_FUNCTION_PARAMETERS, std::string_view name);
+
+} // namespace troupe::php
+
+#define TROUPE_GETTER(type, method, property)                                                      \
+  ZEND_METHOD(type, method) {                                                                      \
+    troupe::php::return_property(INTERNAL_FUNCTION_PARAM_PASSTHRU, property);                      \
+  }

@@ -1,0 +1,9 @@
+/// Lets an autoloader suspend. A second fiber that needs the same class waits for the first.
+#pragma once
+
+namespace troupe::php {
+
+/// Call it when the engine has started, after any other hook on autoloading.
+void install_autoload_guard();
+
+} // namespace troupe::php

@@ -1,0 +1,41 @@
+#include "php_bridge/engine/context.hpp"
+
+#include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/engine/zend.hpp"
+
+#include <zend_fibers.h>
+
+namespace troupe::php {
+
+worker& this_worker() noexcept {
+  return context::current()->home();
+}
+
+strand& this_strand() noexcept {
+  return *context::current();
+}
+
+void context::wake() noexcept {
+  if (is_interrupted() && this == running_)
+    zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
+}
+
+bool context::may_switch(bool in_own_fiber) const noexcept {
+  if (holds_thread > 0 || zend_fiber_switch_blocked() || CG(in_compilation))
+    return false;
+  // The collector calls a fiber's destructors in a fiber of its own.
+  if (in_own_fiber)
+    return true;
+  zend_gc_status collector;
+  zend_gc_get_status(&collector);
+  return !collector.active;
+}
+
+void context::pause() {
+  if (may_switch(false))
+    strand::pause();
+  else
+    home().events().turn();
+}
+
+} // namespace troupe::php

@@ -1,0 +1,60 @@
+/// A strand as the engine sees it: where its output goes, and what a fatal error does to it.
+/// This base class runs on the thread's own stack; `fiber_context` has a stack of its own.
+/// Thread: its PHP thread.
+#pragma once
+
+#include "actors/workers/strand.hpp"
+
+#include <string_view>
+
+namespace troupe::php {
+
+class request;
+
+class context : public strand {
+public:
+  using strand::strand;
+
+  /// The one that PHP is running now. Null on a thread that is no worker.
+  [[nodiscard]] static context* current() noexcept { return running_; }
+
+  /// Makes a context the current one, for a scope.
+  class entered {
+  public:
+    explicit entered(context& next) noexcept : previous_{std::exchange(running_, &next)} {}
+    entered(const entered&) = delete;
+    entered& operator=(const entered&) = delete;
+    ~entered() { running_ = previous_; }
+
+  private:
+    context* previous_;
+  };
+
+  /// Null unless it answers an HTTP request.
+  [[nodiscard]] virtual request* http() noexcept { return nullptr; }
+
+  /// A task is cancelled with an exception, and has no time limit.
+  [[nodiscard]] virtual bool is_task() const noexcept { return false; }
+
+  /// Takes what PHP prints outside an HTTP request.
+  virtual void print(std::string_view /*output*/) {}
+
+  void wake() noexcept override;
+
+  /// While this is above zero, waits hold the thread and let no other fiber run.
+  unsigned holds_thread = 0;
+
+  /// The strongest interruption that it has been given so far.
+  interruption interrupted_by = interruption::none;
+
+protected:
+  void pause() override;
+
+  /// False where the engine forbids a fiber switch, or would not survive one.
+  [[nodiscard]] bool may_switch(bool in_own_fiber) const noexcept;
+
+private:
+  static inline thread_local context* running_ = nullptr;
+};
+
+} // namespace troupe::php

@@ -1,0 +1,89 @@
+#include "php_bridge/engine/directives.hpp"
+
+#include <build-defs.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace troupe::php {
+namespace {
+
+using directive_list = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+void set_defaults(HashTable* table, directive_list defaults) {
+  for (const auto& [name, text] : defaults) {
+    zval entry;
+    ZVAL_NEW_STR(&entry, zend_string_init(text.data(), text.size(), true));
+    zend_hash_str_update(table, name.data(), name.size(), &entry);
+  }
+}
+
+void common_defaults(HashTable* table) {
+  // Past the hard limit the engine ends the process, which here means every request. So one
+  // large step over `memory_limit` must not reach it.
+  set_defaults(table, {{"html_errors", "0"}, {"memory_hard_limit_percent", "1600"}});
+}
+
+void server_defaults(HashTable* table) {
+  common_defaults(table);
+  set_defaults(table, {{"display_errors", "0"},
+                       {"display_startup_errors", "0"},
+                       {"log_errors", "1"},
+                       {"expose_php", "0"},
+                       {"register_argc_argv", "0"},
+                       {"request_order", "GP"},
+                       {"zend.assertions", "-1"},
+                       {"zend.exception_ignore_args", "1"}});
+}
+
+void script_defaults(HashTable* table) {
+  common_defaults(table);
+  set_defaults(table, {{"display_errors", "1"},
+                       {"register_argc_argv", "1"},
+                       {"max_execution_time", "0"},
+                       {"opcache.enable_cli", "1"}});
+}
+
+/// Whether php.ini's own rules should read it: a switch, or constants such as `E_ALL & ~E_NOTICE`.
+bool is_expression(std::string_view text) {
+  static constexpr std::array switches{"on", "off", "true", "false", "yes", "no"};
+  if (std::ranges::any_of(switches, [&](std::string_view word) {
+        return zend_binary_strcasecmp(text.data(), text.size(), word.data(), word.size()) == 0;
+      }))
+    return true;
+  return text.find("E_") <= text.find_first_not_of("~( ") && text.find("E_") != text.npos &&
+         text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_ &|^~()") == text.npos;
+}
+
+std::string quoted(std::string_view text) {
+  std::string result = "\"";
+  for (const char each : text) {
+    if (each == '"' || each == '\\' || each == '$')
+      result += '\\';
+    result += each;
+  }
+  return result + '"';
+}
+
+} // namespace
+
+void give_directives(sapi_module_struct& sapi, const settings& config, purpose use) {
+  static std::string text;
+  text = "zend_extension=" + quoted(PHP_EXTENSION_DIR "/opcache.so") + "\n";
+  for (const auto& [name, given] : config.php.ini)
+    text += name + "=" + (is_expression(given) ? given : quoted(std::string_view{given})) + "\n";
+  // A body is complete before PHP sees it, and any other value arms the engine's own timer.
+  text += "max_input_time=-1\n";
+  sapi.ini_entries = text.c_str();
+  sapi.ini_defaults = use == purpose::serve ? server_defaults : script_defaults;
+}
+
+void check_directives(const settings& config) {
+  for (const auto& [name, given] : config.php.ini)
+    if (name != "extension" && name != "zend_extension" &&
+        !zend_hash_str_exists(EG(ini_directives), name.data(), name.size()))
+      throw std::runtime_error{"php.ini: PHP has no directive named \"" + name + "\""};
+}
+
+} // namespace troupe::php

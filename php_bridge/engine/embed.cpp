@@ -1,0 +1,82 @@
+#include "php_bridge/engine/embed.hpp"
+
+#include "actors/workers/worker.hpp"
+#include "php_bridge/api/module.hpp"
+#include "php_bridge/engine/autoload.hpp"
+#include "php_bridge/engine/directives.hpp"
+#include "php_bridge/engine/fatal.hpp"
+#include "php_bridge/engine/fiber.hpp"
+#include "php_bridge/engine/interrupts.hpp"
+#include "php_bridge/engine/sapi.hpp"
+#include "php_bridge/roles/roles.hpp"
+#include "php_bridge/state/extensions.hpp"
+#include "php_bridge/transfer/calls.hpp"
+
+#include <php_main.h>
+
+#include <stdexcept>
+
+ZEND_TSRMLS_CACHE_DEFINE()
+
+namespace troupe::php {
+namespace {
+
+class embedded_php final : public engine {
+public:
+  embedded_php(const settings& config, purpose use) : sapi_{describe_sapi(use)} {
+    php_tsrm_startup();
+    ZEND_TSRMLS_CACHE_UPDATE();
+    sapi_startup(&sapi_);
+    give_directives(sapi_, config, use);
+    if (php_module_startup(&sapi_, &troupe_module) != SUCCESS)
+      throw std::runtime_error{"PHP did not start; the lines above say why"};
+    check_directives(config);
+
+    find_extensions();
+    fiber::install();
+    install_fatal_error_hook();
+    install_interrupts();
+    install_code_tracking();
+    install_autoload_guard();
+  }
+
+  ~embedded_php() override {
+    php_module_shutdown();
+    sapi_shutdown();
+    tsrm_shutdown();
+  }
+
+  void run(worker& self) override {
+    ts_resource(0);
+    ZEND_TSRMLS_CACHE_UPDATE();
+    self.on_nudge([flag = &EG(vm_interrupt)] { zend_atomic_bool_store_ex(flag, true); });
+
+    if (self.kind() == role::script)
+      run_script(self);
+    else if (self.kind() == role::async)
+      run_tasks(self);
+    else if (self.common().config.php.worker_mode)
+      run_worker_script(self);
+    else
+      run_classic_requests(self);
+
+    self.on_nudge({});
+    // This closes the thread's persistent connections.
+    ts_free_thread();
+  }
+
+private:
+  sapi_module_struct sapi_;
+};
+
+} // namespace
+
+std::unique_ptr<engine> embed(const settings& config, purpose use) {
+  return std::make_unique<embedded_php>(config, use);
+}
+
+std::string version() {
+  return PHP_VERSION;
+}
+
+} // namespace troupe::php

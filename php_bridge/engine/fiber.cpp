@@ -1,0 +1,146 @@
+#include "php_bridge/engine/fiber.hpp"
+
+#include "php_bridge/engine/boundary.hpp"
+
+#include <array>
+#include <vector>
+
+namespace troupe::php {
+namespace {
+
+/// As much as a thread has, so that code recurses as deeply as under FPM. Untouched pages are free.
+constexpr std::size_t stack_bytes = std::size_t{8} << 20U;
+constexpr std::size_t vm_page_bytes = std::size_t{64} << 10U;
+constexpr std::size_t most_spares = 1024;
+
+thread_local std::vector<std::unique_ptr<fiber>> spares;
+
+/// Its address marks our contexts, and the Fiber objects that stand for them.
+char our_kind;
+
+zif_handler engine_suspend = nullptr;
+
+/// With no frame below it, an uncaught exception or `exit` would bail out.
+zend_function bottom_function = {ZEND_INTERNAL_FUNCTION};
+
+ZEND_NAMED_FUNCTION(guarded_suspend) {
+  if (!EG(active_fiber) || EG(active_fiber)->context.kind != &our_kind)
+    return engine_suspend(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+  zend_throw_error(
+      static_cast<zend_class_entry*>(zend_hash_str_find_ptr(CG(class_table), ZEND_STRL("fibererror"))),
+      "Cannot suspend the fiber of a request or task; start a Fiber of your own");
+}
+
+} // namespace
+
+void fiber::install() {
+  auto* suspend = static_cast<zend_function*>(
+      zend_hash_str_find_ptr(&zend_ce_fiber->function_table, ZEND_STRL("suspend")));
+  engine_suspend = std::exchange(suspend->internal_function.handler, guarded_suspend);
+}
+
+std::unique_ptr<fiber> fiber::take() {
+  if (!spares.empty()) {
+    auto spare = std::move(spares.back());
+    spares.pop_back();
+    return spare;
+  }
+  std::unique_ptr<fiber> made{new fiber};
+  const auto size = std::max(stack_bytes, static_cast<std::size_t>(EG(fiber_stack_size)));
+  // The engine reports a failure by throwing, which needs a frame.
+  zend_execute_data frame{};
+  auto* const caller = std::exchange(EG(current_execute_data), &frame);
+  const auto result = zend_fiber_init_context(&made->context_, &our_kind, work, size);
+  zend_clear_exception();
+  EG(current_execute_data) = caller;
+  return result == SUCCESS ? std::move(made) : nullptr;
+}
+
+void fiber::give_back(std::unique_ptr<fiber> finished) {
+  if (spares.size() < most_spares)
+    spares.push_back(std::move(finished));
+}
+
+void fiber::destroy_spares() {
+  spares.clear();
+}
+
+fiber::~fiber() {
+  if (context_.stack)
+    zend_fiber_destroy_context(&context_);
+}
+
+bool fiber::enter() {
+  error_reporting_ = EG(error_reporting);
+  switch_sides();
+  return !job_;
+}
+
+void fiber::leave() {
+  if (is_innermost())
+    identity_->execute_data = EG(current_execute_data);
+  switch_sides();
+}
+
+void fiber::switch_sides() {
+  zend_fiber_transfer transfer{.context = other_side_, .value = {}, .flags = 0};
+  ZVAL_PTR(&transfer.value, this);
+  zend_fiber_switch_context(&transfer);
+  other_side_ = transfer.context;
+}
+
+// It never returns: between jobs nothing here needs unwinding, so the stack is simply unmapped.
+void fiber::work(zend_fiber_transfer* first) {
+  auto& self = *static_cast<fiber*>(Z_PTR(first->value));
+  self.other_side_ = first->context;
+
+  // On this stack, the first page of PHP's own takes only what is touched, and none of
+  // `memory_limit`.
+  alignas(zval) std::array<std::byte, vm_page_bytes> page; // NOLINT(*-member-init)
+  for (;;) {
+    self.run_job(reinterpret_cast<zend_vm_stack>(page.data()), page.size());
+    self.switch_sides();
+  }
+}
+
+void fiber::run_job(zend_vm_stack page, std::size_t bytes) {
+  page->top = ZEND_VM_STACK_ELEMENTS(page);
+  page->end = reinterpret_cast<zval*>(reinterpret_cast<std::byte*>(page) + bytes);
+  page->prev = nullptr;
+  zend_execute_data bottom{};
+  bottom.func = &bottom_function;
+
+  EG(vm_stack) = page;
+  EG(vm_stack_top) = page->top;
+  EG(vm_stack_end) = page->end;
+  EG(vm_stack_page_size) = bytes;
+  EG(current_execute_data) = &bottom;
+  EG(jit_trace_num) = 0;
+  EG(bailout) = nullptr;
+  EG(error_reporting) = error_reporting_;
+  EG(stack_base) = zend_fiber_stack_base(context_.stack);
+  EG(stack_limit) = zend_fiber_stack_limit(context_.stack);
+
+  // Libraries key their per-request state on `Fiber::getCurrent()`, so each job has its own.
+  identity_ = reinterpret_cast<zend_fiber*>(zend_ce_fiber->create_object(zend_ce_fiber));
+  identity_->context.kind = &our_kind;
+  identity_->context.status = ZEND_FIBER_STATUS_RUNNING;
+  identity_->stack_bottom = identity_->execute_data = &bottom;
+  EG(active_fiber) = identity_;
+
+  job_();
+
+  EG(active_fiber) = nullptr;
+  identity_->context.status = ZEND_FIBER_STATUS_DEAD;
+  ZVAL_NULL(&identity_->result);
+  // A WeakMap may hold objects by it, whose destructors must not come back here by waiting.
+  zend_fiber_switch_block();
+  std::ignore = survives([this] {
+    OBJ_RELEASE(&identity_->std);
+    zend_clear_exception();
+  });
+  zend_fiber_switch_unblock();
+  job_ = nullptr;
+}
+
+} // namespace troupe::php

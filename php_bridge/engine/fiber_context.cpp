@@ -1,0 +1,51 @@
+#include "php_bridge/engine/fiber_context.hpp"
+
+#include "actors/workers/worker.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace troupe::php {
+
+void fiber_context::launch(std::unique_ptr<fiber_context> made) {
+  made->fiber_ = fiber::take();
+  if (!made->fiber_) {
+    spdlog::error("cannot map a stack for another fiber; see vm.max_map_count");
+    return made->turn_away();
+  }
+  auto* self = made.release();
+  self->fiber_->assign([self] { self->run(); });
+  self->resume();
+}
+
+void fiber_context::wake() noexcept {
+  if (this == current())
+    context::wake();
+  else
+    home().make_ready(*this);
+}
+
+void fiber_context::pause() {
+  if (may_switch(fiber_->is_innermost()))
+    fiber_->leave();
+  else
+    home().events().turn();
+}
+
+void fiber_context::resume() {
+  bool ended = false;
+  {
+    const entered now{*this};
+    state_.enter();
+    if (is_interrupted() || ZEND_HAS_OOM())
+      zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
+    ended = fiber_->enter();
+    note_damage(home());
+    state_.leave();
+  }
+  if (ended) {
+    fiber::give_back(std::move(fiber_));
+    delete this;
+  }
+}
+
+} // namespace troupe::php

@@ -1,0 +1,15 @@
+/// Turns a strand's interruption into what PHP code sees: an exception in a task, a fatal error in
+/// a request. It strikes at a wait, or at the next opcode that checks.
+/// Thread: a PHP thread.
+#pragma once
+
+namespace troupe::php {
+
+/// Also takes `max_execution_time` over from the engine, whose one timer per thread would end
+/// whichever request happened to be running. Call it when the engine has started.
+void install_interrupts();
+
+/// Starts the current request's `max_execution_time`.
+void start_time_limit();
+
+} // namespace troupe::php

@@ -1,0 +1,89 @@
+#include "php_bridge/engine/sapi.hpp"
+
+#include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/request.hpp"
+#include "php_bridge/engine/server_variables.hpp"
+
+#include <spdlog/spdlog.h>
+#include <syslog.h>
+
+namespace troupe::php {
+namespace {
+
+request* current_request() noexcept {
+  return static_cast<request*>(SG(server_context));
+}
+
+int activate() noexcept {
+  if (auto* http = current_request())
+    http->activate();
+  return SUCCESS;
+}
+
+std::size_t write_output(const char* bytes, std::size_t size) noexcept {
+  if (auto* http = current_request())
+    http->write({bytes, size});
+  else if (auto* running = context::current())
+    running->print({bytes, size});
+  return size;
+}
+
+int send_headers(sapi_headers_struct* /*headers*/) noexcept {
+  if (auto* http = current_request())
+    http->commit_head();
+  return SAPI_HEADER_SENT_SUCCESSFULLY;
+}
+
+std::size_t read_body(char* into, std::size_t size) noexcept {
+  auto* http = current_request();
+  return http ? http->read_body({into, size}) : 0;
+}
+
+char* read_cookies() noexcept {
+  return current_request()->cookies();
+}
+
+zend_result request_time(double* seconds) noexcept {
+  const auto* http = current_request();
+  if (!http)
+    return FAILURE;
+  const auto micros = std::chrono::floor<std::chrono::microseconds>(http->input().received_at);
+  *seconds = std::chrono::duration<double>{micros.time_since_epoch()}.count();
+  return SUCCESS;
+}
+
+void log_message(const char* message, int severity) noexcept {
+  // `error_log()` gives a notice, or no severity at all.
+  const auto level = severity < 0             ? spdlog::level::info
+                     : severity <= LOG_ERR    ? spdlog::level::err
+                     : severity == LOG_WARNING ? spdlog::level::warn
+                                               : spdlog::level::info;
+  if (const auto* http = current_request())
+    spdlog::log(level, "request {}: {}", http->input().id, message);
+  else
+    spdlog::log(level, "{}", message);
+}
+
+} // namespace
+
+sapi_module_struct describe_sapi(purpose use) {
+  sapi_module_struct sapi{};
+  // OPcache starts only under a name that it knows. Applications also branch on it, and these
+  // are the two that Troupe stands in for.
+  sapi.name = const_cast<char*>(use == purpose::serve ? "fpm-fcgi" : "cli");
+  sapi.pretty_name = const_cast<char*>("Troupe");
+  sapi.activate = activate;
+  sapi.ub_write = write_output;
+  sapi.sapi_error = zend_error;
+  sapi.send_headers = send_headers;
+  sapi.read_post = read_body;
+  sapi.read_cookies = read_cookies;
+  sapi.register_server_variables = register_server_variables;
+  sapi.log_message = log_message;
+  sapi.get_request_time = request_time;
+  sapi.php_ini_ignore_cwd = 1;
+  sapi.phpinfo_as_text = use == purpose::run_script;
+  return sapi;
+}
+
+} // namespace troupe::php

@@ -1,0 +1,11 @@
+/// The callbacks through which the engine reads a request and writes a response.
+#pragma once
+
+#include "php_bridge/engine/embed.hpp"
+#include "php_bridge/engine/zend.hpp"
+
+namespace troupe::php {
+
+sapi_module_struct describe_sapi(purpose use);
+
+} // namespace troupe::php

@@ -1,0 +1,24 @@
+/// What a PHP thread does with its life. Each function returns when its worker has ended.
+#pragma once
+
+#include "actors/workers/worker.hpp"
+#include "php_bridge/engine/zend.hpp"
+
+namespace troupe::php {
+
+/// One engine request for each HTTP request, one at a time.
+void run_classic_requests(worker& self);
+
+/// One engine request, in which the entry file boots and calls `serve_requests`.
+void run_worker_script(worker& self);
+
+/// The loop behind `oxphp_worker()`: one fiber for each request, until the worker has drained.
+void serve_requests(worker& self, const zval& callable);
+
+/// One engine request, with one fiber for each task.
+void run_tasks(worker& self);
+
+/// `troupe run`.
+void run_script(worker& self);
+
+} // namespace troupe::php

@@ -1,0 +1,134 @@
+#include "actors/workers/task_pool.hpp"
+#include "php_bridge/engine/fiber_context.hpp"
+#include "php_bridge/roles/engine_request.hpp"
+#include "php_bridge/roles/roles.hpp"
+#include "php_bridge/transfer/calls.hpp"
+#include "php_bridge/transfer/failures.hpp"
+#include "php_bridge/transfer/values.hpp"
+
+#include <standard/basic_functions.h>
+
+namespace troupe::php {
+namespace {
+
+class task_context final : public fiber_context {
+public:
+  task_context(worker& home, std::shared_ptr<job> work)
+      : fiber_context{home, private_state::scope::task},
+        task_{std::static_pointer_cast<task>(std::move(work))} {}
+
+  // The slot comes back only now, so the limits hold for the stack and state too.
+  ~task_context() override {
+    home().end_job();
+    if (outcome_)
+      task_->settle(std::move(*outcome_));
+    else if (clashed_)
+      task_->give_back();
+  }
+
+  [[nodiscard]] bool is_task() const noexcept override { return true; }
+
+  void print(std::string_view output) override {
+    home().common().tasks.count_discarded_output(output.size());
+  }
+
+private:
+  void run() override {
+    if (!task_->begin(*this))
+      return;
+    state().begin();
+    state().inherit_handlers();
+    php_output_activate();
+    zend_llist_init(&SG(sapi_headers).headers, sizeof(sapi_header_struct),
+                    reinterpret_cast<llist_dtor_func_t>(sapi_free_header), false);
+    SG(request_info).no_headers = true;
+
+    step([this] {
+      if (contained([this] { call(); }) && EG(exception))
+        std::ignore = contained([this] { take_exception(); });
+    });
+    if (!clashed_)
+      conclude();
+
+    // A task is no script, so its shutdown functions never run.
+    step(php_free_shutdown_functions);
+    step(php_output_end_all);
+    state().end([this](auto part) { step(part); });
+    step(end_sapi);
+  }
+
+  void call() {
+    auto unpacked = unpack_call(task_->call());
+    if (!unpacked) {
+      clashed_ = true;
+      return home().retire(retirement::clash);
+    }
+    owned result;
+    guarded([&] {
+      call_user_function_named(nullptr, nullptr, unpacked->closure.get(), result.get(), 0, nullptr,
+                               Z_ARR_P(unpacked->arguments.get()));
+    });
+    check_exception();
+    if (ZEND_HAS_OOM())
+      return;
+
+    task_outcome returned{.what = task_outcome::kind::returned};
+    if (const auto refused = encode(*result.get(), returned.result))
+      raise(zend_ce_type_error, "The task's result cannot cross threads: it holds " +
+                                    refused->describe());
+    outcome_ = std::move(returned);
+  }
+
+  void take_exception() {
+    if (zend_is_unwind_exit(EG(exception)) || zend_is_graceful_exit(EG(exception)))
+      return;
+    owned thrown;
+    ZVAL_OBJ(thrown.get(), std::exchange(EG(exception), nullptr));
+    fail(describe_exception(*Z_OBJ_P(thrown.get())));
+  }
+
+  void conclude() {
+    if (died_of_fatal_error())
+      fail(describe_fatal_error());
+    else if (interrupted_by != interruption::none)
+      outcome_.emplace();
+    else if (!outcome_)
+      fail({"exit", "The task called exit()", EG(exit_status)});
+  }
+
+  void fail(task_failure failure) {
+    outcome_ = {.what = task_outcome::kind::failed,
+                .failure = std::make_shared<task_failure>(std::move(failure))};
+  }
+
+  void turn_away() override { fail({"Error", "There is no memory for the task's stack"}); }
+
+  void hurry() override { task_->recycle_owner(); }
+
+  static void end_sapi() {
+    php_output_deactivate();
+    sapi_deactivate();
+    SG(sapi_started) = true;
+  }
+
+  std::shared_ptr<task> task_;
+  std::optional<task_outcome> outcome_;
+  bool clashed_ = false;
+};
+
+} // namespace
+
+void run_tasks(worker& self) {
+  context between_tasks{self};
+  const context::entered now{between_tasks};
+  const engine_request engine;
+  if (!engine.started())
+    return self.fail("an extension did not start");
+  self.serve(self.common().config.async.max_fibers, [&](std::shared_ptr<job> work) {
+    fiber_context::launch(std::make_unique<task_context>(self, std::move(work)));
+    // One task is often followed by the next.
+    self.events().expect_letter();
+  });
+}
+
+} // namespace troupe::php

@@ -1,0 +1,149 @@
+#include "php_bridge/engine/fiber_context.hpp"
+#include "php_bridge/engine/interrupts.hpp"
+#include "php_bridge/engine/request.hpp"
+#include "php_bridge/roles/engine_request.hpp"
+#include "php_bridge/roles/roles.hpp"
+
+#include <rfc1867.h>
+#include <spdlog/spdlog.h>
+#include <standard/basic_functions.h>
+#include <standard/php_filestat.h>
+#include <zend_closures.h>
+#include <zend_interfaces.h>
+
+namespace troupe::php {
+namespace {
+
+/// The application may keep a `php://input` handle, which must not outlive the body behind it.
+/// Such handles are newer than the body, so the search ends there.
+void close_request_body() {
+  const auto* body = SG(request_info).request_body;
+  if (!body)
+    return;
+  std::vector<zend_resource*> readers;
+  void* each = nullptr;
+  ZEND_HASH_REVERSE_FOREACH_PTR(&EG(regular_list), each) {
+    auto* resource = static_cast<zend_resource*>(each);
+    auto* stream = static_cast<php_stream*>(resource->ptr);
+    if (resource->type != php_file_le_stream())
+      continue;
+    if (stream == body) {
+      for (auto* reader : readers)
+        zend_list_close(reader);
+      php_stream_close(stream);
+      return;
+    }
+    if (std::string_view{stream->ops->label} == "Input" &&
+        *static_cast<php_stream**>(stream->abstract) == body)
+      readers.push_back(resource);
+  }
+  ZEND_HASH_FOREACH_END();
+}
+
+/// Repeats, for one request, what `php_request_startup` and `php_request_shutdown` do for a thread.
+class worker_request final : public fiber_context {
+public:
+  worker_request(worker& home, std::shared_ptr<job> work, zend_fcall_info_cache& handler)
+      : fiber_context{home, private_state::scope::request}, http_{std::move(work), home},
+        handler_{handler} {}
+  ~worker_request() override { home().end_job(); }
+
+  request* http() noexcept override { return &http_; }
+
+private:
+  void run() override {
+    step([this] { begin(); });
+    if (!died_of_fatal_error())
+      step([this] { handle(); });
+
+    step(php_call_shutdown_functions);
+    step(php_free_shutdown_functions);
+    step(php_output_end_all);
+    step(shut_down_session);
+    step(sapi_send_headers);
+    http_.finish();
+
+    state().end([this](auto part) { step(part); });
+    step(end_sapi);
+  }
+
+  void turn_away() override { http_.refuse(refusal::queue_full); }
+
+  void begin() {
+    state().begin();
+    php_clear_stat_cache(false, nullptr, 0);
+    http_.introduce();
+    PG(during_request_startup) = true;
+    php_output_activate();
+    sapi_activate();
+    if (PG(expose_php))
+      sapi_add_header_ex(ZEND_STRL(SAPI_PHP_VERSION_HEADER), true, true);
+    if (PG(output_buffering))
+      php_output_start_user(nullptr, PG(output_buffering) > 1 ? PG(output_buffering) : 0,
+                            PHP_OUTPUT_HANDLER_STDFLAGS);
+    superglobals::build();
+    PG(during_request_startup) = false;
+  }
+
+  void handle() {
+    state().inherit_handlers();
+    start_time_limit();
+    if (session_state().auto_start)
+      php_session_start();
+    zend_call_known_fcc(&handler_, nullptr, 0, nullptr, nullptr);
+  }
+
+  static void end_sapi() {
+    php_output_deactivate();
+    zval_ptr_dtor(&SG(callback_func));
+    close_request_body();
+    SG(post_read) = true;
+    sapi_deactivate();
+    SG(sapi_started) = true;
+  }
+
+  request http_;
+  zend_fcall_info_cache& handler_;
+};
+
+std::string why_boot_failed() {
+  if (!died_of_fatal_error())
+    return "the entry file ended without calling oxphp_worker()";
+  const auto message = view(PG(last_error_message));
+  if (message.starts_with("Uncaught "))
+    return std::string{message.substr(0, message.find("\nStack trace:"))};
+  return fmt::format("{} in {} on line {}", message, view(PG(last_error_file)),
+                     PG(last_error_lineno));
+}
+
+} // namespace
+
+void run_worker_script(worker& self) {
+  context boot{self};
+  const context::entered now{boot};
+  const engine_request engine;
+  engine.execute(self.common().config.php.entry);
+  if (self.is_booting())
+    self.fail(why_boot_failed());
+  else
+    self.held_promises().outlive_those_of(boot);
+}
+
+void serve_requests(worker& self, const zval& callable) {
+  // As a closure, even a handler behind `__call` can be called more than once.
+  owned closure;
+  zend_fcall_info_cache handler{};
+  guarded([&] {
+    zend_call_method_with_1_params(nullptr, zend_ce_closure, nullptr, "fromcallable", closure.get(),
+                                   const_cast<zval*>(&callable));
+  });
+  check_exception();
+  zend_is_callable_ex(closure.get(), nullptr, 0, nullptr, &handler, nullptr);
+
+  self.serve(self.common().config.php.max_fibers, [&](std::shared_ptr<job> work) {
+    fiber_context::launch(std::make_unique<worker_request>(self, std::move(work), handler));
+  });
+  superglobals::catch_up();
+}
+
+} // namespace troupe::php

@@ -1,0 +1,82 @@
+#include "php_bridge/state/engine_state.hpp"
+
+#include "php_bridge/state/extensions.hpp"
+
+#include <standard/basic_functions.h>
+
+#include <cstring>
+#include <utility>
+
+namespace troupe::php {
+namespace {
+
+template <std::size_t Capacity, class... Fields>
+void trade_fields(std::array<std::byte, Capacity>& record, Fields&... fields) noexcept {
+  static_assert((sizeof(Fields) + ...) <= Capacity); // NOLINT(bugprone-sizeof-expression)
+  auto* next = record.data();
+  const auto trade = [&next]<class Field>(Field& field) {
+    std::array<std::byte, sizeof(Field)> held; // NOLINT(*-member-init, bugprone-sizeof-expression)
+    std::memcpy(held.data(), &field, held.size());
+    std::memcpy(&field, next, held.size());
+    std::memcpy(next, held.data(), held.size());
+    next += held.size();
+  };
+  (trade(fields), ...);
+}
+
+void release_string(zend_string*& text) {
+  if (text)
+    zend_string_release(std::exchange(text, nullptr));
+}
+
+} // namespace
+
+void engine_state::trade() noexcept {
+  auto& sapi = *TSRMG_FAST_BULK_STATIC(sapi_globals_offset, sapi_globals_struct*);
+  auto& core = *TSRMG_FAST_BULK_STATIC(core_globals_offset, php_core_globals*);
+  auto& executor = *TSRMG_FAST_BULK_STATIC(executor_globals_offset, zend_executor_globals*);
+  auto& basic = *TSRMG_BULK_STATIC(basic_globals_id, php_basic_globals*);
+  auto& output = *TSRMG_BULK_STATIC(output_globals_id, zend_output_globals*);
+
+  trade_fields(fields_,
+               // The request and its response.
+               sapi.server_context, sapi.request_info, sapi.sapi_headers, sapi.read_post_bytes,
+               sapi.post_read, sapi.headers_sent, sapi.rfc1867_uploaded_files,
+               sapi.global_request_time, sapi.callback_func, sapi.fci_cache,
+               sapi.request_parse_body_context, output, core.connection_status,
+               core.header_is_being_sent, core.during_request_startup,
+               basic.user_shutdown_function_names,
+               // Errors.
+               core.last_error_type, core.last_error_lineno, core.last_error_message,
+               core.last_error_file, core.in_error_log, executor.error_handling,
+               executor.exception_class, executor.exception, executor.prev_exception,
+               executor.opline_before_exception, executor.delayed_oom, executor.exit_status,
+               // Calls that are under way.
+               executor.in_autoload, executor.fake_scope, executor.filename_override,
+               core.in_user_include, basic.user_compare_fci, basic.user_compare_fci_cache,
+               basic.serialize_lock, basic.serialize, basic.unserialize, basic.strtok_string,
+               basic.strtok_last, basic.strtok_len, basic.last_http_headers);
+
+  std::swap(lineno_override_, executor.lineno_override);
+  std::swap(timezone_, date_state().timezone);
+  std::swap(directory_, CWDG(cwd));
+}
+
+void engine_state::inherit() const {
+  date_state().timezone = timezone_ ? estrdup(timezone_) : nullptr;
+  CWDG(cwd) = {estrndup(directory_.cwd, directory_.cwd_length), directory_.cwd_length};
+}
+
+void engine_state::release() {
+  release_string(PG(last_error_message));
+  release_string(PG(last_error_file));
+  release_string(BG(strtok_string));
+  zval_ptr_dtor(&BG(last_http_headers));
+  if (EG(in_autoload))
+    zend_hash_release(EG(in_autoload));
+  if (date_state().timezone)
+    efree(date_state().timezone);
+  efree(CWDG(cwd).cwd);
+}
+
+} // namespace troupe::php

@@ -1,0 +1,29 @@
+/// The plain per-thread fields that must be private to a request or task: the SAPI's record,
+/// output buffers, the last error, and whatever a function that calls back into PHP leaves in a
+/// global meanwhile. Zero is the clean value of nearly all.
+#pragma once
+
+#include "php_bridge/engine/zend.hpp"
+
+#include <array>
+#include <cstddef>
+
+namespace troupe::php {
+
+class engine_state {
+public:
+  void trade() noexcept;
+
+  /// These two act on the thread's side.
+  void inherit() const;
+  static void release();
+
+private:
+  zend_long lineno_override_ = -1;
+  char* timezone_ = nullptr;
+  cwd_state directory_{};
+  /// The other fields, in the order that `trade` visits them.
+  std::array<std::byte, 1024> fields_{};
+};
+
+} // namespace troupe::php

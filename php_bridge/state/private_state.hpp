@@ -1,0 +1,81 @@
+/// The engine state that belongs to one request or task. The engine keeps all of it per thread,
+/// so the record trades places with the thread's whenever its fiber starts or stops running.
+/// While the fiber runs, the record holds the state of the script that started the worker.
+/// Thread: its PHP thread.
+#pragma once
+
+#include "php_bridge/state/engine_state.hpp"
+#include "php_bridge/state/handlers.hpp"
+#include "php_bridge/state/ini_changes.hpp"
+#include "php_bridge/state/session.hpp"
+#include "php_bridge/state/superglobals.hpp"
+
+#include <optional>
+
+namespace troupe::php {
+
+class private_state {
+public:
+  /// A task has no superglobals or session of its own, and sees the worker script's.
+  enum class scope : bool { task, request };
+
+  explicit private_state(scope extent) {
+    if (extent == scope::request)
+      web_.emplace();
+  }
+
+  void enter() {
+    trade();
+    ini_.enter();
+    if (web_)
+      superglobals::catch_up();
+  }
+
+  void leave() {
+    ini_.leave();
+    trade();
+  }
+
+  // The rest is for the fiber itself, and may run PHP code.
+
+  /// Starts from the time zone, working directory and session settings of the worker script.
+  void begin() {
+    engine_.inherit();
+    if (web_)
+      web_->session.inherit();
+  }
+
+  /// Apart from `begin`, so that a warning about the request's own form reaches no handler.
+  void inherit_handlers() const { handlers_.inherit(); }
+
+  /// Frees it all. Each part is a call of its own, since any may bail out.
+  void end(auto step) {
+    step(handlers::release);
+    if (web_)
+      step(superglobals::release);
+    step(engine_state::release);
+    step(zend_ini_deactivate);
+  }
+
+private:
+  struct web_state {
+    superglobals variables;
+    private_session session;
+  };
+
+  void trade() {
+    engine_.trade();
+    handlers_.trade();
+    if (web_) {
+      web_->variables.trade();
+      web_->session.trade();
+    }
+  }
+
+  engine_state engine_;
+  handlers handlers_;
+  ini_changes ini_;
+  std::optional<web_state> web_;
+};
+
+} // namespace troupe::php

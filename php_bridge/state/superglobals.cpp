@@ -1,0 +1,100 @@
+#include "php_bridge/state/superglobals.hpp"
+
+#include "php_bridge/state/extensions.hpp"
+
+#include <utility>
+
+namespace troupe::php {
+namespace {
+
+enum slot : std::uint8_t { get, post, cookie, files, server, request, session };
+
+constexpr std::array tracks{TRACK_VARS_POST, TRACK_VARS_GET, TRACK_VARS_COOKIE, TRACK_VARS_SERVER,
+                            TRACK_VARS_FILES};
+
+std::array<zend_string*, superglobals::count> names;
+
+zend_auto_global& auto_global(slot which) {
+  return *static_cast<zend_auto_global*>(zend_hash_find_ptr(CG(auto_globals), names[which]));
+}
+
+void create(slot which) {
+  auto_global(which).auto_global_callback(names[which]);
+}
+
+void trade_symbol(zend_string* name, zval& held) {
+  auto* live = zend_hash_find_known_hash(&EG(symbol_table), name);
+  if (!live) {
+    if (!Z_ISUNDEF(held))
+      zend_hash_add_new(&EG(symbol_table), name, &held);
+    ZVAL_UNDEF(&held);
+    return;
+  }
+  zval incoming = held;
+  ZVAL_COPY_VALUE(&held, live);
+  if (Z_ISUNDEF(incoming)) {
+    ZVAL_NULL(live);
+    zend_hash_del(&EG(symbol_table), name);
+  } else {
+    ZVAL_COPY_VALUE(live, &incoming);
+  }
+}
+
+void drop(zval& variable) {
+  zval held = variable;
+  ZVAL_EMPTY_ARRAY(&variable);
+  zval_ptr_dtor(&held);
+}
+
+} // namespace
+
+superglobals::superglobals() noexcept {
+  // With a value on both sides, a trade leaves the symbol table's shape alone.
+  for (const auto which : {get, post, cookie, files})
+    ZVAL_EMPTY_ARRAY(&symbols_[which]);
+}
+
+void superglobals::prepare() {
+  std::size_t index = 0;
+  for (const std::string_view name :
+       {"_GET", "_POST", "_COOKIE", "_FILES", "_SERVER", "_REQUEST", "_SESSION"})
+    names[index++] = zend_string_init_interned(name.data(), name.size(), true);
+}
+
+void superglobals::trade() {
+  for (std::size_t index = 0; index < count; ++index)
+    trade_symbol(names[index], symbols_[index]);
+  for (const auto index : tracks)
+    std::swap(tracked_[index], PG(http_globals)[index]);
+  auto& filter = filter_state();
+  std::swap(filtered_[0], filter.get_array);
+  std::swap(filtered_[1], filter.post_array);
+  std::swap(filtered_[2], filter.cookie_array);
+  std::swap(filtered_[3], filter.server_array);
+}
+
+void superglobals::build() {
+  for (const auto which : {get, post, cookie, files})
+    create(which);
+  catch_up();
+}
+
+void superglobals::catch_up() {
+  if (Z_ISUNDEF(PG(http_globals)[TRACK_VARS_FILES]) || Z_ISUNDEF(PG(http_globals)[TRACK_VARS_GET]))
+    return;
+  if (Z_ISUNDEF(PG(http_globals)[TRACK_VARS_SERVER]) && !auto_global(server).armed)
+    create(server);
+  if (!auto_global(request).armed && !zend_hash_exists(&EG(symbol_table), names[request]))
+    create(request);
+}
+
+void superglobals::release() {
+  for (auto* name : names)
+    if (auto* live = zend_hash_find_known_hash(&EG(symbol_table), name))
+      drop(*live);
+  for (const auto index : tracks)
+    drop(PG(http_globals)[index]);
+  shut_down_filter();
+}
+
+} // namespace troupe::php

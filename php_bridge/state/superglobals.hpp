@@ -1,0 +1,39 @@
+/// A request's `$_GET` and the like. Each lives in three places: the symbol table, the engine's
+/// own array, and the copy that `filter_input()` reads. `$_ENV` stays with the worker.
+#pragma once
+
+#include "php_bridge/engine/zend.hpp"
+
+#include <array>
+
+namespace troupe::php {
+
+class superglobals {
+public:
+  static constexpr std::size_t count = 7;
+
+  superglobals() noexcept;
+
+  /// Interns their names. Call it while the engine starts.
+  static void prepare();
+
+  void trade();
+
+  // These act on the thread's side.
+
+  /// Parses the request.
+  static void build();
+
+  /// `$_SERVER` and `$_REQUEST` are built only once some code on the thread names them, which may
+  /// have happened while this request was suspended.
+  static void catch_up();
+
+  static void release();
+
+private:
+  std::array<zval, count> symbols_{};
+  std::array<zval, TRACK_VARS_FILES + 1> tracked_{};
+  std::array<zval, 4> filtered_{};
+};
+
+} // namespace troupe::php

@@ -1,0 +1,50 @@
+#include "php_bridge/transfer/failures.hpp"
+
+#include "php_bridge/engine/boundary.hpp"
+
+namespace troupe::php {
+namespace {
+
+/// A subclass may have put anything there: PDO's codes are strings.
+const zval& property(zend_object& thrown, zend_known_string_id name) {
+  const auto* base = zend_get_exception_base(&thrown);
+  const auto* info =
+      static_cast<zend_property_info*>(zend_hash_find_ptr(&base->properties_info, ZSTR_KNOWN(name)));
+  const zval* found = OBJ_PROP(&thrown, info->offset);
+  ZVAL_DEREF(found);
+  return *found;
+}
+
+std::string text_of(const zval& given) {
+  if (Z_TYPE(given) == IS_LONG)
+    return std::to_string(Z_LVAL(given));
+  return std::string{Z_TYPE(given) == IS_STRING ? view(Z_STR(given)) : ""};
+}
+
+std::int64_t number_of(const zval& given) {
+  return Z_TYPE(given) == IS_LONG ? Z_LVAL(given) : 0;
+}
+
+} // namespace
+
+task_failure describe_exception(zend_object& thrown) {
+  owned trace;
+  if (const auto& frames = property(thrown, ZEND_STR_TRACE); Z_TYPE(frames) == IS_ARRAY)
+    guarded([&] { ZVAL_STR(trace.get(), zend_trace_to_string(Z_ARR(frames), true)); });
+  // An anonymous class's name goes on after a NUL.
+  return {.class_name = ZSTR_VAL(thrown.ce->name),
+          .message = text_of(property(thrown, ZEND_STR_MESSAGE)),
+          .code = number_of(property(thrown, ZEND_STR_CODE)),
+          .file = text_of(property(thrown, ZEND_STR_FILE)),
+          .line = number_of(property(thrown, ZEND_STR_LINE)),
+          .trace = text_of(*trace.get())};
+}
+
+task_failure describe_fatal_error() {
+  return {.class_name = "Fatal error",
+          .message = std::string{view(PG(last_error_message))},
+          .file = std::string{view(PG(last_error_file))},
+          .line = PG(last_error_lineno)};
+}
+
+} // namespace troupe::php
