@@ -59,12 +59,12 @@ void engine_state::trade() noexcept {
 
   std::swap(lineno_override_, executor.lineno_override);
   std::swap(timezone_, date_state().timezone);
-  std::swap(directory_, CWDG(cwd));
+  std::swap(directory_, directory_state());
 }
 
 void engine_state::inherit() const {
   date_state().timezone = timezone_ ? estrdup(timezone_) : nullptr;
-  CWDG(cwd) = {estrndup(directory_.cwd, directory_.cwd_length), directory_.cwd_length};
+  directory_state() = {estrndup(directory_.cwd, directory_.cwd_length), directory_.cwd_length};
 }
 
 void engine_state::release() {
@@ -76,7 +76,7 @@ void engine_state::release() {
     zend_hash_release(EG(in_autoload));
   if (date_state().timezone)
     efree(date_state().timezone);
-  efree(CWDG(cwd).cwd);
+  efree(directory_state().cwd);
 }
 
 } // namespace troupe::php

@@ -47,6 +47,13 @@ php_ps_globals& session_state() noexcept {
   return *TSRMG_BULK_STATIC(session.globals_id, php_ps_globals*);
 }
 
+// The engine gives out only the address of a neighbouring field.
+cwd_state& directory_state() noexcept {
+  auto* cache = reinterpret_cast<std::byte*>(realpath_cache_get_buckets());
+  return reinterpret_cast<virtual_cwd_globals*>(cache - offsetof(virtual_cwd_globals, realpath_cache))
+      ->cwd;
+}
+
 void shut_down_filter() {
   filter.shut_down();
 }

@@ -18,6 +18,7 @@ void find_extensions();
 zend_filter_globals& filter_state() noexcept;
 zend_date_globals& date_state() noexcept;
 php_ps_globals& session_state() noexcept;
+cwd_state& directory_state() noexcept;
 
 /// The extensions' own request shutdown, for the current context alone.
 void shut_down_filter();
