@@ -1,6 +1,12 @@
 /// PHP's headers, and the few conversions that every file of the bridge needs.
 #pragma once
 
+// Some of them forget to say that they are C.
+#include <zend.h>
+extern "C" {
+#include <zend_virtual_cwd.h>
+}
+
 #include <php.h>
 
 #include <SAPI.h>
