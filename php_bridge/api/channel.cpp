@@ -139,6 +139,7 @@ ZEND_METHOD(OxPHP_Shared_Channel, __construct) {
     Z_PARAM_LONG(capacity)
   ZEND_PARSE_PARAMETERS_END();
   native([&] { construct(ZEND_THIS, capacity); });
+  RETURN_NULL();
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel, tryRecv) {

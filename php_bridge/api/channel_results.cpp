@@ -77,6 +77,7 @@ void return_recv_result(zval* return_value, shared::channel::received&& got) {
 
 ZEND_METHOD(OxPHP_Shared_Channel_SendResult, __construct) {
   ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_NULL();
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel_SendResult, isOk) {
@@ -106,6 +107,7 @@ ZEND_METHOD(OxPHP_Shared_Channel_SendResult, status) {
 
 ZEND_METHOD(OxPHP_Shared_Channel_RecvResult, __construct) {
   ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_NULL();
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel_RecvResult, isOk) {

@@ -6,7 +6,6 @@
 #include "php_bridge/transfer/values.hpp"
 
 #include <array>
-#include <cstring>
 
 namespace troupe::php {
 namespace {
@@ -59,7 +58,7 @@ private:
   bool take(Number& number) noexcept {
     if (rest_.size() < sizeof number)
       return false;
-    std::memcpy(&number, rest_.data(), sizeof number);
+    rest_.copy(reinterpret_cast<char*>(&number), sizeof number);
     rest_.remove_prefix(sizeof number);
     return true;
   }
@@ -68,7 +67,7 @@ private:
     length size = 0;
     if (!take(size) || size > rest_.size())
       return false;
-    text = {rest_.data(), size};
+    text = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return true;
   }
