@@ -1,120 +1,100 @@
 #include "php_bridge/transfer/calls.hpp"
 
 #include "php_bridge/api/module.hpp"
+#include "php_bridge/transfer/adoption.hpp"
+#include "php_bridge/transfer/units.hpp"
 #include "php_bridge/transfer/values.hpp"
-
-#include <zend_closures.h>
-
-#include <map>
 
 namespace troupe::php {
 namespace {
 
-struct packed_call final : task_call {
-  std::string file;
-  std::uint32_t line = 0;
-  std::uint32_t length = 0;
-  std::vector<std::optional<value>> captures;
-  std::vector<std::pair<std::string, value>> arguments;
+struct argument {
+  /// Empty for a positional one.
+  std::string name{};
+  value content{};
 };
 
-thread_local std::map<std::string, zend_op_array*> scripts;
+struct packed_call final : task_call {
+  std::shared_ptr<const manifest> declarations;
+  packed_closure closure;
+  std::vector<argument> arguments;
+};
 
-value pack(const zval& source) {
-  value packed;
-  if (const auto refusal = encode(source, packed))
-    raise(async_exception, "oxphp_async(): cannot send " + refusal->describe());
-  return packed;
+std::string describe(const value_refusal& refusal) {
+  switch (refusal.why) {
+  case value_refusal::kind::resource:
+    return "must not be a resource";
+  case value_refusal::kind::object:
+    return "is a non-Shareable object; only OxPHP\\Shared\\* instances may cross thread boundary";
+  default:
+    return "holds " + refusal.describe();
+  }
 }
 
-zend_op_array* find(zend_op_array& code, const packed_call& call) {
-  if ((code.fn_flags & ZEND_ACC_CLOSURE) && code.line_start == call.line &&
-      code.last == call.length)
-    return &code;
-  for (auto* inner : std::span{code.dynamic_func_defs, code.num_dynamic_func_defs})
-    if (auto* found = find(*inner, call))
-      return found;
-  return nullptr;
+void add_argument(packed_call& call, std::string_view name, const zval& given) {
+  auto& added = call.arguments.emplace_back(argument{std::string{name}});
+  if (const auto refusal = encode(given, added.content)) {
+    const auto label = name.empty() ? std::to_string(call.arguments.size()) : "$" + added.name;
+    raise(async_exception, "oxphp_async(): argument " + label + " " + describe(*refusal));
+  }
+}
+
+packed_closure pack_or_raise(const zval& closure) {
+  std::string message;
+  try {
+    return pack_closure(Z_OBJ(closure), statics::copied);
+  } catch (closure_refusal& refused) {
+    message = std::move(refused.message);
+  }
+  raise(async_exception, message);
+}
+
+owned unpack_arguments(const std::vector<argument>& arguments) {
+  owned list;
+  if (arguments.empty()) {
+    ZVAL_EMPTY_ARRAY(list.get());
+    return list;
+  }
+  guarded([&] { array_init_size(list.get(), arguments.size()); });
+  for (const auto& given : arguments) {
+    zval decoded = decode(given.content).release();
+    guarded([&] {
+      if (given.name.empty())
+        zend_hash_next_index_insert_new(Z_ARR_P(list.get()), &decoded);
+      else
+        zend_hash_str_update(Z_ARR_P(list.get()), given.name.data(), given.name.size(), &decoded);
+    });
+  }
+  return list;
 }
 
 } // namespace
 
-void install_code_tracking() {}
-void begin_code_tracking(bool) {}
-void end_code_tracking() {
-  scripts.clear();
-}
-
 std::unique_ptr<task_call> pack_call(const zval& closure, std::span<const zval> arguments,
                                      const HashTable* named) {
-  const auto* function = zend_get_closure_method_def(Z_OBJ(closure));
-  if (function->type != ZEND_USER_FUNCTION)
-    raise(async_exception, "oxphp_async(): a built-in function cannot be a task");
-  const auto& code = function->op_array;
   auto call = std::make_unique<packed_call>();
-  call->file = view(code.filename);
-  call->line = code.line_start;
-  call->length = code.last;
-  zend_string* name = nullptr;
-  zval* item = nullptr;
-  if (code.static_variables) {
-    ZEND_HASH_FOREACH_VAL(code.static_variables, item) {
-      ZVAL_DEREF(item);
-      call->captures.emplace_back(pack(*item));
-    }
-    ZEND_HASH_FOREACH_END();
-  }
-  for (const auto& argument : arguments)
-    call->arguments.emplace_back("", pack(argument));
-  if (named) {
-    ZEND_HASH_FOREACH_STR_KEY_VAL(const_cast<HashTable*>(named), name, item) {
-      call->arguments.emplace_back(view(name), pack(*item));
-    }
-    ZEND_HASH_FOREACH_END();
-  }
+  call->closure = pack_or_raise(closure);
+  call->arguments.reserve(arguments.size());
+  for (const auto& given : arguments)
+    add_argument(*call, {}, given);
+  if (named)
+    for (const auto& entry : buckets(*named))
+      add_argument(*call, view(entry.key), entry.val);
+  call->declarations = current_manifest();
   return call;
 }
 
-std::optional<unpacked_call> unpack_call(const task_call& opaque) {
-  const auto& call = static_cast<const packed_call&>(opaque);
-  auto& script = scripts[call.file];
-  if (!script)
-    guarded([&] {
-      zend_file_handle file;
-      zend_stream_init_filename(&file, call.file.c_str());
-      script = zend_compile_file(&file, ZEND_REQUIRE);
-      zend_destroy_file_handle(&file);
-    });
-  check_exception();
-  auto* code = find(*script, call);
-  zval* item = nullptr;
-  ZEND_HASH_FOREACH_VAL(EG(function_table), item) {
-    if (!code && Z_FUNC_P(item)->type == ZEND_USER_FUNCTION &&
-        view(Z_FUNC_P(item)->op_array.filename) == call.file)
-      code = find(Z_FUNC_P(item)->op_array, call);
+std::optional<unpacked_call> unpack_call(const task_call& call) {
+  const auto& packed = static_cast<const packed_call&>(call);
+  std::string cause;
+  try {
+    if (adopt(*packed.declarations) == adoption::needs_fresh_thread)
+      return std::nullopt;
+    return unpacked_call{unpack_closure(packed.closure), unpack_arguments(packed.arguments)};
+  } catch (code_clash& refused) {
+    cause = std::move(refused.cause);
   }
-  ZEND_HASH_FOREACH_END();
-  if (!code)
-    raise(async_exception, "the task's closure is not in " + call.file);
-  unpacked_call made;
-  guarded([&] {
-    zend_create_closure(made.closure.get(), reinterpret_cast<zend_function*>(code), nullptr,
-                        nullptr, nullptr);
-    array_init(made.arguments.get());
-  });
-  auto* slots = zend_get_closure_method_def(Z_OBJ_P(made.closure.get()))->op_array.static_variables;
-  for (std::size_t slot = 0; slot < call.captures.size(); ++slot)
-    decode(*call.captures[slot]).move_to(&slots->arData[slot].val);
-  for (const auto& [name, packed] : call.arguments) {
-    zval argument = decode(packed).release();
-    guarded([&] {
-      if (name.empty())
-        add_next_index_zval(made.arguments.get(), &argument);
-      else
-        add_assoc_zval_ex(made.arguments.get(), name.data(), name.size(), &argument);
-    });
-  }
-  return made;
+  raise(zend_ce_error, "Cannot load the task's code: " + cause);
 }
 
 } // namespace troupe::php
