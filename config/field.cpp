@@ -167,6 +167,13 @@ field as::path(fs::path& member) {
   });
 }
 
+field as::optional_path(fs::path& member) {
+  return textual(member, "a path", [&member](const written& value) {
+    member = value.text.empty() ? fs::path{} : resolve(value.directory, value.text);
+    return true;
+  });
+}
+
 field as::optional_path(fs::path& member, const fs::path& base) {
   return textual(member, "a path", [&member, &base](const written& value) {
     member = value.text.empty() ? fs::path{} : resolve(base, value.text);

@@ -69,6 +69,9 @@ field address_or_off(std::string& member);
 
 field path(std::filesystem::path& member);
 
+/// No text leaves the member empty.
+field optional_path(std::filesystem::path& member);
+
 /// Relative to `base`, which a row above sets. No text leaves the member empty.
 field optional_path(std::filesystem::path& member, const std::filesystem::path& base);
 

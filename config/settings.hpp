@@ -48,6 +48,8 @@ struct async_settings {
   std::size_t queue_capacity = 0;
   /// Tasks at once on one async worker.
   std::size_t max_fibers = 0;
+  /// Empty for none.
+  std::filesystem::path bootstrap;
 
   /// Tasks that may be queued or running at once, in the whole process.
   [[nodiscard]] std::size_t in_flight_cap() const noexcept { return workers * max_fibers; }

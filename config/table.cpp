@@ -86,6 +86,8 @@ std::vector<setting> settings_table(settings& config) {
     {"async.max_fibers", "ASYNC_MAX_FIBERS", as::count(async.max_fibers, 1, most_fibers), "256",
      "Tasks at once on one async worker. Times `async.workers`, it caps the tasks that are queued "
      "or running."},
+    {"async.bootstrap", "ASYNC_BOOTSTRAP", as::optional_path(async.bootstrap), "",
+     "A PHP file that each async worker runs once, before its first task."},
 
     {"shared.max_entries", "SHARED_MAX_ENTRIES",
      as::count(shared.max_entries, 1, most_queued), "100000",

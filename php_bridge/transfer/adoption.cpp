@@ -39,7 +39,8 @@ using segments = std::vector<const manifest*>;
 
 [[noreturn]] void clash(const std::string& symbol, const source& wanted, std::string_view held) {
   if (held == wanted.path)
-    throw code_clash{wanted.path + " has changed, and this thread has another version of " + symbol};
+    throw code_clash{wanted.path + " has changed, and this thread has another version of " +
+                     symbol};
   throw code_clash{symbol + " is declared in " + wanted.path + ", but this thread has it from " +
                    std::string{held}};
 }

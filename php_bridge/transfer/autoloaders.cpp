@@ -129,12 +129,17 @@ std::vector<autoloader> pack_autoloaders() {
 
 void install(const autoloader& wanted) {
   if (auto* const composer = find_class(wanted.composer)) {
-    these_units().replay(find_in<zend_function>(&composer->function_table, "getloader"), composer);
+    auto* const set_up = find_in<zend_function>(&composer->function_table, "getloader");
+    const units::replay again{these_units()};
+    guarded(
+        [&] { zend_call_known_function(set_up, nullptr, composer, nullptr, 0, nullptr, nullptr); });
+    check_exception();
     return;
   }
   if (std::ranges::count(pack_autoloaders(), wanted.identity, &autoloader::identity) > 0)
     return;
-  auto callable = wanted.closure ? unpack_closure(*wanted.closure) : unpack_callable(wanted.callable);
+  auto callable =
+      wanted.closure ? unpack_closure(*wanted.closure) : unpack_callable(wanted.callable);
   guarded([&] {
     zend_call_known_function(register_function, nullptr, nullptr, nullptr, 1, callable.get(),
                              nullptr);

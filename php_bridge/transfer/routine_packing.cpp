@@ -18,8 +18,7 @@ struct described {
 };
 
 /// The tag, the two scopes, and the name that a callable was made from.
-using routine_key =
-    std::tuple<code_version, std::uintptr_t, const void*, const void*, const void*>;
+using routine_key = std::tuple<code_version, std::uintptr_t, const void*, const void*, const void*>;
 
 thread_local std::unordered_map<routine_key, described, boost::hash<routine_key>> routines;
 

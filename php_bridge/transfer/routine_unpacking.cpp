@@ -90,8 +90,9 @@ owned unpack_closure(const packed_closure& packed) {
   owned closure;
   guarded([&] { create(closure.get(), function, scope, called_scope, nullptr); });
   if (!packed.captures.empty())
-    unpack_captures(packed.captures,
-                    *zend_get_closure_method_def(Z_OBJ_P(closure.get()))->op_array.static_variables);
+    unpack_captures(
+        packed.captures,
+        *zend_get_closure_method_def(Z_OBJ_P(closure.get()))->op_array.static_variables);
   return closure;
 }
 

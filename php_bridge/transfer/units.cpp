@@ -3,7 +3,6 @@
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/transfer/edits.hpp"
 #include "php_bridge/transfer/journal.hpp"
-#include "php_bridge/transfer/tables.hpp"
 #include "php_bridge/transfer/tracking.hpp"
 
 #include <zend_closures.h>
@@ -28,7 +27,8 @@ void discard(zend_op_array* script) {
   });
 }
 
-zend_op_array* compile_text(std::string_view text, const char* path, zend_compile_string_t compiler) {
+zend_op_array* compile_text(std::string_view text, const char* path,
+                            zend_compile_string_t compiler) {
   zend_op_array* script = nullptr;
   guarded([&] {
     auto* const code = new_string(text);
@@ -250,26 +250,8 @@ void units::run_if_autoloaded(const source_ptr& wanted) {
   if (!wanted->autoloaded || !loaded.can_run_)
     return;
   by_path_[wanted->path] = &loaded;
+  const replay again{*this};
   require(wanted->path);
-}
-
-void units::replay(zend_function* function, zend_class_entry* scope, std::string_view argument) {
-  ++replays_;
-  // Defining a constant again is a warning.
-  const auto reported = EG(error_reporting);
-  EG(error_reporting) &= ~E_WARNING;
-  const bool survived = survives([&] {
-    zval text;
-    ZVAL_STR(&text, new_string(argument));
-    zend_call_known_function(function, nullptr, scope, nullptr, argument.empty() ? 0 : 1, &text,
-                             nullptr);
-    zval_ptr_dtor_str(&text);
-  });
-  EG(error_reporting) = reported;
-  --replays_;
-  if (!survived)
-    throw bailout{};
-  check_exception();
 }
 
 void units::require(std::string_view path) {
@@ -282,8 +264,24 @@ void units::require(std::string_view path) {
                         reinterpret_cast<zend_function*>(inner_functions(*requirer_).front()),
                         nullptr, nullptr, nullptr);
   });
-  replay(const_cast<zend_function*>(zend_get_closure_method_def(Z_OBJ_P(closure.get()))), nullptr,
-         path);
+  guarded([&] {
+    zval argument;
+    zval result;
+    ZVAL_STR(&argument, new_string(path));
+    call_user_function(nullptr, nullptr, closure.get(), &result, 1, &argument);
+    zval_ptr_dtor_str(&argument);
+  });
+  check_exception();
+}
+
+units::replay::replay(units& loaded) noexcept : loaded_{loaded}, reported_{EG(error_reporting)} {
+  ++loaded_.replays_;
+  EG(error_reporting) &= ~E_WARNING; // Defining a constant again is one.
+}
+
+units::replay::~replay() {
+  --loaded_.replays_;
+  EG(error_reporting) = reported_;
 }
 
 } // namespace troupe::php

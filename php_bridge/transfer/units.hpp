@@ -50,6 +50,20 @@ private:
 
 class units {
 public:
+  /// While it lives, PHP runs set-up code that the dispatcher has run too, and whose constants and
+  /// functions are here already.
+  class replay {
+  public:
+    explicit replay(units& loaded) noexcept;
+    replay(const replay&) = delete;
+    replay& operator=(const replay&) = delete;
+    ~replay();
+
+  private:
+    units& loaded_;
+    int reported_;
+  };
+
   /// Compiles the source, unless this thread has. Throws `code_clash` if that version is lost.
   unit& load(const source_ptr& wanted);
 
@@ -62,9 +76,6 @@ public:
   /// Stand in for the compiler on an async thread.
   zend_op_array* include(zend_file_handle* file, int type);
   void retain(const zend_op_array& script, table_sizes before);
-
-  /// Runs set-up code that the dispatcher has run too, and whose constants are here already.
-  void replay(zend_function* function, zend_class_entry* scope, std::string_view argument = {});
 
   /// Like `require`, in a scope of its own.
   void require(std::string_view path);
