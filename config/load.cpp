@@ -68,6 +68,8 @@ loaded_settings load_settings(const settings_sources& sources) {
 
   if (sources.needs_site)
     check_site(result.config, from);
+  if (const auto& bootstrap = result.config.async.bootstrap; !bootstrap.empty())
+    require(fs::file_type::regular, bootstrap, from.at("async.bootstrap"));
   return result;
 }
 

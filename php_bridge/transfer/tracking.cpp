@@ -19,7 +19,7 @@ enum class duty : std::uint8_t { none, dispatches, runs_tasks };
 thread_local duty thread_duty = duty::none;
 
 decltype(zend_compile_file) next_compile_file = nullptr;
-zend_compile_string_t next_compile_string = nullptr;
+decltype(zend_compile_string) next_compile_string = nullptr;
 zend_ast_process_t next_ast_process = nullptr;
 decltype(zend_autoload) next_autoload = nullptr;
 

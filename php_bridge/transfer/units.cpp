@@ -28,7 +28,7 @@ void discard(zend_op_array* script) {
 }
 
 zend_op_array* compile_text(std::string_view text, const char* path,
-                            zend_compile_string_t compiler) {
+                            decltype(zend_compile_string) compiler) {
   zend_op_array* script = nullptr;
   guarded([&] {
     auto* const code = new_string(text);
