@@ -115,10 +115,8 @@ void begin_code_tracking(bool runs_tasks) {
   CG(compiler_options) |= ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION;
   this_journal().clear();
   begin_manifest();
-  forget_routines();
 }
 
-// The journal stays, since a shutdown function or a destructor may still dispatch.
 void end_code_tracking() {
   restart_manifest();
   forget_routines();

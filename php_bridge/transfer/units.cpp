@@ -1,6 +1,7 @@
 #include "php_bridge/transfer/units.hpp"
 
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/context.hpp"
 #include "php_bridge/transfer/edits.hpp"
 #include "php_bridge/transfer/journal.hpp"
 #include "php_bridge/transfer/tracking.hpp"
@@ -58,6 +59,17 @@ zend_op_array* compile_kept(const kept_text& kept) {
   if (script && zend_hash_num_elements(CG(class_table)) != before.classes)
     this_journal().note_script_with_classes(*script);
   return script;
+}
+
+/// A class that waits for its parent is in the class table, where no other fiber may meet it.
+void link_class(auto call) {
+  auto& holds = context::current()->holds_thread;
+  ++holds;
+  const bool returned = survives(call);
+  --holds;
+  if (!returned)
+    throw bailout{};
+  check_exception();
 }
 
 std::string resolved_path(const zend_file_handle& file) {
@@ -135,8 +147,7 @@ void unit::declare_class(std::string_view key, std::uint32_t line) {
       continue;
     can_run_ = false;
     declared_for_ = true;
-    guarded([&] { zend_bind_class_in_slot(slot, names, nullptr); });
-    check_exception();
+    link_class([&] { zend_bind_class_in_slot(slot, names, nullptr); });
     return;
   }
 }
@@ -148,8 +159,7 @@ zend_class_entry* unit::anonymous_class(std::uintptr_t method) {
   auto* const key = found->second;
   auto* type = find_in<zend_class_entry>(EG(class_table), view(key));
   if (!(type->ce_flags & ZEND_ACC_LINKED))
-    guarded([&] { type = zend_do_link_class(type, nullptr, key); });
-  check_exception();
+    link_class([&] { type = zend_do_link_class(type, nullptr, key); });
   return type;
 }
 
