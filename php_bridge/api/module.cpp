@@ -2,6 +2,7 @@
 
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/fiber.hpp"
+#include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/server_variables.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/state/ini_changes.hpp"
@@ -12,6 +13,7 @@ namespace troupe::php {
 namespace {
 
 zend_result start_module(int /*type*/, int /*number*/) {
+  install_interrupts();
   prepare_server_variables();
   superglobals::prepare();
   register_server_api();

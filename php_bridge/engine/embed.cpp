@@ -6,7 +6,6 @@
 #include "php_bridge/engine/directives.hpp"
 #include "php_bridge/engine/fatal.hpp"
 #include "php_bridge/engine/fiber.hpp"
-#include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/sapi.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/state/extensions.hpp"
@@ -35,7 +34,6 @@ public:
     find_extensions();
     fiber::install();
     install_fatal_error_hook();
-    install_interrupts();
     install_code_tracking();
     install_autoload_guard();
   }

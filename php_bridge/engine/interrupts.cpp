@@ -20,6 +20,8 @@ thread_local zend_long max_execution_time = 0;
 ZEND_INI_MH(on_max_execution_time) {
   std::ignore = std::tie(entry, mh_arg1, mh_arg2, mh_arg3);
   max_execution_time = ZEND_ATOL(ZSTR_VAL(new_value));
+  // A new thread comes here before any other code of ours.
+  ZEND_TSRMLS_CACHE_UPDATE();
   EG(timeout_seconds) = 0;
   if (stage == ZEND_INI_STAGE_RUNTIME)
     start_time_limit();

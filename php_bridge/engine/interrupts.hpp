@@ -6,7 +6,8 @@
 namespace troupe::php {
 
 /// Also takes `max_execution_time` over from the engine, whose one timer per thread would end
-/// whichever request happened to be running. Call it when the engine has started.
+/// whichever request happened to be running. Call it while the module starts: later, a
+/// directive's new handler would reach only the calling thread.
 void install_interrupts();
 
 /// Starts the current request's `max_execution_time`.
