@@ -1,5 +1,6 @@
 """The application's code as tasks see it. tests/php/transfer has the cases that fit in one script."""
 
+import getpass
 import os
 import time
 
@@ -194,7 +195,11 @@ def test_the_bootstrap_runs_once_and_tasks_wait_for_it(app, mode, engine):
         echo json_encode(array_map('oxphp_async_await', $tasks));
         """,
         files={
-            "boot.php": "<?php gate('boot'); $GLOBALS['boots'] = ($GLOBALS['boots'] ?? 0) + 1;",
+            "boot.php": """<?php
+                require getenv('GATES_PHP');
+                gate('boot');
+                $GLOBALS['boots'] = ($GLOBALS['boots'] ?? 0) + 1;
+                """,
         },
         settings=ONE_THREAD | {"async.bootstrap": "public/boot.php"},
     )
@@ -220,3 +225,14 @@ def test_a_bad_bootstrap_rejects_each_task_with_the_cause(scripts, bootstrap, me
     )
     for _ in range(2):
         assert message in daemon.get("/page.php").text
+
+
+def test_a_preloaded_closure_runs(serve, tmp_path):
+    preload = tmp_path / "preload.php"
+    preload.write_text("<?php class Early { static function task() { return fn () => self::class; } }")
+    daemon = serve(
+        {"page.php": "<?php" + SHOW + "show(Early::task());"},
+        settings=ONE_THREAD,
+        ini={"opcache.preload": str(preload), "opcache.preload_user": getpass.getuser()},
+    )
+    assert daemon.get("/page.php").json() == "Early"
