@@ -57,11 +57,11 @@ void add_classes(manifest& segment) {
     auto code = this_journal().source_of(*type);
     if (!code)
       continue;
-    const bool is_alias = !zend_string_equals_ci(key, type->name);
+    const bool is_own_name = zend_string_equals_ci(key, type->name);
     if (auto composer = as_composer(*type, *code))
       own.composers.push_back(std::move(*composer));
     segment.classes.push_back({std::string{view(key)}, std::move(code), type->info.user.line_start,
-                               std::string{is_alias ? view(type->name) : ""}});
+                               std::string{is_own_name ? "" : view(type->name)}});
   }
 }
 

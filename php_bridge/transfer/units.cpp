@@ -61,14 +61,22 @@ zend_op_array* compile_kept(const kept_text& kept) {
   return script;
 }
 
-/// A class that waits for its parent is in the class table, where no other fiber may meet it.
+/// While it lives, waits let no other fiber run, so that none meets a declaration that is half
+/// done.
+class thread_hold {
+public:
+  thread_hold() noexcept { ++holds_; }
+  thread_hold(const thread_hold&) = delete;
+  thread_hold& operator=(const thread_hold&) = delete;
+  ~thread_hold() { --holds_; }
+
+private:
+  unsigned& holds_ = context::current()->holds_thread;
+};
+
 void link_class(auto call) {
-  auto& holds = context::current()->holds_thread;
-  ++holds;
-  const bool returned = survives(call);
-  --holds;
-  if (!returned)
-    throw bailout{};
+  const thread_hold alone;
+  guarded(call);
   check_exception();
 }
 
@@ -201,7 +209,7 @@ zend_op_array* units::compile(const source& wanted, zend_file_handle* file, int 
   const table_sizes before;
   const auto kept = find_text(wanted.version);
   zend_op_array* script = nullptr;
-  if (kept && !(is_latest(wanted) && version_on_disk(wanted.path) == wanted.version))
+  if (kept && (!is_latest(wanted) || version_on_disk(wanted.path) != wanted.version))
     script = compile_kept(*kept);
   else
     guarded([&] { script = compile_and_note(file, type); });
@@ -260,6 +268,7 @@ void units::run_if_autoloaded(const source_ptr& wanted) {
   if (!wanted->autoloaded || !loaded.can_run_)
     return;
   by_path_[wanted->path] = &loaded;
+  const thread_hold alone;
   const replay again{*this};
   require(wanted->path);
 }
