@@ -79,10 +79,13 @@ void note_damage(worker& home) {
   if (ZEND_OBSERVER_ENABLED)
     zend_observer_fcall_end_all();
   gc_protect(false);
+  // A tick or signal handler that bails out leaves switching forbidden.
+  while (zend_fiber_switch_blocked())
+    zend_fiber_switch_unblock();
   // Frames that a bailout abandons are never freed, and must not starve the neighbours.
   if (PG(memory_limit) > 0)
-    zend_set_memory_limit(PG(memory_limit) + std::min<std::size_t>(zend_memory_usage(true),
-                                                                    PG(memory_limit)));
+    zend_set_memory_limit(PG(memory_limit) +
+                          std::min<std::size_t>(zend_memory_usage(true), PG(memory_limit)));
   damaged = true;
   home.retire(retirement::error);
 }

@@ -26,14 +26,16 @@ zend_function bottom_function = {ZEND_INTERNAL_FUNCTION};
 ZEND_NAMED_FUNCTION(guarded_suspend) {
   if (!EG(active_fiber) || EG(active_fiber)->context.kind != &our_kind)
     return engine_suspend(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-  zend_throw_error(
-      static_cast<zend_class_entry*>(zend_hash_str_find_ptr(CG(class_table), ZEND_STRL("fibererror"))),
-      "Cannot suspend the fiber of a request or task; start a Fiber of your own");
+  zend_throw_error(static_cast<zend_class_entry*>(
+                       zend_hash_str_find_ptr(CG(class_table), ZEND_STRL("fibererror"))),
+                   "Cannot suspend the fiber of a request or task; start a Fiber of your own");
 }
 
 } // namespace
 
 void fiber::install() {
+  // A warning raised from that frame reads its name.
+  bottom_function.common.function_name = ZSTR_EMPTY_ALLOC();
   auto* suspend = static_cast<zend_function*>(
       zend_hash_str_find_ptr(&zend_ce_fiber->function_table, ZEND_STRL("suspend")));
   engine_suspend = std::exchange(suspend->internal_function.handler, guarded_suspend);

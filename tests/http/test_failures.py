@@ -82,3 +82,53 @@ def test_a_script_that_does_not_parse_gives_500(serve):
     assert daemon.get("/broken.php").status == 500
     daemon.wait_for_log("broken.php")
     assert daemon.get("/fine.php").text == "fine"
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "ob_start($die); echo 'text'; ob_flush();",
+        "register_tick_function($die); eval('declare(ticks=1); $ticked = true;');",
+        "$cycle = new Doomed($die); $cycle->self = $cycle; unset($cycle); gc_collect_cycles();",
+        "(new Fiber(fn () => (new Fiber($die))->start()))->start();",
+        "spl_autoload_register($die); new Missing();",
+        "set_error_handler($die); echo $undefined;",
+    ],
+    ids=["output", "tick", "collector", "fibers", "autoloader", "error-handler"],
+)
+def test_a_fatal_error_in_a_callback_spares_the_neighbour(app, place):
+    daemon = app(
+        """
+        if (isset($_GET['wait'])) {
+            gate('neighbour');
+            return (new Fiber(fn () => print 'spared'))->start();
+        }
+        $die = function () { %s };
+        %s
+        """
+        % (FATAL, place),
+        boot="""class Doomed {
+            public $self;
+            function __construct(private $end) {}
+            function __destruct() { ($this->end)(); }
+        }""",
+    )
+    neighbour = daemon.begin("/?wait")
+    daemon.reached("neighbour")
+    assert daemon.get("/").status == 500
+    daemon.open("neighbour")
+    assert neighbour.response().text == "spared"
+
+
+def test_a_session_that_cannot_be_saved_is_a_warning(app, mode):
+    daemon = app(
+        """
+        session_set_save_handler(new class extends SessionHandler {
+            function write(string $id, string $data): bool { return false; }
+        }, false);
+        session_start();
+        echo $_SESSION['user'] = 'ada';
+        """
+    )
+    assert daemon.get("/").text == "ada"
+    daemon.wait_for_log("Failed to write session data")
