@@ -47,6 +47,9 @@ void apply(zend_ini_entry& entry, zend_string* value) {
   // The session's globals are traded whole, and its handlers refuse while one is open.
   if (view(entry.name).starts_with("session."))
     return;
+  // The engine keeps the level with each fiber, and this code runs outside the one that owns it.
+  if (view(entry.name) == "error_reporting")
+    return;
   // At this stage, handlers take any value and do no more than store it.
   std::ignore = survives([&] {
     entry.on_modify(&entry, value, entry.mh_arg1, entry.mh_arg2, entry.mh_arg3,

@@ -120,3 +120,20 @@ def test_a_request_runs_to_its_end_after_its_client_has_left(app):
     daemon.wait_for_metric("oxphp_active_connections", 0)
     daemon.open("work")
     daemon.reached("finished")
+
+
+def test_error_reporting_is_private_and_undone_to_the_level_of_boot(app):
+    daemon = app(
+        """
+        if (isset($_GET['n'])) {
+            error_reporting((int) $_GET['n']);
+            gate($_GET['n']);
+        }
+        echo error_reporting();
+        """,
+        boot="error_reporting(7);",
+    )
+    clients = park(daemon, "01")
+    assert daemon.get("/").text == "7"
+    assert [answer.text for answer in overlap(daemon, clients)] == ["0", "1"]
+    assert daemon.get("/").text == "7"
