@@ -9,6 +9,7 @@
 #include "php_bridge/engine/sapi.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/state/extensions.hpp"
+#include "php_bridge/state/session.hpp"
 #include "php_bridge/transfer/calls.hpp"
 
 #include <php_main.h>
@@ -33,6 +34,7 @@ public:
 
     find_extensions();
     fiber::install();
+    private_session::install();
     install_fatal_error_hook();
     install_code_tracking();
     install_autoload_guard();

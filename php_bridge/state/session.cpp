@@ -1,8 +1,28 @@
 #include "php_bridge/state/session.hpp"
 
+#include "php_bridge/engine/context.hpp"
+
 #include <utility>
 
 namespace troupe::php {
+namespace {
+
+zif_handler engine_start = nullptr;
+
+ZEND_NAMED_FUNCTION(guarded_start) {
+  if (const auto* running = context::current(); !running || !running->is_task())
+    return engine_start(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+  zend_throw_error(nullptr, "A task cannot start a session; pass it the values that it needs");
+}
+
+} // namespace
+
+void private_session::install() {
+  // `disable_functions` may have removed it.
+  if (auto* start = static_cast<zend_function*>(
+          zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("session_start"))))
+    engine_start = std::exchange(start->internal_function.handler, guarded_start);
+}
 
 void private_session::trade() noexcept {
   auto& live = session_state();
@@ -30,8 +50,8 @@ void private_session::inherit() const {
 
   auto& user = fresh.mod_user_names;
   for (auto* callback :
-       {&user.ps_open, &user.ps_close, &user.ps_read, &user.ps_write, &user.ps_destroy,
-        &user.ps_gc, &user.ps_create_sid, &user.ps_validate_sid, &user.ps_update_timestamp})
+       {&user.ps_open, &user.ps_close, &user.ps_read, &user.ps_write, &user.ps_destroy, &user.ps_gc,
+        &user.ps_create_sid, &user.ps_validate_sid, &user.ps_update_timestamp})
     Z_TRY_ADDREF_P(callback);
   if (fresh.mod_user_class_name)
     zend_string_addref(fresh.mod_user_class_name);

@@ -8,6 +8,10 @@ namespace troupe::php {
 
 class private_session {
 public:
+  /// Makes `session_start()` refuse tasks, which would all share one session. Call it when the
+  /// engine starts.
+  static void install();
+
   void trade() noexcept;
 
   /// Acts on the thread's side. `shut_down_session` undoes it.

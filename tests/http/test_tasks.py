@@ -125,3 +125,17 @@ def test_a_fatal_error_in_a_task_leaves_the_pool_working(app, mode):
         settings={"async.workers": 1},
     )
     assert [daemon.get(path).text for path in ["/?fail", "/"] * 2] == ["rejected", "fine"] * 2
+
+
+def test_a_task_cannot_start_a_session(app, mode):
+    daemon = app(
+        """
+        try {
+            oxphp_async_await(oxphp_async(fn () => session_start()));
+        } catch (OxPHP\\Async\\AsyncException $refusal) {
+            echo $refusal->getOriginalMessage();
+        }
+        """,
+        settings={"async.workers": 1},
+    )
+    assert daemon.get("/").text == "A task cannot start a session; pass it the values that it needs"
