@@ -119,6 +119,14 @@ def test_a_missing_entry_file_is_one_line(troupe, tmp_path, command):
     )
 
 
+@pytest.mark.parametrize("command", ["serve", "check"])
+def test_a_missing_bootstrap_file_is_one_line(troupe, tmp_path, command):
+    assert only_error(troupe(command, DOCUMENT_ROOT=".", ASYNC_BOOTSTRAP="boot.php")) == (
+        f'troupe: ASYNC_BOOTSTRAP: expected a file at "{tmp_path}/boot.php": '
+        "No such file or directory"
+    )
+
+
 @pytest.mark.parametrize(
     "variable, key", [("LISTEN_ADDR", "http.listen"), ("INTERNAL_ADDR", "internal.listen")]
 )
