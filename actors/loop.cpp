@@ -1,12 +1,8 @@
 #include "actors/loop.hpp"
 
-#include "actors/spin.hpp"
-
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
-
-#include <algorithm>
 
 namespace troupe {
 namespace {
@@ -70,9 +66,12 @@ bool loop::poll() {
 }
 
 void loop::turn() {
-  while (!poll())
-    if (!letter_came_quickly())
+  while (!poll()) {
+    if (std::exchange(expecting_, false))
+      look_out([] { return false; });
+    else
       sleep();
+  }
 }
 
 // A thread that is awake costs its senders no system call.
@@ -104,19 +103,6 @@ bool loop::fire_timers() {
        !timers_.empty() && timers_.begin()->first.first <= now; fired = true)
     timers_.extract(timers_.begin()).mapped()();
   return fired;
-}
-
-bool loop::letter_came_quickly() {
-  if (!std::exchange(expecting_, false))
-    return false;
-  if (spins_to_skip_ > 0) {
-    --spins_to_skip_;
-    return false;
-  }
-  const bool came = spin_until([this] { return rung_.load(std::memory_order_relaxed); }, 50us);
-  spins_missed_ = came ? 0 : std::min(spins_missed_ + 1, 8U);
-  spins_to_skip_ = (1U << spins_missed_) / 4;
-  return came;
 }
 
 void loop::sleep() {

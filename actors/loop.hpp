@@ -6,7 +6,9 @@
 
 #include "actors/clock.hpp"
 #include "actors/mailbox.hpp"
+#include "actors/spin.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -67,8 +69,20 @@ public:
   /// Like `poll`, but sleeps until there is something.
   void turn();
 
-  /// Another thread has just been given work that is often quick. So the next `turn` looks out
-  /// for a moment before it sleeps, for as long as that keeps paying off.
+  /// Watches for `done` or a letter for a moment, which is cheaper than sleeping if another
+  /// thread is about to bring one. It is skipped more and more while it does not pay off.
+  void look_out(auto done) noexcept {
+    if (spins_to_skip_ > 0) {
+      --spins_to_skip_;
+      return;
+    }
+    const bool came =
+        spin_until([&] { return done() || rung_.load(std::memory_order_relaxed); }, 50us);
+    spins_missed_ = came ? 0 : std::min(spins_missed_ + 1, 8U);
+    spins_to_skip_ = (1U << spins_missed_) / 4;
+  }
+
+  /// The next `turn` looks out before it sleeps.
   void expect_letter() noexcept { expecting_ = true; }
 
 private:
@@ -79,7 +93,6 @@ private:
   void ring();
   void nudge();
   bool fire_timers();
-  bool letter_came_quickly();
   void sleep();
   void close();
 

@@ -9,6 +9,7 @@ namespace troupe {
 bool spin_until(auto done, std::chrono::nanoseconds limit) noexcept {
   if (done())
     return true;
+  // Reading the clock also spaces the checks, so they seldom take a cache line from its writer.
   for (const auto end = deadline_clock::now() + limit; deadline_clock::now() < end;)
     if (done())
       return true;

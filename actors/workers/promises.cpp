@@ -68,11 +68,7 @@ std::optional<promise_id> promises::claim(strand& waiter, std::span<const promis
 void promises::take_in_order(strand& waiter, promise_list& open, instant deadline,
                              await_report& report) {
   for (auto*& next : open) {
-    if (!next->outcome.ready()) {
-      next->outcome.watch(waiter);
-      waiter.loop_.expect_letter();
-      report.end = waiter.wait_for_peer([&] { return next->outcome.ready(); }, deadline);
-    }
+    report.end = waiter.wait_for(next->outcome, deadline);
     if (report.end != wait_end::ready || !take(next, report))
       break;
   }
@@ -126,12 +122,9 @@ void promises::cancel_those_of(strand& owner) {
 }
 
 void promises::outlive_those_of(strand& owner) {
-  for (auto& each : owner.promises_) {
-    auto& outcome = static_cast<promise&>(each).outcome;
-    outcome.watch(owner);
-    if (owner.wait_for_peer([&] { return outcome.ready(); }, never) != wait_end::ready)
+  for (auto& each : owner.promises_)
+    if (owner.wait_for(static_cast<promise&>(each).outcome, never) != wait_end::ready)
       return;
-  }
 }
 
 } // namespace troupe

@@ -1,6 +1,6 @@
 #include "actors/workers/strand.hpp"
 
-#include "actors/workers/worker.hpp"
+#include "actors/workers/pool.hpp"
 
 #include <algorithm>
 
@@ -55,6 +55,10 @@ void strand::limit_time(std::chrono::seconds limit) {
 
 void strand::pause() {
   home_.run_once();
+}
+
+bool strand::is_alone() const noexcept {
+  return home_.ready_.empty() && home_.team_.jobs().depth() == 0;
 }
 
 void strand::count_peer_wait(int change) noexcept {

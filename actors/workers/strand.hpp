@@ -85,14 +85,22 @@ public:
   /// answers at once. So the actor decides every race, and nothing that it hands over is lost.
   template <class T>
   T& await(answer<T>& pending, instant deadline, auto withdraw) {
-    if (!pending.ready()) {
-      pending.watch(*this);
-      loop_.expect_letter();
-      if (wait_for_peer([&] { return pending.ready(); }, deadline) != wait_end::ready)
-        withdraw();
-      pending.unwatch();
-    }
+    if (wait_for(pending, deadline) != wait_end::ready)
+      withdraw();
     return pending.get();
+  }
+
+  template <class T>
+  wait_end wait_for(answer<T>& pending, instant deadline) {
+    const auto ready = [&] { return pending.ready(); };
+    if (!ready() && is_alone())
+      loop_.look_out(ready);
+    if (ready())
+      return wait_end::ready;
+    pending.watch(*this);
+    const auto end = wait_for_peer(ready, deadline);
+    pending.unwatch();
+    return end;
   }
 
   wait_end sleep_until(instant deadline) {
@@ -131,6 +139,8 @@ private:
   friend class worker;
   friend class promises;
 
+  /// Whether its thread has nothing else to do.
+  [[nodiscard]] bool is_alone() const noexcept;
   void count_peer_wait(int change) noexcept;
 
   worker& home_;

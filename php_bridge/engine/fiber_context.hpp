@@ -14,7 +14,7 @@ namespace troupe::php {
 
 class fiber_context : public context {
 public:
-  fiber_context(worker& home, private_state::scope extent) : context{home}, state_{extent} {}
+  explicit fiber_context(worker& home, web_state* web = nullptr) : context{home}, state_{web} {}
 
   /// Runs it until it first waits, or ends.
   static void launch(std::unique_ptr<fiber_context> made);

@@ -14,7 +14,7 @@ namespace {
 class task_context final : public fiber_context {
 public:
   task_context(worker& home, std::shared_ptr<job> work)
-      : fiber_context{home, private_state::scope::task},
+      : fiber_context{home},
         task_{std::static_pointer_cast<task>(std::move(work))} {}
 
   // The slot comes back only now, so the limits hold for the stack and state too.

@@ -44,7 +44,7 @@ void close_request_body() {
 class worker_request final : public fiber_context {
 public:
   worker_request(worker& home, std::shared_ptr<job> work, zend_fcall_info_cache& handler)
-      : fiber_context{home, private_state::scope::request}, http_{std::move(work), home},
+      : fiber_context{home, &web_}, http_{std::move(work), home},
         handler_{handler} {}
   ~worker_request() override { home().end_job(); }
 
@@ -102,6 +102,7 @@ private:
     SG(sapi_started) = true;
   }
 
+  web_state web_;
   request http_;
   zend_fcall_info_cache& handler_;
 };

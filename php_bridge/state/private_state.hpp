@@ -10,19 +10,17 @@
 #include "php_bridge/state/session.hpp"
 #include "php_bridge/state/superglobals.hpp"
 
-#include <optional>
-
 namespace troupe::php {
+
+struct web_state {
+  superglobals variables;
+  private_session session;
+};
 
 class private_state {
 public:
-  /// A task has no superglobals or session of its own, and sees the worker script's.
-  enum class scope : bool { task, request };
-
-  explicit private_state(scope extent) {
-    if (extent == scope::request)
-      web_.emplace();
-  }
+  /// A task has no `web` state, and sees the worker script's.
+  explicit private_state(web_state* web) noexcept : web_{web} {}
 
   void enter() {
     trade();
@@ -58,11 +56,6 @@ public:
   }
 
 private:
-  struct web_state {
-    superglobals variables;
-    private_session session;
-  };
-
   void trade() {
     engine_.trade();
     handlers_.trade();
@@ -75,7 +68,7 @@ private:
   engine_state engine_;
   handlers handlers_;
   ini_changes ini_;
-  std::optional<web_state> web_;
+  web_state* web_;
 };
 
 } // namespace troupe::php
