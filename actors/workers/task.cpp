@@ -80,7 +80,8 @@ void task::settle(task_outcome outcome) {
     host_.reset();
     settled_ = true;
   }
-  call_.reset();
+  if (call_ && !call_->is_light)
+    call_.reset();
   failure_ = outcome.failure;
   // A boot task's promise lasts as long as its worker, which is too long to keep this quiet.
   if (failure_ && !boot_owner_.expired() && !observed_.exchange(true))

@@ -25,6 +25,10 @@ public:
   task_call(const task_call&) = delete;
   task_call& operator=(const task_call&) = delete;
   virtual ~task_call() = default;
+
+  /// Whether it holds so little that it may as well stay until its promise is collected. The
+  /// thread that made it then frees it, which is far cheaper.
+  bool is_light = false;
 };
 
 /// What a task threw, or how else it died.

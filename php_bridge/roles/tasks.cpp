@@ -51,8 +51,10 @@ private:
       conclude();
 
     // A task is no script, so its shutdown functions never run.
-    step(php_free_shutdown_functions);
-    step(php_output_end_all);
+    if (BG(user_shutdown_function_names))
+      step(php_free_shutdown_functions);
+    if (OG(active))
+      step(php_output_end_all);
     state().end([this](auto part) { step(part); });
     step(end_sapi);
   }

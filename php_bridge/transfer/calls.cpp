@@ -5,6 +5,8 @@
 #include "php_bridge/transfer/units.hpp"
 #include "php_bridge/transfer/values.hpp"
 
+#include <algorithm>
+
 namespace troupe::php {
 namespace {
 
@@ -19,6 +21,10 @@ struct packed_call final : task_call {
   packed_closure closure;
   std::vector<argument> arguments;
 };
+
+bool is_light(const value& given) {
+  return given.handles.empty() && given.bytes.size() <= 256;
+}
 
 std::string describe(const value_refusal& refusal) {
   switch (refusal.why) {
@@ -81,6 +87,8 @@ std::unique_ptr<task_call> pack_call(const zval& closure, std::span<const zval> 
     for (const auto& entry : buckets(*named))
       add_argument(*call, view(entry.key), entry.val);
   call->declarations = current_manifest();
+  call->is_light = std::ranges::all_of(call->arguments, is_light, &argument::content) &&
+                   std::ranges::all_of(call->closure.captures, is_light, &capture::content);
   return call;
 }
 

@@ -400,3 +400,30 @@ def test_a_disabled_pool_says_so(result):
         """,
         workers=0,
     ) == ["AsyncException: Async pool is disabled. Set ASYNC_WORKERS > 0 to enable."]
+
+
+def test_a_million_tasks_leave_nothing_behind(app):
+    daemon = app(
+        r"""
+        $right = 0;
+        for ($wave = 0; $wave < 2500; $wave++) {
+            $good = array_map(fn ($n) => oxphp_async(fn () => [$n, "task $n"]), range(1, 18));
+            $bad = [fails('bad'), oxphp_async(fn () => oxphp_sleep(1000))];
+            $right += count(oxphp_async_await_all($good));
+            $right += str_ends_with(thrown(fn () => oxphp_async_await_all($bad)), 'bad') ? 2 : 0;
+        }
+        echo json_encode([$right, memory_get_usage(), oxphp_async_await(oxphp_async(fn () => memory_get_usage()))]);
+        """,
+        boot=BOOT,
+        settings={"async.workers": 1},
+    )
+    rounds = [(*daemon.get("/").json(), daemon.memory()) for _ in range(20)]
+    right, request_heap, task_heap, resident = zip(*rounds)
+    assert sum(right) == 1_000_000
+    assert request_heap[-1] - request_heap[4] < 10_000
+    assert task_heap[-1] - task_heap[4] < 100_000
+    assert resident[-1] - resident[4] < 8 << 20
+    daemon.wait_for_metric("oxphp_async_tasks_in_flight", 0)
+    metrics = daemon.metrics()
+    assert metrics["oxphp_async_tasks_failed_total"] == 50_000
+    assert metrics["oxphp_async_tasks_cancelled_total"] == 50_000
