@@ -1,9 +1,10 @@
 /// What every Shared object is, whatever its type. A PHP object is only a handle on one.
-/// Thread: any. Nothing here waits for the entry's actor, so a scrape may read it all.
+/// Thread: any. Nothing here waits for a PHP thread, so a scrape may read it all.
 /// Lifetime: `registry::make` makes it, and it ends with its last handle, on that thread.
 #pragma once
 
 #include "actors/shared/account.hpp"
+#include "actors/shared/report.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -13,7 +14,16 @@
 namespace troupe::shared {
 
 /// The numbers are OxPHP's type tags.
-enum class entry_type : std::uint8_t { channel = 31 };
+enum class entry_type : std::uint8_t {
+  counter = 10,
+  flag = 11,
+  once = 12,
+  atomic = 13,
+  map = 20,
+  mutex = 30,
+  channel = 31,
+  pool = 50,
+};
 
 class entry {
 public:
@@ -26,6 +36,10 @@ public:
   [[nodiscard]] std::uint64_t ops() const noexcept { return ops_.load(std::memory_order_relaxed); }
   /// An estimate, of itself and its values.
   [[nodiscard]] std::size_t bytes() const noexcept { return account_->bytes(); }
+
+  /// It may ask the entry's actor, but never waits for PHP.
+  [[nodiscard]] virtual report describe() const { return {}; }
+  [[nodiscard]] virtual sample peek(std::size_t /*most_items*/) const { return {}; }
 
   /// Its process, or the worker whose boot made it, is stopping: nobody should wait on it.
   virtual void shut_down() {}
