@@ -16,11 +16,13 @@ struct extension {
 extension filter;
 extension date;
 extension session;
+int libxml_globals_id = 0;
 
 /// A directive knows where its extension's globals are, in order to write to them.
 extension find(const std::string& name, std::string_view directive) {
   const auto* module = zend_hash_str_find_ptr(&module_registry, name.data(), name.size());
-  const auto* entry = zend_hash_str_find_ptr(EG(ini_directives), directive.data(), directive.size());
+  const auto* entry =
+      zend_hash_str_find_ptr(EG(ini_directives), directive.data(), directive.size());
   if (!module || !entry)
     throw std::runtime_error{"this PHP was built without its " + name + " extension"};
   return {static_cast<const zend_module_entry*>(module),
@@ -33,6 +35,10 @@ void find_extensions() {
   filter = find("filter", "filter.default");
   date = find("date", "date.timezone");
   session = find("session", "session.save_path");
+  const auto* libxml = zend_hash_str_find_ptr(&module_registry, ZEND_STRL("libxml"));
+  if (!libxml)
+    throw std::runtime_error{"this PHP was built without its libxml extension"};
+  libxml_globals_id = *static_cast<const zend_module_entry*>(libxml)->globals_id_ptr;
 }
 
 zend_filter_globals& filter_state() noexcept {
@@ -47,10 +53,15 @@ php_ps_globals& session_state() noexcept {
   return *TSRMG_BULK_STATIC(session.globals_id, php_ps_globals*);
 }
 
+void* libxml_state() noexcept {
+  return TSRMG_BULK_STATIC(libxml_globals_id, void*);
+}
+
 // The engine gives out only the address of a neighbouring field.
 cwd_state& directory_state() noexcept {
   auto* cache = reinterpret_cast<std::byte*>(realpath_cache_get_buckets());
-  return reinterpret_cast<virtual_cwd_globals*>(cache - offsetof(virtual_cwd_globals, realpath_cache))
+  return reinterpret_cast<virtual_cwd_globals*>(cache -
+                                                offsetof(virtual_cwd_globals, realpath_cache))
       ->cwd;
 }
 

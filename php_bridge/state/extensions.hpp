@@ -19,6 +19,8 @@ zend_filter_globals& filter_state() noexcept;
 zend_date_globals& date_state() noexcept;
 php_ps_globals& session_state() noexcept;
 cwd_state& directory_state() noexcept;
+/// A `zend_libxml_globals`. Its header brings all of libxml with it.
+void* libxml_state() noexcept;
 
 /// The extensions' own request shutdown, for the current context alone.
 void shut_down_filter();

@@ -7,6 +7,7 @@
 #include "php_bridge/state/engine_state.hpp"
 #include "php_bridge/state/handlers.hpp"
 #include "php_bridge/state/ini_changes.hpp"
+#include "php_bridge/state/libraries.hpp"
 #include "php_bridge/state/session.hpp"
 #include "php_bridge/state/superglobals.hpp"
 
@@ -39,6 +40,7 @@ public:
   /// Starts from the time zone, working directory and session settings of the worker script.
   void begin() {
     engine_.inherit();
+    libraries_.inherit();
     if (web_)
       web_->session.inherit();
   }
@@ -51,6 +53,7 @@ public:
     step(handlers::release);
     if (web_)
       step(superglobals::release);
+    step(libraries::release);
     step(engine_state::release);
     step(zend_ini_deactivate);
   }
@@ -59,6 +62,7 @@ private:
   void trade() {
     engine_.trade();
     handlers_.trade();
+    libraries_.trade();
     if (web_) {
       web_->variables.trade();
       web_->session.trade();
@@ -67,6 +71,7 @@ private:
 
   engine_state engine_;
   handlers handlers_;
+  libraries libraries_;
   ini_changes ini_;
   web_state* web_;
 };

@@ -1,5 +1,7 @@
 """Many requests on one thread, each with its own state."""
 
+import pytest
+
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
@@ -137,3 +139,43 @@ def test_error_reporting_is_private_and_undone_to_the_level_of_boot(app):
     assert daemon.get("/").text == "7"
     assert [answer.text for answer in overlap(daemon, clients)] == ["0", "1"]
     assert daemon.get("/").text == "7"
+
+
+@pytest.mark.parametrize(
+    "boot, change, read, fresh, changed",
+    [
+        (
+            "stream_context_set_default(['http' => ['timeout' => 3]]);",
+            "stream_context_set_default(['http' => ['header' => 'X-Key: a']]);",
+            "stream_context_get_options(stream_context_get_default())['http']",
+            {"timeout": 3},
+            {"timeout": 3, "header": "X-Key: a"},
+        ),
+        (
+            "",
+            "libxml_use_internal_errors(true); simplexml_load_string('<a></b>');",
+            "[libxml_use_internal_errors(), count(libxml_get_errors())]",
+            [False, 0],
+            [True, 1],
+        ),
+        (
+            "libxml_use_internal_errors(true);",
+            "simplexml_load_string('<a></b>');",
+            "[libxml_use_internal_errors(), count(libxml_get_errors())]",
+            [True, 0],
+            [True, 1],
+        ),
+        ("", "json_decode('{');", "json_last_error()", 0, 4),
+        ("", "preg_match('/a/u', chr(255));", "preg_last_error()", 0, 4),
+    ],
+    ids=["stream-context", "libxml", "libxml-from-boot", "json", "pcre"],
+)
+def test_what_libraries_remember_is_private(app, boot, change, read, fresh, changed):
+    daemon = app(
+        "if (isset($_GET['n'])) { %s gate($_GET['n']); } echo json_encode(%s);" % (change, read),
+        boot=boot,
+    )
+    clients = park(daemon, "ab")
+    assert daemon.get("/").json() == fresh
+    assert [answer.json() for answer in overlap(daemon, clients)] == [changed, changed]
+    assert daemon.get("/").json() == fresh

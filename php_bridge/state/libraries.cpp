@@ -1,0 +1,69 @@
+#include "php_bridge/state/libraries.hpp"
+
+#include "php_bridge/state/extensions.hpp"
+
+#include <libxml/parser.h>
+#include <libxml/php_libxml.h>
+
+extern "C" {
+#include <json/php_json.h>
+#include <pcre/php_pcre.h>
+#include <standard/file.h>
+}
+
+#include <utility>
+
+namespace troupe::php {
+namespace {
+
+zend_llist*& xml_errors() noexcept {
+  return static_cast<zend_libxml_globals*>(libxml_state())->error_list;
+}
+
+template <class Code>
+void trade_code(int& held, Code& live) noexcept {
+  live = static_cast<Code>(std::exchange(held, live));
+}
+
+} // namespace
+
+void libraries::trade() noexcept {
+  std::swap(stream_context_,
+            TSRMG_BULK_STATIC(file_globals_id, php_file_globals*)->default_context);
+  trade_code(json_error_, JSON_G(error_code));
+  trade_code(pcre_error_, PCRE_G(error_code));
+
+  // libxml has a handler exactly while there is a list for it to fill.
+  if (!xml_errors_ && !xml_errors())
+    return;
+  std::swap(xml_errors_, xml_errors());
+  auto* incoming = std::exchange(xml_handler_, reinterpret_cast<void (*)()>(xmlStructuredError));
+  xmlSetStructuredErrorFunc(nullptr, reinterpret_cast<xmlStructuredErrorFunc>(incoming));
+}
+
+void libraries::inherit() const {
+  if (stream_context_ && zend_hash_num_elements(Z_ARR(stream_context_->options)) > 0) {
+    auto* own = FG(default_context) = php_stream_context_alloc();
+    zval_ptr_dtor(&own->options);
+    ZVAL_COPY(&own->options, &stream_context_->options);
+  }
+  if (xml_errors_) {
+    xml_errors() = static_cast<zend_llist*>(emalloc(sizeof(zend_llist)));
+    zend_llist_init(xml_errors(), xml_errors_->size, xml_errors_->dtor, false);
+    xmlSetStructuredErrorFunc(nullptr, reinterpret_cast<xmlStructuredErrorFunc>(xml_handler_));
+  }
+}
+
+void libraries::release() {
+  if (auto* errors = std::exchange(xml_errors(), nullptr)) {
+    xmlSetStructuredErrorFunc(nullptr, nullptr);
+    xmlResetLastError();
+    zend_llist_destroy(errors);
+    efree(errors);
+  }
+  auto& files = *TSRMG_BULK_STATIC(file_globals_id, php_file_globals*);
+  if (auto* own = std::exchange(files.default_context, nullptr))
+    zend_list_delete(own->res);
+}
+
+} // namespace troupe::php

@@ -1,0 +1,27 @@
+/// What PHP's libraries keep from one call to the next, and a request expects to be its own: the
+/// default stream context, libxml's errors, and the last error of JSON and of PCRE.
+#pragma once
+
+#include "php_bridge/engine/zend.hpp"
+
+namespace troupe::php {
+
+class libraries {
+public:
+  void trade() noexcept;
+
+  /// Acts on the thread's side: it gets the worker script's stream options, and collects libxml's
+  /// errors if that does.
+  void inherit() const;
+  static void release();
+
+private:
+  php_stream_context* stream_context_ = nullptr;
+  zend_llist* xml_errors_ = nullptr;
+  /// Its type differs between versions of libxml.
+  void (*xml_handler_)() = nullptr;
+  int json_error_ = 0;
+  int pcre_error_ = 0;
+};
+
+} // namespace troupe::php
