@@ -8,6 +8,7 @@
 #include "php_bridge/engine/fiber.hpp"
 #include "php_bridge/engine/sapi.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/state/compression.hpp"
 #include "php_bridge/state/extensions.hpp"
 #include "php_bridge/state/session.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -35,6 +36,7 @@ public:
     find_extensions();
     fiber::install();
     private_session::install();
+    compression::install();
     install_fatal_error_hook();
     install_code_tracking();
     install_autoload_guard();

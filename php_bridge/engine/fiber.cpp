@@ -127,6 +127,7 @@ void fiber::run_job(zend_vm_stack page, std::size_t bytes) {
   identity_ = reinterpret_cast<zend_fiber*>(zend_ce_fiber->create_object(zend_ce_fiber));
   identity_->context.kind = &our_kind;
   identity_->context.status = ZEND_FIBER_STATUS_RUNNING;
+  ZVAL_NULL(&identity_->fci.function_name);
   identity_->stack_bottom = identity_->execute_data = &bottom;
   EG(active_fiber) = identity_;
 

@@ -1,5 +1,6 @@
 #include "actors/workers/task_pool.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
+#include "php_bridge/roles/end_sapi.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -14,8 +15,7 @@ namespace {
 class task_context final : public fiber_context {
 public:
   task_context(worker& home, std::shared_ptr<job> work)
-      : fiber_context{home},
-        task_{std::static_pointer_cast<task>(std::move(work))} {}
+      : fiber_context{home}, task_{std::static_pointer_cast<task>(std::move(work))} {}
 
   // The slot comes back only now, so the limits hold for the stack and state too.
   ~task_context() override {
@@ -76,8 +76,8 @@ private:
 
     task_outcome returned{.what = task_outcome::kind::returned};
     if (const auto refused = encode(*result.get(), returned.result))
-      raise(zend_ce_type_error, "The task's result cannot cross threads: it holds " +
-                                    refused->describe());
+      raise(zend_ce_type_error,
+            "The task's result cannot cross threads: it holds " + refused->describe());
     outcome_ = std::move(returned);
   }
 
@@ -106,12 +106,6 @@ private:
   void turn_away() override { fail({"Error", "There is no memory for the task's stack"}); }
 
   void hurry() override { task_->recycle_owner(); }
-
-  static void end_sapi() {
-    php_output_deactivate();
-    sapi_deactivate();
-    SG(sapi_started) = true;
-  }
 
   std::shared_ptr<task> task_;
   std::optional<task_outcome> outcome_;

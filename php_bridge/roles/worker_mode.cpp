@@ -1,6 +1,7 @@
 #include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/request.hpp"
+#include "php_bridge/roles/end_sapi.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 
@@ -14,38 +15,11 @@
 namespace troupe::php {
 namespace {
 
-/// The application may keep a `php://input` handle, which must not outlive the body behind it.
-/// Such handles are newer than the body, so the search ends there.
-void close_request_body() {
-  const auto* body = SG(request_info).request_body;
-  if (!body)
-    return;
-  std::vector<zend_resource*> readers;
-  void* each = nullptr;
-  ZEND_HASH_REVERSE_FOREACH_PTR(&EG(regular_list), each) {
-    auto* resource = static_cast<zend_resource*>(each);
-    auto* stream = static_cast<php_stream*>(resource->ptr);
-    if (resource->type != php_file_le_stream())
-      continue;
-    if (stream == body) {
-      for (auto* reader : readers)
-        zend_list_close(reader);
-      php_stream_close(stream);
-      return;
-    }
-    if (std::string_view{stream->ops->label} == "Input" &&
-        *static_cast<php_stream**>(stream->abstract) == body)
-      readers.push_back(resource);
-  }
-  ZEND_HASH_FOREACH_END();
-}
-
 /// Repeats, for one request, what `php_request_startup` and `php_request_shutdown` do for a thread.
 class worker_request final : public fiber_context {
 public:
   worker_request(worker& home, std::shared_ptr<job> work, zend_fcall_info_cache& handler)
-      : fiber_context{home, &web_}, http_{std::move(work), home},
-        handler_{handler} {}
+      : fiber_context{home, &web_}, http_{std::move(work), home}, handler_{handler} {}
   ~worker_request() override { home().end_job(); }
 
   request* http() noexcept override { return &http_; }
@@ -82,6 +56,7 @@ private:
       php_output_start_user(nullptr, PG(output_buffering) > 1 ? PG(output_buffering) : 0,
                             PHP_OUTPUT_HANDLER_STDFLAGS);
     superglobals::build();
+    compression::start();
     PG(during_request_startup) = false;
   }
 
@@ -91,15 +66,6 @@ private:
     if (session_state().auto_start)
       php_session_start();
     zend_call_known_fcc(&handler_, nullptr, 0, nullptr, nullptr);
-  }
-
-  static void end_sapi() {
-    php_output_deactivate();
-    zval_ptr_dtor(&SG(callback_func));
-    close_request_body();
-    SG(post_read) = true;
-    sapi_deactivate();
-    SG(sapi_started) = true;
   }
 
   web_state web_;

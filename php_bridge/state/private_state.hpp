@@ -4,6 +4,7 @@
 /// Thread: its PHP thread.
 #pragma once
 
+#include "php_bridge/state/compression.hpp"
 #include "php_bridge/state/engine_state.hpp"
 #include "php_bridge/state/handlers.hpp"
 #include "php_bridge/state/ini_changes.hpp"
@@ -16,6 +17,7 @@ namespace troupe::php {
 struct web_state {
   superglobals variables;
   private_session session;
+  compression zlib;
 };
 
 class private_state {
@@ -41,8 +43,10 @@ public:
   void begin() {
     engine_.inherit();
     libraries_.inherit();
-    if (web_)
+    if (web_) {
       web_->session.inherit();
+      web_->zlib.inherit();
+    }
   }
 
   /// Apart from `begin`, so that a warning about the request's own form reaches no handler.
@@ -51,8 +55,10 @@ public:
   /// Frees it all. Each part is a call of its own, since any may bail out.
   void end(auto step) {
     step(handlers::release);
-    if (web_)
+    if (web_) {
       step(superglobals::release);
+      step(compression::release);
+    }
     step(libraries::release);
     step(engine_state::release);
     step(zend_ini_deactivate);
@@ -66,6 +72,7 @@ private:
     if (web_) {
       web_->variables.trade();
       web_->session.trade();
+      web_->zlib.trade();
     }
   }
 

@@ -139,3 +139,19 @@ def test_a_task_cannot_start_a_session(app, mode):
         settings={"async.workers": 1},
     )
     assert daemon.get("/").text == "A task cannot start a session; pass it the values that it needs"
+
+
+def test_a_task_frees_its_header_callback_and_its_empty_body(app):
+    daemon = app(
+        """
+        echo oxphp_async_await(oxphp_async(function () {
+            $before = memory_get_usage();
+            header_register_callback(fn () => null);
+            file_get_contents('php://input');
+            return $before;
+        }));
+        """,
+        settings={"async.workers": 1},
+    )
+    used = [int(daemon.get("/").text) for _ in range(200)]
+    assert used[-1] - used[100] < 10_000

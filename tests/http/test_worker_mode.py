@@ -1,5 +1,7 @@
 """Many requests on one thread, each with its own state."""
 
+import gzip
+
 import pytest
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -179,3 +181,19 @@ def test_what_libraries_remember_is_private(app, boot, change, read, fresh, chan
     assert daemon.get("/").json() == fresh
     assert [answer.json() for answer in overlap(daemon, clients)] == [changed, changed]
     assert daemon.get("/").json() == fresh
+
+
+@pytest.mark.parametrize(
+    "code, ini",
+    [("ob_start('ob_gzhandler');", {}), ("", {"zlib.output_compression": "1"})],
+    ids=["handler", "directive"],
+)
+def test_only_a_client_that_accepts_gzip_gets_it(app, code, ini):
+    daemon = app(code + "gate($_GET['n']); echo 'text';", ini=ini)
+    clients = {}
+    for coding in ("gzip", "identity"):
+        clients[coding] = daemon.begin(f"/?n={coding}", {"Accept-Encoding": coding})
+        daemon.reached(coding)
+    packed, plain = overlap(daemon, clients)
+    assert gzip.decompress(packed.body) == plain.body == b"text"
+    assert daemon.get("/?n=identity").body == b"text"

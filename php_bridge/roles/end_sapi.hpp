@@ -1,0 +1,9 @@
+/// Thread: a PHP thread, on the fiber of a request or task.
+#pragma once
+
+namespace troupe::php {
+
+/// Frees the current context's output buffers, headers, body and uploads.
+void end_sapi();
+
+} // namespace troupe::php

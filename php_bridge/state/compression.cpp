@@ -1,0 +1,42 @@
+#include "php_bridge/state/compression.hpp"
+
+#include "php_bridge/engine/zend.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace troupe::php {
+namespace {
+
+const zend_module_entry* zlib = nullptr;
+
+std::byte* live() noexcept {
+  return TSRMG_BULK_STATIC(*zlib->globals_id_ptr, std::byte*);
+}
+
+} // namespace
+
+void compression::install() {
+  zlib = static_cast<const zend_module_entry*>(
+      zend_hash_str_find_ptr(&module_registry, ZEND_STRL("zlib")));
+  if (!zlib || zlib->globals_size > capacity)
+    throw std::runtime_error{"this PHP was built without the zlib extension that Troupe knows"};
+}
+
+void compression::trade() noexcept {
+  std::swap_ranges(live(), live() + zlib->globals_size, held_.begin());
+}
+
+void compression::inherit() const noexcept {
+  std::copy_n(held_.begin(), zlib->globals_size, live());
+}
+
+void compression::start() {
+  zlib->request_startup_func(zlib->type, zlib->module_number);
+}
+
+void compression::release() {
+  zlib->request_shutdown_func(zlib->type, zlib->module_number);
+}
+
+} // namespace troupe::php

@@ -1,0 +1,30 @@
+/// A request's share of zlib's output compression, which remembers what the client accepts.
+/// The extension does not publish the layout of its globals, so they are traded whole.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+namespace troupe::php {
+
+class compression {
+public:
+  /// Call it when the engine has started. Throws `std::runtime_error` if zlib does not fit.
+  static void install();
+
+  void trade() noexcept;
+
+  /// Acts on the thread's side: it gets the worker script's settings.
+  void inherit() const noexcept;
+
+  /// Obeys `zlib.output_compression`. Call it once the request has its headers and output.
+  static void start();
+  static void release();
+
+private:
+  static constexpr std::size_t capacity = 64;
+
+  std::array<std::byte, capacity> held_{};
+};
+
+} // namespace troupe::php
