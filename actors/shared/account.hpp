@@ -39,6 +39,8 @@ struct ledger {
   quota bytes;
   reference_graph graph;
   std::atomic<entry_id> next_id;
+  std::atomic<std::uint64_t> deadlocks = 0;
+  std::atomic<std::uint64_t> skipped_destroys = 0;
 };
 
 /// What `stored` counts for, against `shared.max_bytes`.

@@ -58,6 +58,13 @@ std::vector<std::shared_ptr<entry>> registry::entries() const {
   return alive;
 }
 
+std::vector<measurement> registry::totals() const {
+  return {{"deadlock_detected_total", "Lock cycles that were broken with a DeadlockException.",
+           measurement::kind::counter, static_cast<double>(books_->deadlocks)},
+          {"pool_destroy_skipped_total", "Pooled resources that ended without their $destroy.",
+           measurement::kind::counter, static_cast<double>(books_->skipped_destroys)}};
+}
+
 void registry::close_all() {
   if (closed_.exchange(true))
     return;

@@ -34,6 +34,9 @@ public:
   [[nodiscard]] std::size_t count() const noexcept { return books_->entries.used(); }
   [[nodiscard]] std::size_t bytes() const noexcept { return books_->bytes.used(); }
 
+  /// The series that belong to no one entry.
+  [[nodiscard]] std::vector<measurement> totals() const;
+
   /// For shutdown. Only the first call counts, since work that is still draining may need new
   /// channels.
   void close_all();
