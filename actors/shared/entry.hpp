@@ -9,6 +9,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <string>
 #include <utility>
 
 namespace troupe::shared {
@@ -37,6 +39,17 @@ public:
   /// An estimate, of itself and its values.
   [[nodiscard]] std::size_t bytes() const noexcept { return account_->bytes(); }
 
+  /// A Registry key that it is bound to, or empty.
+  [[nodiscard]] std::string name() const {
+    const std::lock_guard lock{name_mutex_};
+    return name_;
+  }
+
+  void rename(std::string key) {
+    const std::lock_guard lock{name_mutex_};
+    name_ = std::move(key);
+  }
+
   /// It may ask the entry's actor, but never waits for PHP.
   [[nodiscard]] virtual report describe() const { return {}; }
   [[nodiscard]] virtual sample peek(std::size_t /*most_items*/) const { return {}; }
@@ -54,6 +67,8 @@ private:
   std::shared_ptr<account> account_;
   entry_type type_;
   std::atomic<std::uint64_t> ops_ = 0;
+  mutable std::mutex name_mutex_;
+  std::string name_;
 };
 
 } // namespace troupe::shared
