@@ -1,5 +1,5 @@
 /// A PHP value on its way between threads, or at rest in a Shared entry.
-/// Only the bridge reads the bytes. Thread: any; it is plain data.
+/// `value_format.hpp` describes the bytes. Thread: any; it is plain data.
 #pragma once
 
 #include <memory>

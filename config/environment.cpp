@@ -20,10 +20,9 @@ constexpr auto unsupported_variables = std::to_array<std::string_view>({
     "RESPONSE_SPOOL_MAX_BYTES", "RUNTIME_HOOKS", "STATIC_MAX_AGE", "STATIC_REVALIDATE",
     "SUPERGLOBALS_ENABLED", "SYMLINK_ALLOW_PATHS", "TLS_CERT", "TLS_KEY", "TLS_MIN_VERSION",
     "TRUSTED_PROXIES", "WORKER_MAX_MEMORY_MIB",
-    "SHARED_ENABLED", "SHARED_INTROSPECTION_ENABLED", "SHARED_INTROSPECTION_PREVIEW_ENABLED",
-    "SHARED_LOCK_DIAGNOSTICS", "SHARED_LOCK_POLL_INTERVAL_MS", "SHARED_METRICS_ENABLED",
+    "SHARED_LOCK_DIAGNOSTICS", "SHARED_LOCK_POLL_INTERVAL_MS",
     "SHARED_POISON_STRICT",
-    "SHARED_PREVIEW_ARRAY_LIMIT", "SHARED_PREVIEW_STRING_LIMIT", "SHARED_SHUTDOWN_TIMEOUT_SECONDS",
+    "SHARED_SHUTDOWN_TIMEOUT_SECONDS",
     "SHARED_SOFT_LIMIT_RATIO",
 });
 // clang-format on
@@ -54,7 +53,9 @@ std::map<std::string, written> read_variables(const environment& variables,
                                               const std::vector<setting>& table,
                                               std::vector<std::string>& warnings) {
   std::map<std::string, written> values;
-  for (const auto& [name, raw] : variables) {
+  // `OX_SHARED_X` is an older name for `SHARED_X`, which sorts later and so overrides it.
+  for (const auto& [given_name, raw] : variables) {
+    const auto name = given_name.substr(given_name.starts_with("OX_SHARED_") ? 3 : 0);
     const auto text = trimmed(raw);
     if (name.empty() || text.empty())
       continue;
@@ -63,7 +64,7 @@ std::map<std::string, written> read_variables(const environment& variables,
           .text = std::string{name == "PHP_WORKERS" ? fixed_pool(text, warnings) : text},
           .directory = std::filesystem::current_path(),
           .in_variable = true,
-          .origin = name};
+          .origin = given_name};
     else if (std::ranges::count(unsupported_variables, name) > 0)
       warnings.push_back(name + " is unsupported, and has no effect");
   }

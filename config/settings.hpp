@@ -56,6 +56,13 @@ struct async_settings {
 };
 
 struct shared_settings {
+  bool enabled = true;
+  bool metrics = true;
+  std::size_t max_unnamed_series = 0;
+  bool introspection = true;
+  bool previews = true;
+  std::size_t preview_string_bytes = 0;
+  std::size_t preview_items = 0;
   std::size_t max_entries = 0;
   std::size_t max_bytes = 0;
   std::size_t max_value_bytes = 0;

@@ -93,7 +93,8 @@ private:
     return {.http = public_.stats(),
             .crew = crew_.stats(),
             .uptime = std::chrono::floor<std::chrono::seconds>(clock::now() - started_),
-            .draining = draining_};
+            .draining = draining_,
+            .shared = config_.shared.enabled ? &crew_.shared_entries() : nullptr};
   }
 
   const settings& config_;

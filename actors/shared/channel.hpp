@@ -92,6 +92,8 @@ public:
     deliver(std::move(what));
   }
 
+  [[nodiscard]] report describe() const override;
+
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] virtual const gauges& readings() const noexcept = 0;
 

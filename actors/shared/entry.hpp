@@ -3,7 +3,9 @@
 /// Lifetime: `registry::make` makes it, and it ends with its last handle, on that thread.
 #pragma once
 
+#include "actors/clock.hpp"
 #include "actors/shared/account.hpp"
+#include "actors/shared/entry_type.hpp"
 #include "actors/shared/report.hpp"
 
 #include <atomic>
@@ -15,18 +17,6 @@
 
 namespace troupe::shared {
 
-/// The numbers are OxPHP's type tags.
-enum class entry_type : std::uint8_t {
-  counter = 10,
-  flag = 11,
-  once = 12,
-  atomic = 13,
-  map = 20,
-  mutex = 30,
-  channel = 31,
-  pool = 50,
-};
-
 class entry {
 public:
   entry(const entry&) = delete;
@@ -36,6 +26,7 @@ public:
   [[nodiscard]] entry_id id() const noexcept { return account_->id(); }
   [[nodiscard]] entry_type type() const noexcept { return type_; }
   [[nodiscard]] std::uint64_t ops() const noexcept { return ops_.load(std::memory_order_relaxed); }
+  [[nodiscard]] instant born() const noexcept { return born_; }
   /// An estimate, of itself and its values.
   [[nodiscard]] std::size_t bytes() const noexcept { return account_->bytes(); }
 
@@ -66,6 +57,7 @@ protected:
 private:
   std::shared_ptr<account> account_;
   entry_type type_;
+  instant born_ = deadline_clock::now();
   std::atomic<std::uint64_t> ops_ = 0;
   mutable std::mutex name_mutex_;
   std::string name_;

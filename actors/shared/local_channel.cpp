@@ -15,6 +15,11 @@ public:
   queue(std::shared_ptr<account> holdings, std::shared_ptr<gauges> readings, std::size_t capacity)
       : account_{std::move(holdings)}, readings_{std::move(readings)}, capacity_{capacity} {}
 
+  struct glance {
+    std::size_t most_items;
+    reply<sample> respond;
+  };
+
   template <class Message>
   void handle(Message&& what) {
     on(std::forward<Message>(what));
@@ -88,6 +93,13 @@ private:
 
   void on(inspect&& asked) { asked.respond({buffer_.size(), closed_}); }
 
+  void on(glance&& asked) {
+    sample first;
+    for (std::size_t index = 0; index < std::min(asked.most_items, buffer_.size()); ++index)
+      first.items.push_back({.content = buffer_[index]});
+    asked.respond(std::move(first));
+  }
+
   [[nodiscard]] bool is_full() const noexcept { return buffer_.size() == capacity_; }
 
   void accept_one(sender& from) {
@@ -151,6 +163,12 @@ private:
 local_channel::local_channel(const std::shared_ptr<account>& holdings, std::size_t capacity)
     : channel{holdings, capacity}, actor_{std::in_place, holdings, readings_, capacity} {
   assert(capacity > 0);
+}
+
+sample local_channel::peek(std::size_t most_items) const {
+  answer<sample> first;
+  actor_.send(queue::glance{most_items, first.ask()});
+  return std::move(first.get());
 }
 
 void local_channel::deliver(message&& what) {

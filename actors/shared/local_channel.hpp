@@ -18,6 +18,7 @@ public:
   local_channel(const std::shared_ptr<account>& holdings, std::size_t capacity);
 
   [[nodiscard]] const gauges& readings() const noexcept override { return *readings_; }
+  [[nodiscard]] sample peek(std::size_t most_items) const override;
   void shut_down() override { deliver(close{}); }
 
 private:

@@ -45,6 +45,15 @@ void reference_graph::unlink(entry_id holder, std::span<const entry_id> held) {
     edges_.erase(holder);
 }
 
+std::vector<entry_id> reference_graph::held_by(entry_id holder) {
+  std::vector<entry_id> held;
+  const std::lock_guard lock{mutex_};
+  if (const auto found = edges_.find(holder); found != edges_.end())
+    for (const auto& [id, times] : found->second)
+      held.push_back(id);
+  return held;
+}
+
 void reference_graph::unlink_all(entry_id holder) {
   const std::lock_guard lock{mutex_};
   edges_.erase(holder);

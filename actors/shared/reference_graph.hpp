@@ -11,6 +11,7 @@
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 namespace troupe::shared {
 
@@ -28,6 +29,8 @@ public:
   /// Takes back references that `link` added.
   void unlink(entry_id holder, std::span<const entry_id> held);
   void unlink_all(entry_id holder);
+
+  [[nodiscard]] std::vector<entry_id> held_by(entry_id holder);
 
 private:
   [[nodiscard]] std::optional<refusal> search(entry_id holder,

@@ -1,7 +1,6 @@
 #include "actors/shared/registry.hpp"
 
 #include <mutex>
-#include <unordered_map>
 
 namespace troupe::shared {
 namespace {
@@ -28,7 +27,13 @@ void destroy(entry* ended) {
 
 struct registry::directory {
   std::mutex mutex;
-  std::unordered_map<entry_id, std::weak_ptr<entry>> by_id;
+  struct listing {
+    std::weak_ptr<entry> handle;
+    /// Valid while it is listed, even once its last handle has gone.
+    const entry* subject;
+  };
+  std::map<entry_id, listing> by_id;
+  std::map<entry_type, std::uint64_t> ended_ops;
 };
 
 registry::registry(const shared_settings& config)
@@ -39,12 +44,13 @@ std::shared_ptr<entry> registry::enrol(std::unique_ptr<entry> made) {
     {
       const std::lock_guard lock{listed->mutex};
       listed->by_id.erase(ended->id());
+      listed->ended_ops[ended->type()] += ended->ops();
     }
     destroy(ended);
   };
   std::shared_ptr<entry> handle{made.release(), strike_off};
   const std::lock_guard lock{directory_->mutex};
-  directory_->by_id.emplace(handle->id(), handle);
+  directory_->by_id.emplace(handle->id(), directory::listing{handle, handle.get()});
   return handle;
 }
 
@@ -53,7 +59,7 @@ std::vector<std::shared_ptr<entry>> registry::entries() const {
   const std::lock_guard lock{directory_->mutex};
   alive.reserve(directory_->by_id.size());
   for (const auto& [id, listed] : directory_->by_id)
-    if (auto handle = listed.lock())
+    if (auto handle = listed.handle.lock())
       alive.push_back(std::move(handle));
   return alive;
 }
@@ -63,6 +69,26 @@ std::vector<measurement> registry::totals() const {
            measurement::kind::counter, static_cast<double>(books_->deadlocks)},
           {"pool_destroy_skipped_total", "Pooled resources that ended without their $destroy.",
            measurement::kind::counter, static_cast<double>(books_->skipped_destroys)}};
+}
+
+std::shared_ptr<entry> registry::find(entry_id id) const {
+  const std::lock_guard lock{directory_->mutex};
+  const auto found = directory_->by_id.find(id);
+  return found == directory_->by_id.end() ? nullptr : found->second.handle.lock();
+}
+
+std::map<entry_type, registry::type_total> registry::census() const {
+  std::map<entry_type, type_total> totals;
+  const std::lock_guard lock{directory_->mutex};
+  for (const auto& [type, name] : entry_types)
+    totals[type].ops = directory_->ended_ops[type];
+  for (const auto& [id, listed] : directory_->by_id) {
+    auto& total = totals[listed.subject->type()];
+    ++total.count;
+    total.bytes += listed.subject->bytes();
+    total.ops += listed.subject->ops();
+  }
+  return totals;
 }
 
 void registry::close_all() {

@@ -8,6 +8,7 @@
 #include "config/settings.hpp"
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -28,8 +29,22 @@ public:
         std::make_unique<Entry>(std::get<0>(std::move(opened)), std::forward<Args>(arguments)...)));
   }
 
-  /// Those alive now, in no order.
+  /// Those alive now, the oldest first.
   [[nodiscard]] std::vector<std::shared_ptr<entry>> entries() const;
+
+  /// Null if it has ended.
+  [[nodiscard]] std::shared_ptr<entry> find(entry_id id) const;
+  [[nodiscard]] std::vector<entry_id> held_by(entry_id id) const {
+    return books_->graph.held_by(id);
+  }
+
+  struct type_total {
+    std::size_t count = 0;
+    std::size_t bytes = 0;
+    /// Those of entries that have ended too, so it never falls.
+    std::uint64_t ops = 0;
+  };
+  [[nodiscard]] std::map<entry_type, type_total> census() const;
 
   [[nodiscard]] std::size_t count() const noexcept { return books_->entries.used(); }
   [[nodiscard]] std::size_t bytes() const noexcept { return books_->bytes.used(); }

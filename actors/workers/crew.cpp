@@ -138,6 +138,10 @@ void crew::stop() {
   parts_->supervise([this] { parts_->drain(parts_->config.php.drain_timeout); });
 }
 
+const shared::registry& crew::shared_entries() const noexcept {
+  return parts_->shared;
+}
+
 crew_stats crew::stats() const {
   return {.requests = parts_->requests.stats(),
           .async = parts_->async.stats(),

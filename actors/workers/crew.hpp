@@ -1,6 +1,6 @@
 /// Everything that runs PHP: the request workers, the async workers and their dispatchers.
 /// This is the daemon's whole view of the actors.
-/// Thread: `submit`, `withdraw` and `stats` on any thread; the rest on the one that made it.
+/// Thread: `start`, `run_script` and `stop` on the one that made it; the rest on any.
 /// Lifetime: one in a process, made after the engine and destroyed before it.
 #pragma once
 
@@ -15,6 +15,9 @@
 
 namespace troupe {
 
+namespace shared {
+class registry;
+}
 class engine;
 
 class crew {
@@ -43,6 +46,8 @@ public:
 
   /// Never waits for a PHP thread.
   [[nodiscard]] crew_stats stats() const;
+
+  [[nodiscard]] const shared::registry& shared_entries() const noexcept;
 
 private:
   struct parts;

@@ -3,6 +3,7 @@
 #include "config/table.hpp"
 #include "config/text.hpp"
 #include "daemon/ops/metrics.hpp"
+#include "daemon/ops/shared_pages.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -44,8 +45,9 @@ internal_page resolved_settings(settings config) {
 
 } // namespace
 
-std::optional<internal_page> find_internal_page(std::string_view path, const settings& config,
+std::optional<internal_page> find_internal_page(std::string_view uri, const settings& config,
                                                 const snapshot& now) {
+  const auto path = uri.substr(0, uri.find('?'));
   const bool has_workers = now.crew.requests.workers > 0;
   if (path == "/health/liveness" || path == "/healthz")
     return probe("liveness", true);
@@ -60,6 +62,14 @@ std::optional<internal_page> find_internal_page(std::string_view path, const set
                          render_metrics(config, now)};
   if (path == "/config")
     return resolved_settings(config);
+  if (constexpr std::string_view prefix = "/__ox_shared/";
+      path.starts_with(prefix) && now.shared && config.shared.introspection) {
+    json body;
+    const auto query = uri.substr(std::min(path.size() + 1, uri.size()));
+    const int status =
+        find_shared_page(path.substr(prefix.size()), query, config.shared, *now.shared, body);
+    return json_page(status, body);
+  }
   return std::nullopt;
 }
 

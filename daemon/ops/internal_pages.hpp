@@ -1,4 +1,5 @@
-/// What the internal server answers: `/metrics`, `/config`, and `/health` with its probes.
+/// What the internal server answers: `/metrics`, `/config`, `/health` with its probes, and
+/// `/__ox_shared/`.
 /// Thread: any.
 #pragma once
 
@@ -17,8 +18,8 @@ struct internal_page {
   std::string body;
 };
 
-/// Nothing, if there is no page at `path`.
-std::optional<internal_page> find_internal_page(std::string_view path, const settings& config,
+/// Nothing, if there is no page at `uri`.
+std::optional<internal_page> find_internal_page(std::string_view uri, const settings& config,
                                                 const snapshot& now);
 
 } // namespace troupe

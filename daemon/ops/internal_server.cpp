@@ -30,8 +30,7 @@ internal_server::internal_server(const settings& config, std::function<snapshot(
 
 void internal_server::handle(std::shared_ptr<http_exchange> call) {
   const auto& request = call->request;
-  const auto path = std::string_view{request.uri}.substr(0, request.uri.find('?'));
-  const auto page = find_internal_page(path, config_, observe_());
+  const auto page = find_internal_page(request.uri, config_, observe_());
   if (!page)
     call->respond_status(404);
   else if (request.method != "GET" && request.method != "HEAD")

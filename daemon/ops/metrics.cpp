@@ -1,66 +1,12 @@
 #include "daemon/ops/metrics.hpp"
 
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
+#include "daemon/ops/exposition.hpp"
+#include "daemon/ops/shared_metrics.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <span>
-#include <vector>
 
 namespace troupe {
 namespace {
-
-using prometheus::MetricType;
-
-/// The families of one scrape. The prefix is OxPHP's, so that its dashboards and alerts work.
-class exposition {
-public:
-  void counter(const std::string& name, const char* help, std::uint64_t value) {
-    add(name, help, MetricType::Counter).emplace_back().counter.value = static_cast<double>(value);
-  }
-
-  void counters(const std::string& name, const char* help, const char* label,
-                std::span<const std::string_view> label_values,
-                std::span<const std::uint64_t> values) {
-    auto& series = add(name, help, MetricType::Counter);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      auto& one = series.emplace_back();
-      one.label.push_back({label, std::string{label_values[i]}});
-      one.counter.value = static_cast<double>(values[i]);
-    }
-  }
-
-  void gauge(const std::string& name, const char* help, std::uint64_t value) {
-    add(name, help, MetricType::Gauge).emplace_back().gauge.value = static_cast<double>(value);
-  }
-
-  /// `counts` is not cumulative, and has one more element than `bounds`.
-  void histogram(const std::string& name, const char* help, std::span<const std::uint64_t> bounds,
-                 std::span<const std::uint64_t> counts, std::uint64_t sum) {
-    auto& result = add(name, help, MetricType::Histogram).emplace_back().histogram;
-    result.sample_sum = static_cast<double>(sum);
-    for (std::size_t i = 0; i < counts.size(); ++i) {
-      result.sample_count += counts[i];
-      result.bucket.push_back({result.sample_count, i < bounds.size()
-                                                        ? static_cast<double>(bounds[i])
-                                                        : std::numeric_limits<double>::infinity()});
-    }
-  }
-
-  [[nodiscard]] std::string text() const {
-    return prometheus::TextSerializer{}.Serialize(families_);
-  }
-
-private:
-  std::vector<prometheus::ClientMetric>& add(const std::string& name, const char* help,
-                                             MetricType type) {
-    families_.push_back({"oxphp_" + name, help, type, {}});
-    return families_.back().metric;
-  }
-
-  std::vector<prometheus::MetricFamily> families_;
-};
 
 void add_http(exposition& out, const http_stats& http) {
   out.counter("requests_total", "Requests received.", http.requests);
@@ -74,7 +20,7 @@ void add_http(exposition& out, const http_stats& http) {
                std::array{std::string_view{"client_abort"}}, std::array{http.client_aborts});
   out.histogram("request_duration_us",
                 "Microseconds from a request's first byte to its answer's last.",
-                http_duration_bounds_us, http.duration_buckets, http.duration_sum_us);
+                {http_duration_bounds_us.begin(), http_duration_bounds_us.end()}, http.duration_buckets, http.duration_sum_us);
   out.gauge("active_connections", "Open client connections.", http.active_connections);
   out.gauge("pending_requests", "Requests received and not yet answered.", http.pending_requests);
   out.counter("accept_stalls_total", "Times that accepting paused at a limit.", http.accept_stalls);
@@ -106,7 +52,7 @@ void add_tasks(exposition& out, const async_settings& async, const task_stats& t
   out.counter("async_tasks_failed_total", "Tasks that threw or died.", tasks.failed);
   out.counter("async_tasks_cancelled_total", "Tasks cancelled.", tasks.cancelled);
   out.counter("async_tasks_rejected_total", "Tasks refused at a limit.", tasks.rejected);
-  out.counter("async_tasks_stranded_total", "Tasks still running when their awaiter gave up.",
+  out.counter("async_tasks_stranded_total", "Tasks still running a second after their cancellation.",
               tasks.stranded);
   out.counter("async_output_discarded_bytes_total", "Bytes that tasks printed.",
               tasks.output_discarded_bytes);
@@ -123,6 +69,8 @@ std::string render_metrics(const settings& config, const snapshot& now) {
   add_http(out, now.http);
   add_request_workers(out, config.php, now.crew.requests);
   add_tasks(out, config.async, now.crew.tasks);
+  if (now.shared && config.shared.metrics)
+    add_shared_metrics(out, config.shared, *now.shared);
   return out.text();
 }
 

@@ -8,12 +8,18 @@
 
 namespace troupe {
 
+namespace shared {
+class registry;
+}
+
 struct snapshot {
   /// Of the public server only.
   http_stats http{};
   crew_stats crew{};
   std::chrono::seconds uptime{};
   bool draining = false;
+  /// Live, not a copy. Null when `shared.enabled` is off.
+  const shared::registry* shared = nullptr;
 };
 
 } // namespace troupe

@@ -40,6 +40,8 @@ zend_result end_request(int /*type*/, int /*number*/) {
 
 } // namespace
 
+const settings* module_settings = nullptr;
+
 zend_module_entry troupe_module = {
     STANDARD_MODULE_HEADER, "troupe", nullptr,        start_module,
     nullptr,                start_request, end_request, nullptr,

@@ -2,6 +2,7 @@
 /// declares when the engine starts.
 #pragma once
 
+#include "config/settings.hpp"
 #include "php_bridge/engine/zend.hpp"
 
 namespace troupe::php {
@@ -10,6 +11,9 @@ extern zend_module_entry troupe_module;
 
 /// `OxPHP\Async\AsyncException`.
 extern zend_class_entry* async_exception;
+
+/// Set before the engine starts, for what the settings leave out of the API.
+extern const settings* module_settings;
 
 void register_functions(const zend_function_entry* functions);
 

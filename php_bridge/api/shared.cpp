@@ -45,6 +45,8 @@ shared_exception_classes shared_exceptions;
 void register_shared_api() {
   auto* const shareable = register_class_OxPHP_Shared_Shareable();
   shareable->interface_gets_implemented = refuse_user_class;
+  if (!module_settings->shared.enabled)
+    return;
   register_exceptions();
   register_channel(shareable);
 }

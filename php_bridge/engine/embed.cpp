@@ -29,6 +29,7 @@ public:
     ZEND_TSRMLS_CACHE_UPDATE();
     sapi_startup(&sapi_);
     give_directives(sapi_, config, use);
+    module_settings = &config;
     if (php_module_startup(&sapi_, &troupe_module) != SUCCESS)
       throw std::runtime_error{"PHP did not start; the lines above say why"};
     check_directives(config);

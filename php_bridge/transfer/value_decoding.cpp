@@ -2,7 +2,7 @@
 // they can claim is in proportion to their size.
 #include "php_bridge/api/shared.hpp"
 #include "php_bridge/api/shared_handle.hpp"
-#include "php_bridge/transfer/value_format.hpp"
+#include "actors/value_format.hpp"
 #include "php_bridge/transfer/values.hpp"
 
 #include <array>

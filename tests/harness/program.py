@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import subprocess
 import time
 from pathlib import Path
 
@@ -51,3 +53,10 @@ def wait_until(condition, what):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.005)
     return value
+
+
+def php_prefix():
+    """Where the PHP that the program embeds is installed."""
+    cache = (TROUPE.parent / "CMakeCache.txt").read_text()
+    php_config = re.search(r"^PHP_CONFIG:\w+=(.+)$", cache, re.MULTILINE)[1]
+    return Path(subprocess.check_output([php_config, "--prefix"], text=True).strip())

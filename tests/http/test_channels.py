@@ -42,3 +42,118 @@ def test_a_request_out_of_time_gets_an_exception_from_its_wait(app, mode):
         """
     )
     assert r"OxPHP\Async\AsyncException" in daemon.get("/").text
+
+
+def consumers(count, capacity, handle):
+    """Boot code: `count` tasks that run `handle` on each `$job` of `$work`."""
+    return r"""
+    $work = new OxPHP\Shared\Channel(%d);
+    $done = new OxPHP\Shared\Channel(1000);
+    for ($i = 0; $i < %d; $i++) {
+        oxphp_async(function () use ($work, $done, $i) {
+            while (!($r = $work->recvTimeout(20))->isClosed()) {
+                if ($r->isOk()) { $job = $r->value(); %s }
+            }
+        });
+    }
+    """ % (capacity, count, handle)
+
+
+def test_requests_feed_a_consumer_in_order(app, engine):
+    daemon = app(
+        """
+        global $work, $done;
+        echo $_POST ? $work->send(['url' => $_POST['url']])->status()->name : implode(' ', $done->recvMany(5, 60000));
+        """,
+        boot=consumers(1, 2, "$done->send($job['url']);"),
+        settings={"async.workers": 1},
+    )
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert [daemon.post("/", f"url=u{n}", form).text for n in range(5)] == ["Ok"] * 5
+    assert daemon.get("/").text == "u0 u1 u2 u3 u4"
+
+
+def test_each_item_reaches_one_of_several_consumers(app):
+    # No consumer goes on until all four hold an item.
+    daemon = app(
+        "global $work, $done; $work->sendMany(range(1, 200), 60000); echo json_encode($done->recvMany(200, 60000));",
+        boot=consumers(4, 8, "gate(\"consumer$i\"); $done->send($job);"),
+        settings={"async.workers": 2},
+    )
+    client = daemon.begin("/")
+    for n in range(4):
+        daemon.reached(f"consumer{n}")
+    for n in range(4):
+        daemon.open(f"consumer{n}")
+    assert sorted(client.response().json()) == list(range(1, 201))
+
+
+def test_a_producer_sheds_load_and_the_backlog_is_drained_after_close(app):
+    daemon = app(
+        """
+        global $work, $done;
+        echo isset($_GET['n']) ? $work->trySend($_GET['n'])->status()->name
+            : json_encode([$work->close(), $work->close(), mark('closed'), $done->recvMany(3, 60000)]);
+        """,
+        boot=consumers(1, 2, "gate('busy'); $done->send($job);"),
+        settings={"async.workers": 1},
+    )
+    assert daemon.get("/?n=a").text == "Ok"
+    daemon.reached("busy")
+    assert [daemon.get(f"/?n={n}").text for n in "bcd"] == ["Ok", "Ok", "Full"]
+    closer = daemon.begin("/")
+    daemon.reached("closed")
+    assert daemon.get("/?n=e").text == "Closed"
+    daemon.open("busy")
+    assert closer.response().json() == [True, False, None, ["a", "b", "c"]]
+
+
+def test_shutdown_closes_the_channel_that_a_request_waits_on(app, mode):
+    daemon = app(r"echo (new OxPHP\Shared\Channel(1))->recv()->status()->name;")
+    client = daemon.begin("/")
+    daemon.wait_until(
+        lambda: any("receivers_blocked" in name and n for name, n in daemon.metrics().items()),
+        "the request to wait",
+    )
+    daemon.terminate()
+    assert client.response().text == "Closed"
+
+
+def test_a_million_items_survive_timeouts_and_cancelled_consumers(app):
+    daemon = app(
+        r"""
+        [$items, $receipts] = [new OxPHP\Shared\Channel(64), new OxPHP\Shared\Channel(100000)];
+        $producers = array_map(fn ($p) => oxphp_async(function () use ($items, $p) {
+            for ($n = $p; $n < 1_000_000; $n += $items->sendTimeout($n, 1)->isOk() ? 4 : 0);
+        }), range(0, 3));
+        $consume = static function () use ($items, $receipts) {
+            $seen = '';
+            try {
+                while (!($r = $items->recvTimeout(1))->isClosed()) {
+                    $seen .= $r->isOk() ? pack('N', $r->value()) : '';
+                }
+            } finally {
+                $receipts->sendMany(str_split($seen, 1 << 19), 60000);
+            }
+        };
+        $consumers = array_map(fn () => oxphp_async($consume), range(0, 3));
+        for ($cancelled = 0; $cancelled < 100; $cancelled++) {
+            try {
+                oxphp_async_await(array_shift($consumers), 0.003);
+            } catch (OxPHP\Async\TimeoutException) {
+                $consumers[] = oxphp_async($consume);
+            }
+        }
+        oxphp_async_await_all($producers);
+        $items->close();
+        oxphp_async_await_all($consumers);
+        for ($all = ''; strlen($all) < 4_000_000 || count($receipts);) {
+            $all .= $receipts->recv()->value();
+        }
+        $numbers = unpack('N*', $all);
+        echo json_encode([count($numbers), count(array_flip($numbers)), max($numbers)]);
+        """,
+        settings={"async.workers": 8},
+        ini={"memory_limit": "512M"},
+    )
+    assert daemon.get("/").json() == [1_000_000, 1_000_000, 999_999]

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace troupe::php::value_format {
+namespace troupe::value_format {
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -38,4 +38,4 @@ inline constexpr std::size_t max_depth = 512;
 /// Whatever limit a caller gives.
 inline constexpr std::size_t max_bytes = std::size_t{1} << 30;
 
-} // namespace troupe::php::value_format
+} // namespace troupe::value_format
