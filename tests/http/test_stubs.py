@@ -36,7 +36,7 @@ foreach ($classes as $name) {
     $class = new ReflectionClass($name);
     $interfaces = $class->getInterfaceNames();
     sort($interfaces);
-    $api[$class->name] = [$class->isFinal(), get_parent_class($name), $interfaces, array_keys($class->getConstants())];
+    $api[$class->name] = [$class->isFinal() || $class->isEnum(), get_parent_class($name), $interfaces, array_keys($class->getConstants())];
     foreach ($class->getMethods() as $method) {
         if ($method->class === $class->name) {
             $api["$class->name::$method->name"] = signature($method);
