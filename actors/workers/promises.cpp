@@ -14,9 +14,9 @@ std::optional<promise_id> promises::dispatch(strand& owner, std::unique_ptr<task
   auto& made = held_[id];
   made.id = id;
   made.from_boot = home.kind() == role::request && home.is_booting();
-  made.work = std::make_shared<task>(tasks, std::move(call), made.outcome.ask(),
-                                     made.from_boot ? home.weak_from_this()
-                                                    : std::weak_ptr<worker>{});
+  made.work =
+      std::make_shared<task>(tasks, std::move(call), made.outcome.ask(),
+                             made.from_boot ? home.weak_from_this() : std::weak_ptr<worker>{});
   if (!tasks.submit(made.work)) {
     held_.erase(id);
     return std::nullopt;
@@ -91,7 +91,8 @@ void promises::take_as_settled(strand& waiter, promise_list& open, await_rule ru
     for (auto*& each : open)
       if (is_ready(each))
         settled.push_back(&each);
-    std::ranges::sort(settled, {}, [](promise** each) { return (*each)->outcome.get().settled_at; });
+    std::ranges::sort(settled, {},
+                      [](promise** each) { return (*each)->outcome.get().settled_at; });
     won = std::ranges::any_of(
         settled, [&](promise** each) { return take(*each, report) || rule == await_rule::race; });
   }

@@ -15,8 +15,8 @@ constexpr auto time_to_unwind = 1s;
 
 task::task(task_pool& tasks, std::unique_ptr<task_call> call, reply<task_outcome> done,
            std::weak_ptr<worker> boot_owner)
-    : tasks_{tasks}, call_{std::move(call)}, done_{std::move(done)},
-      boot_owner_{std::move(boot_owner)} {}
+    : tasks_{tasks}, call_{std::move(call)}, done_{std::move(done)}, boot_owner_{
+                                                                         std::move(boot_owner)} {}
 
 task::~task() {
   if (failure_ && !observed_)

@@ -31,9 +31,9 @@ void exposition::histogram(std::string_view name, std::string_view help,
   result.sample_sum = sum;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     result.sample_count += counts[i];
-    result.bucket.push_back(
-        {result.sample_count,
-         i < bounds.size() ? bounds[i] : std::numeric_limits<double>::infinity()});
+    result.bucket.push_back({result.sample_count, i < bounds.size()
+                                                      ? bounds[i]
+                                                      : std::numeric_limits<double>::infinity()});
   }
 }
 

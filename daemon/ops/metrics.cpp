@@ -20,7 +20,8 @@ void add_http(exposition& out, const http_stats& http) {
                std::array{std::string_view{"client_abort"}}, std::array{http.client_aborts});
   out.histogram("request_duration_us",
                 "Microseconds from a request's first byte to its answer's last.",
-                {http_duration_bounds_us.begin(), http_duration_bounds_us.end()}, http.duration_buckets, http.duration_sum_us);
+                {http_duration_bounds_us.begin(), http_duration_bounds_us.end()},
+                http.duration_buckets, http.duration_sum_us);
   out.gauge("active_connections", "Open client connections.", http.active_connections);
   out.gauge("pending_requests", "Requests received and not yet answered.", http.pending_requests);
   out.counter("accept_stalls_total", "Times that accepting paused at a limit.", http.accept_stalls);
@@ -52,8 +53,8 @@ void add_tasks(exposition& out, const async_settings& async, const task_stats& t
   out.counter("async_tasks_failed_total", "Tasks that threw or died.", tasks.failed);
   out.counter("async_tasks_cancelled_total", "Tasks cancelled.", tasks.cancelled);
   out.counter("async_tasks_rejected_total", "Tasks refused at a limit.", tasks.rejected);
-  out.counter("async_tasks_stranded_total", "Tasks still running a second after their cancellation.",
-              tasks.stranded);
+  out.counter("async_tasks_stranded_total",
+              "Tasks still running a second after their cancellation.", tasks.stranded);
   out.counter("async_output_discarded_bytes_total", "Bytes that tasks printed.",
               tasks.output_discarded_bytes);
   out.gauge("async_tasks_in_flight", "Tasks queued or running.", tasks.in_flight);

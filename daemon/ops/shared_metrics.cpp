@@ -46,7 +46,8 @@ void add_shared_metrics(exposition& out, const shared_settings& config,
       continue;
     const auto measurements = each->describe().measurements;
     room_for_unnamed -= name.empty() && !measurements.empty() ? 1 : 0;
-    exposition::labels with{{lower_case(name_of(each->type())) + "_id", std::to_string(each->id())}};
+    exposition::labels with{
+        {lower_case(name_of(each->type())) + "_id", std::to_string(each->id())}};
     if (!name.empty())
       with.push_back({"name", name});
     for (const auto& one : measurements)

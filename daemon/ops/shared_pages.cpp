@@ -36,7 +36,8 @@ json facts_of(const shared::entry& subject) {
 
 json outline(const handle& subject) {
   const auto name = subject->name();
-  const auto age = std::chrono::floor<std::chrono::seconds>(deadline_clock::now() - subject->born());
+  const auto age =
+      std::chrono::floor<std::chrono::seconds>(deadline_clock::now() - subject->born());
   return {{"id", subject->id()},
           {"type", name_of(subject->type())},
           {"name", name.empty() ? json{} : json(name)},

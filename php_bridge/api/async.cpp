@@ -64,11 +64,11 @@ owned errors_by_id(const await_report& report) {
 
 [[noreturn]] void raise_timeout(const await_report& report, await_rule rule) {
   const auto* function = get_active_function_name();
-  auto made = new_exception(
-      timeout_exception,
-      rule == await_rule::all
-          ? fmt::format("{}(): promise {} timed out", function, report.cancelled.front())
-          : fmt::format("{}(): all promises timed out", function));
+  auto made =
+      new_exception(timeout_exception, rule == await_rule::all
+                                           ? fmt::format("{}(): promise {} timed out", function,
+                                                         report.cancelled.front())
+                                           : fmt::format("{}(): all promises timed out", function));
   if (rule == await_rule::any) {
     set_property(made, timeout_exception, "partialErrors", errors_by_id(report));
     set_property(made, timeout_exception, "cancelledPromiseIds", list_of(report.cancelled));
@@ -99,7 +99,8 @@ await_report await(std::span<const promise_id> ids, await_rule rule, double time
     raise(async_exception,
           fmt::format("{}(): promise_ids array must not be empty", get_active_function_name()));
 
-  const auto deadline = timeout > 0 ? deadline_after(std::chrono::duration<double>{timeout}) : never;
+  const auto deadline =
+      timeout > 0 ? deadline_after(std::chrono::duration<double>{timeout}) : never;
   auto report = this_worker().held_promises().await(this_strand(), ids, rule, deadline);
   if (report.unknown)
     raise(async_exception, fmt::format("{}(): unknown or already-awaited promise id {}",

@@ -43,9 +43,8 @@ zend_result end_request(int /*type*/, int /*number*/) {
 const settings* module_settings = nullptr;
 
 zend_module_entry troupe_module = {
-    STANDARD_MODULE_HEADER, "troupe", nullptr,        start_module,
-    nullptr,                start_request, end_request, nullptr,
-    TROUPE_VERSION,         STANDARD_MODULE_PROPERTIES};
+    STANDARD_MODULE_HEADER, "troupe",    nullptr, start_module,   nullptr,
+    start_request,          end_request, nullptr, TROUPE_VERSION, STANDARD_MODULE_PROPERTIES};
 
 void register_functions(const zend_function_entry* functions) {
   zend_register_functions(nullptr, functions, nullptr, MODULE_PERSISTENT);

@@ -44,8 +44,8 @@ public:
   scoped_claim(const scoped_claim&) = delete;
   scoped_claim& operator=(const scoped_claim&) = delete;
   ~scoped_claim() {
-    std::erase_if(claims,
-                  [&](const claim& each) { return each.by == made_.by && each.name == made_.name; });
+    std::erase_if(
+        claims, [&](const claim& each) { return each.by == made_.by && each.name == made_.name; });
     if (!made_.waiting)
       for (const auto& each : claims)
         if (each.waiting)
@@ -68,7 +68,8 @@ bool is_linking_a_class() {
 }
 
 zend_class_entry* load(context& running, zend_string* name, zend_string* key) {
-  if (auto* other = loader_of(key); other && running.holds_thread == 0 && !waits_for(other, &running)) {
+  if (auto* other = loader_of(key);
+      other && running.holds_thread == 0 && !waits_for(other, &running)) {
     const scoped_claim waiting{{key, &running, true}};
     if (running.wait([&] { return !loader_of(key); }) == wait_end::interrupted)
       check_interruption();

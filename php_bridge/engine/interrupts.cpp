@@ -34,8 +34,9 @@ void end_request(context& running, interruption reason) {
   zend_clear_exception();
   if (reason == interruption::time_limit) {
     PG(connection_status) |= PHP_CONNECTION_TIMEOUT;
-    zend_error(E_ERROR | E_DONT_BAIL, "Maximum execution time of " ZEND_LONG_FMT " second%s exceeded",
-               max_execution_time, max_execution_time == 1 ? "" : "s");
+    zend_error(E_ERROR | E_DONT_BAIL,
+               "Maximum execution time of " ZEND_LONG_FMT " second%s exceeded", max_execution_time,
+               max_execution_time == 1 ? "" : "s");
   } else {
     zend_error(E_ERROR | E_DONT_BAIL, "Request cancelled (shutdown)");
   }

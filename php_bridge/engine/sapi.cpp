@@ -54,8 +54,8 @@ zend_result request_time(double* seconds) noexcept {
 
 void log_message(const char* message, int severity) noexcept {
   // `error_log()` gives a notice, or no severity at all.
-  const auto level = severity < 0             ? spdlog::level::info
-                     : severity <= LOG_ERR    ? spdlog::level::err
+  const auto level = severity < 0              ? spdlog::level::info
+                     : severity <= LOG_ERR     ? spdlog::level::err
                      : severity == LOG_WARNING ? spdlog::level::warn
                                                : spdlog::level::info;
   if (const auto* http = current_request())

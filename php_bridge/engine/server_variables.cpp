@@ -138,7 +138,8 @@ void prepare_server_variables() {
   for (char** each = environ; *each; ++each) {
     const std::string_view line = *each;
     if (const auto equals = line.find('='); equals != std::string_view::npos && equals > 0)
-      made.environment.emplace_back(intern(line.substr(0, equals)), intern(line.substr(equals + 1)));
+      made.environment.emplace_back(intern(line.substr(0, equals)),
+                                    intern(line.substr(equals + 1)));
   }
   names = &made;
 }

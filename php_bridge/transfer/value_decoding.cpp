@@ -1,8 +1,8 @@
 // The bytes are not trusted. Every length is checked against what is left, and the memory that
 // they can claim is in proportion to their size.
+#include "actors/value_format.hpp"
 #include "php_bridge/api/shared.hpp"
 #include "php_bridge/api/shared_handle.hpp"
-#include "actors/value_format.hpp"
 #include "php_bridge/transfer/values.hpp"
 
 #include <array>

@@ -1,7 +1,7 @@
 // Two passes: the first checks the value and measures it, so that a refusal allocates nothing and
 // the second writes with no checks. Neither runs PHP code, so the value cannot change in between.
-#include "php_bridge/api/shared_handle.hpp"
 #include "actors/value_format.hpp"
+#include "php_bridge/api/shared_handle.hpp"
 #include "php_bridge/transfer/values.hpp"
 
 #include <zend_enum.h>
