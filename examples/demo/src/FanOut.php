@@ -7,6 +7,7 @@ namespace Demo;
 /** Runs three slow jobs at once, as tasks on the async workers. */
 final class FanOut
 {
+    // phpcs:disable Generic.NamingConventions.UpperCaseConstantName -- it takes the type for the name
     /** Each job stands in for a remote service, by waiting this many seconds. */
     private const array JOBS = ['Profile' => 0.3, 'Orders' => 0.5, 'Offers' => 0.4];
 

@@ -13,9 +13,9 @@ use OxPHP\Shared\Channel;
  * Each worker has its own queue, and a visitor's next request may reach another worker. So every
  * job brings a channel for its receipt.
  */
-final readonly class StampQueue
+final class StampQueue
 {
-    private function __construct(private Channel $jobs)
+    private function __construct(private readonly Channel $jobs)
     {
     }
 
