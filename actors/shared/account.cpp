@@ -4,6 +4,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <random>
 #include <vector>
 
@@ -17,7 +18,8 @@ entry_id random_first_id() {
 }
 
 struct contents {
-  explicit contents(std::span<const value> values) {
+  explicit contents(std::span<const value> values, std::size_t extra_bytes = 0)
+      : bytes{extra_bytes} {
     for (const auto& each : values) {
       bytes += footprint(each);
       for (const auto& handle : each.handles)
@@ -25,7 +27,7 @@ struct contents {
     }
   }
 
-  std::size_t bytes = 0;
+  std::size_t bytes;
   std::vector<entry_id> held;
 };
 
@@ -76,8 +78,8 @@ account::~account() {
   books_->entries.give_back(1);
 }
 
-std::optional<refusal> account::take_in(std::span<const value> values) {
-  const contents coming{values};
+std::optional<refusal> account::take_in(std::span<const value> values, std::size_t extra_bytes) {
+  const contents coming{values, extra_bytes};
   if (!books_->bytes.try_take(coming.bytes))
     return out_of_bytes(books_->bytes.limit());
   if (!coming.held.empty()) {
@@ -91,16 +93,25 @@ std::optional<refusal> account::take_in(std::span<const value> values) {
   return std::nullopt;
 }
 
-void account::let_go(std::span<const value> values) {
+void account::let_go(std::span<const value> values, std::size_t extra_bytes) {
   if (values.empty())
     return;
-  const contents going{values};
+  const contents going{values, extra_bytes};
   if (!going.held.empty()) {
     books_->graph.unlink(id_, going.held);
     references_ -= going.held.size();
   }
   bytes_.store(bytes() - going.bytes, std::memory_order_relaxed);
   books_->bytes.give_back(going.bytes);
+}
+
+std::optional<refusal> account::replace(const value& before, const value& after) {
+  // Sizes wrap, so this takes the bytes that the two have in common off both sides.
+  const auto less_common = 0 - std::min(footprint(before), footprint(after));
+  auto refused = take_in({&after, 1}, less_common);
+  if (!refused)
+    let_go({&before, 1}, less_common);
+  return refused;
 }
 
 } // namespace troupe::shared

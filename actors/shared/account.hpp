@@ -63,11 +63,16 @@ public:
     return bytes_.load(std::memory_order_relaxed);
   }
 
-  /// Call it before keeping values. It takes all of them or none.
-  [[nodiscard]] std::optional<refusal> take_in(std::span<const value> values);
+  /// Call it before keeping values. It takes all of them or none. `extra_bytes` is for what is kept
+  /// beside them, such as a key.
+  [[nodiscard]] std::optional<refusal> take_in(std::span<const value> values,
+                                               std::size_t extra_bytes = 0);
 
   /// Call it for values that were taken in, before anybody else can have them.
-  void let_go(std::span<const value> values);
+  void let_go(std::span<const value> values, std::size_t extra_bytes = 0);
+
+  /// Both in one step, which needs room only for the growth.
+  [[nodiscard]] std::optional<refusal> replace(const value& before, const value& after);
 
 private:
   account(std::shared_ptr<ledger> books, std::size_t own_bytes) noexcept;

@@ -36,8 +36,9 @@ struct registry::directory {
   std::map<entry_type, std::uint64_t> ended_ops;
 };
 
-registry::registry(const shared_settings& config)
-    : books_{std::make_shared<ledger>(config)}, directory_{std::make_shared<directory>()} {}
+registry::registry(const shared_settings& config, std::shared_ptr<loop> timekeeper)
+    : books_{std::make_shared<ledger>(config)}, directory_{std::make_shared<directory>()},
+      timekeeper_{std::move(timekeeper)} {}
 
 std::shared_ptr<entry> registry::enrol(std::unique_ptr<entry> made) {
   const auto strike_off = [listed = directory_](entry* ended) {
@@ -94,6 +95,7 @@ std::map<entry_type, registry::type_total> registry::census() const {
 void registry::close_all() {
   if (closed_.exchange(true))
     return;
+  names_.tell(names::close{});
   for (const auto& each : entries())
     each->shut_down();
 }

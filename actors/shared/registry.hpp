@@ -5,6 +5,7 @@
 #pragma once
 
 #include "actors/shared/entry.hpp"
+#include "actors/shared/names.hpp"
 #include "config/settings.hpp"
 
 #include <atomic>
@@ -17,7 +18,12 @@ namespace troupe::shared {
 
 class registry {
 public:
-  explicit registry(const shared_settings& config);
+  /// `timekeeper` runs the timers of entries.
+  explicit registry(const shared_settings& config,
+                    std::shared_ptr<loop> timekeeper = loop::current());
+
+  [[nodiscard]] const std::shared_ptr<loop>& timekeeper() const noexcept { return timekeeper_; }
+  [[nodiscard]] const names& keys() const noexcept { return names_; }
 
   /// `Entry` states its `own_bytes`, and is constructed from its account and `arguments`.
   template <class Entry, class... Args>
@@ -63,6 +69,8 @@ private:
 
   std::shared_ptr<ledger> books_;
   std::shared_ptr<directory> directory_;
+  std::shared_ptr<loop> timekeeper_;
+  names names_;
   std::atomic<bool> closed_ = false;
 };
 

@@ -11,7 +11,7 @@ namespace troupe {
 /// The pools, and the supervisor's thread that looks after them.
 struct crew::parts {
   parts(const settings& given, engine& php)
-      : config{given}, shared{config.shared},
+      : config{given}, shared{config.shared, supervisor},
         requests{role::request,
                  config.php.workers,
                  {config.php.queue_capacity, config.php.queue_timeout},
@@ -84,9 +84,9 @@ struct crew::parts {
   }
 
   const settings& config;
+  std::shared_ptr<loop> supervisor = std::make_shared<loop>();
   shared::registry shared;
   script_run script;
-  std::shared_ptr<loop> supervisor = std::make_shared<loop>();
   services common{config, tasks, shared, script};
   pool requests;
   pool async;

@@ -117,10 +117,11 @@ void construct(zval* self, zend_long capacity) {
   const auto made = make_entry<shared::local_channel>(capacity);
   bind_handle(self, made);
 
-  // The worker's replacement makes its own, so the consumers of this one should finish.
+  // The worker's replacement makes its own, so the consumers of this one should finish. But it
+  // finds a named channel again.
   if (auto& home = this_worker(); home.kind() == role::request && home.is_booting())
     home.when_drained([watched = std::weak_ptr{made}] {
-      if (const auto alive = watched.lock())
+      if (const auto alive = watched.lock(); alive && alive->name().empty())
         alive->shut_down();
     });
 }

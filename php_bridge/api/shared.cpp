@@ -27,15 +27,15 @@ void register_exceptions() {
       .capacity = register_class_OxPHP_Shared_CapacityException(base),
       .value_too_large = register_class_OxPHP_Shared_ValueTooLargeException(base),
       .uninitialized = register_class_OxPHP_Shared_UninitializedException(base),
+      .invalid_ordering = register_class_OxPHP_Shared_InvalidOrderingException(base),
+      .deadlock = register_class_OxPHP_Shared_DeadlockException(async_exception),
   };
   register_class_OxPHP_Shared_StaleHandleException(base);
   register_class_OxPHP_Shared_ClosedException(base);
   register_class_OxPHP_Shared_PoisonedException(base);
-  register_class_OxPHP_Shared_InvalidOrderingException(base);
   register_class_OxPHP_Shared_CorruptedMutexException(base);
   register_class_OxPHP_Shared_OperationTimeoutException(async_exception);
   register_class_OxPHP_Shared_ContentionException(async_exception);
-  register_class_OxPHP_Shared_DeadlockException(async_exception);
 }
 
 } // namespace
@@ -48,7 +48,11 @@ void register_shared_api() {
   if (!module_settings->shared.enabled)
     return;
   register_exceptions();
+  register_atomics(shareable);
   register_channel(shareable);
+  register_counter(shareable);
+  register_map(shareable);
+  register_registry();
 }
 
 void raise_in_method(zend_class_entry* type, std::string_view message) {

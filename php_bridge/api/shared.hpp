@@ -20,6 +20,8 @@ struct shared_exception_classes {
   zend_class_entry* capacity;
   zend_class_entry* value_too_large;
   zend_class_entry* uninitialized;
+  zend_class_entry* invalid_ordering;
+  zend_class_entry* deadlock;
 };
 
 extern shared_exception_classes shared_exceptions;
@@ -49,6 +51,19 @@ template <class Entry, class... Args>
   return std::get<0>(std::move(made));
 }
 
+/// For a question that `target` answers without waiting for any PHP code.
+template <class Outcome>
+Outcome ask(auto& target, auto question) {
+  answer<Outcome> pending;
+  question.respond = pending.ask();
+  target.tell(std::move(question));
+  return std::move(pending.get());
+}
+
+void register_atomics(zend_class_entry* shareable);
 void register_channel(zend_class_entry* shareable);
+void register_counter(zend_class_entry* shareable);
+void register_map(zend_class_entry* shareable);
+void register_registry();
 
 } // namespace troupe::php

@@ -71,4 +71,16 @@ WORKLOADS = [
         [TROUPE_SCRIPT, PARALLEL_SCRIPT, SWOOLE_SCRIPT],
         [Target("µs", "ext-parallel", at_most=1.5), Target("µs", "Swoole", at_most=1.5)],
     ),
+    Workload(
+        "channel, batches of 100",
+        script("batches", 500_000),
+        [TROUPE_SCRIPT, SWOOLE_SCRIPT],
+        [Target("µs", "Swoole", at_most=0.2)],
+    ),
+    Workload(
+        "map get",
+        script("map", 3_000_000),
+        [TROUPE_SCRIPT, SWOOLE_SCRIPT],
+        [Target("µs", "Swoole", at_most=2)],
+    ),
 ]

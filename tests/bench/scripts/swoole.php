@@ -1,19 +1,34 @@
 <?php
 
 use Swoole\Thread;
+use Swoole\Thread\Map;
 use Swoole\Thread\Queue;
 
 require __DIR__ . '/measure.php';
 
+$channel = static function (int $count): int {
+    $jobs = new Queue();
+    $result = new Queue();
+    $consumer = new Thread(__DIR__ . '/swoole_consumer.php', $jobs, $count, $result);
+    for ($n = 0; $n < $count; $n++) {
+        $jobs->push(['id' => $n, 'url' => 'https://example.test/job'], Queue::NOTIFY_ONE);
+    }
+    $consumer->join();
+    return $result->pop();
+};
+
 measure([
-    'channel' => static function (int $count): int {
-        $jobs = new Queue();
-        $result = new Queue();
-        $consumer = new Thread(__DIR__ . '/swoole_consumer.php', $jobs, $count, $result);
-        for ($n = 0; $n < $count; $n++) {
-            $jobs->push(['id' => $n, 'url' => 'https://example.test/job'], Queue::NOTIFY_ONE);
+    'channel' => $channel,
+    // Its queue has no batch call.
+    'batches' => $channel,
+    'map' => static function (int $count): int {
+        $map = new Map();
+        for ($n = 0; $n < 1000; $n++) {
+            $map["key$n"] = $n;
         }
-        $consumer->join();
-        return $result->pop();
+        for ($right = $n = 0; $n < $count; $n++) {
+            $right += (int) ($map['key' . $n % 1000] === $n % 1000);
+        }
+        return $right;
     },
 ]);

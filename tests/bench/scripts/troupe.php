@@ -1,6 +1,7 @@
 <?php
 
 use OxPHP\Shared\Channel;
+use OxPHP\Shared\Map;
 
 require __DIR__ . '/measure.php';
 
@@ -22,5 +23,33 @@ measure([
             $jobs->send(['id' => $n, 'url' => 'https://example.test/job']);
         }
         return oxphp_async_await($consumer);
+    },
+    'batches' => static function (int $count): int {
+        $jobs = new Channel(1024);
+        $consumer = oxphp_async(static function () use ($jobs, $count): int {
+            for ($right = $n = 0; $n < $count;) {
+                foreach ($jobs->recvMany(100, 10_000) as $job) {
+                    $right += (int) ($job['id'] === $n++);
+                }
+            }
+            return $right;
+        });
+        for ($n = 0; $n < $count;) {
+            for ($batch = []; count($batch) < 100; $n++) {
+                $batch[] = ['id' => $n, 'url' => 'https://example.test/job'];
+            }
+            $jobs->sendMany($batch, 10_000);
+        }
+        return oxphp_async_await($consumer);
+    },
+    'map' => static function (int $count): int {
+        $map = new Map();
+        for ($n = 0; $n < 1000; $n++) {
+            $map->set("key$n", $n);
+        }
+        for ($right = $n = 0; $n < $count; $n++) {
+            $right += (int) ($map->get('key' . $n % 1000) === $n % 1000);
+        }
+        return $right;
     },
 ]);

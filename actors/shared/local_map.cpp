@@ -1,0 +1,228 @@
+#include "actors/shared/local_map.hpp"
+
+#include "actors/shared/alarm.hpp"
+#include "actors/shared/read_cache.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <map>
+#include <set>
+
+namespace troupe::shared {
+namespace {
+
+/// A sweep comes this long after the first expiry, so that it frees many keys at once.
+constexpr auto sweep_delay = 20ms;
+constexpr std::size_t sampled_keys = 20;
+
+std::size_t hash_of(map::key_view which) noexcept {
+  return std::hash<map::key_view>{}(which);
+}
+
+std::string text_of(const map::key& which) {
+  return std::visit([](const auto& each) { return fmt::format("{}", each); }, which);
+}
+
+bool is_same(const map::content& left, const map::content& right) noexcept {
+  return left == right ||
+         (left && right && left->bytes == right->bytes && left->handles == right->handles);
+}
+
+std::size_t bytes_of(const map::key& which) noexcept {
+  const auto* const text = std::get_if<std::string>(&which);
+  return local_map::key_bytes + (text ? text->size() : 0);
+}
+
+} // namespace
+
+/// Expired keys go before each message, so no handler sees one.
+class local_map::table {
+public:
+  struct introduce {
+    std::weak_ptr<actor<table>> self;
+  };
+
+  struct sweep {};
+
+  table(std::shared_ptr<account> holdings, std::shared_ptr<versions> published,
+        std::optional<std::size_t> max_entries, std::shared_ptr<loop> timekeeper)
+      : account_{std::move(holdings)}, versions_{std::move(published)},
+        max_entries_{max_entries}, alarm_{std::move(timekeeper)} {}
+
+  template <class Message>
+  void handle(Message&& what) {
+    drop_expired();
+    on(std::forward<Message>(what));
+    if (!expiries_.empty() && next_sweep() < alarm_.when())
+      set_alarm();
+  }
+
+private:
+  /// A tree, since keys may come from clients, who could aim them at one bucket of a hash table.
+  using rows = std::map<key, found>;
+
+  void on(introduce&& given) { self_ = std::move(given.self); }
+  void on(sweep /*rung*/) { set_alarm(); }
+  void on(count&& asked) { asked.respond(rows_.size()); }
+
+  void on(read&& asked) {
+    const auto row = rows_.find(asked.which);
+    asked.respond(row == rows_.end() ? found{} : row->second);
+  }
+
+  void on(write&& asked) {
+    const auto row = rows_.find(asked.which);
+    const bool exists = row != rows_.end();
+    written outcome{.before = exists ? row->second.held : nullptr};
+    if (!asked.expected || is_same(*asked.expected, outcome.before)) {
+      if (asked.next)
+        outcome.refused = exists ? overwrite(*row, asked) : insert(asked);
+      else if (exists)
+        erase(row);
+      outcome.applied = !outcome.refused;
+    }
+    asked.respond(std::move(outcome));
+  }
+
+  void on(clear&& asked) {
+    const auto before = rows_.size();
+    while (!rows_.empty())
+      erase(rows_.begin());
+    asked.respond(before);
+  }
+
+  void on(list&& asked) {
+    std::vector<key> keys;
+    keys.reserve(std::min(asked.most, rows_.size()));
+    for (auto row = rows_.begin(); row != rows_.end() && keys.size() < asked.most; ++row)
+      keys.push_back(row->first);
+    asked.respond(std::move(keys));
+  }
+
+  std::optional<refusal> insert(write& asked) {
+    if (rows_.size() == max_entries_)
+      return refusal{refusal::kind::capacity,
+                     fmt::format("the map already has {} keys ($maxEntries)", rows_.size())};
+    if (auto refused = account_->take_in({asked.next.get(), 1}, bytes_of(asked.which)))
+      return refused;
+    fill(*rows_.try_emplace(std::move(asked.which)).first, asked);
+    return std::nullopt;
+  }
+
+  std::optional<refusal> overwrite(rows::value_type& row, write& asked) {
+    if (auto refused = account_->replace(*row.second.held, *asked.next))
+      return refused;
+    fill(row, asked);
+    return std::nullopt;
+  }
+
+  void fill(rows::value_type& row, write& asked) {
+    auto& [which, kept] = row;
+    kept.held = std::move(asked.next);
+    if (asked.expires) {
+      expiries_.erase({kept.expires, &which});
+      kept.expires = *asked.expires;
+      if (kept.expires != never)
+        expiries_.emplace(kept.expires, &which);
+    }
+    publish_change(which);
+  }
+
+  void erase(rows::iterator row) {
+    const auto& [which, kept] = *row;
+    account_->let_go({kept.held.get(), 1}, bytes_of(which));
+    expiries_.erase({kept.expires, &which});
+    publish_change(which);
+    rows_.erase(row);
+  }
+
+  void publish_change(const key& which) {
+    ++(*versions_)[hash_of(view_of(which)) % versions_->size()];
+  }
+
+  void drop_expired() {
+    if (expiries_.empty())
+      return;
+    const auto now = deadline_clock::now();
+    while (!expiries_.empty() && expiries_.begin()->first <= now)
+      erase(rows_.find(*expiries_.begin()->second));
+  }
+
+  [[nodiscard]] instant next_sweep() const noexcept {
+    return expiries_.empty() ? never : expiries_.begin()->first + sweep_delay;
+  }
+
+  void set_alarm() {
+    alarm_.set(next_sweep(), [self = self_] {
+      if (const auto alive = self.lock())
+        alive->send(sweep{});
+    });
+  }
+
+  std::shared_ptr<account> account_;
+  std::shared_ptr<versions> versions_;
+  std::optional<std::size_t> max_entries_;
+  std::weak_ptr<actor<table>> self_;
+  rows rows_;
+  std::set<std::pair<instant, const key*>> expiries_;
+  alarm alarm_;
+};
+
+local_map::local_map(const std::shared_ptr<account>& holdings,
+                     std::optional<std::size_t> max_entries, std::shared_ptr<loop> timekeeper)
+    : map{holdings, max_entries}, actor_{std::make_shared<actor<table>>(std::in_place, holdings,
+                                                                        versions_, max_entries,
+                                                                        std::move(timekeeper))} {
+  actor_->send(table::introduce{actor_});
+}
+
+template <class Outcome, class Question>
+Outcome local_map::ask(Question question) const {
+  answer<Outcome> pending;
+  question.respond = pending.ask();
+  actor_->send(std::move(question));
+  return std::move(pending.get());
+}
+
+void local_map::deliver(message&& what) {
+  std::visit([this](auto& each) { actor_->send(std::move(each)); }, what);
+}
+
+std::optional<map::content> local_map::look_up(key_view which) const {
+  const auto hash = hash_of(which);
+  const read_cache::question asked{id(), which, hash, (*versions_)[hash % versions_->size()]};
+  auto& cache = read_cache::of_this_thread();
+  if (auto known = cache.find(asked))
+    return known;
+  auto got = ask<found>(read{copy_of(which)});
+  cache.keep(asked, got);
+  return std::move(got.held);
+}
+
+report local_map::describe() const {
+  const auto keys = static_cast<std::int64_t>(ask<std::size_t>(count{}));
+  const auto limit = static_cast<std::int64_t>(max_entries().value_or(0));
+  const auto saturation = limit > 0 ? static_cast<double>(keys) / static_cast<double>(limit) : 0;
+  std::vector<std::string> first;
+  for (const auto& which : ask<std::vector<key>>(list{sampled_keys}))
+    first.push_back(text_of(which));
+
+  constexpr auto gauge = measurement::kind::gauge;
+  return {{{"key_count", keys},
+           limit > 0 ? fact{"max_entries", limit} : fact{"max_entries", {}},
+           {"saturation", saturation},
+           {"sample_keys", std::move(first)}},
+          {{"map_entries", "Keys in the map.", gauge, static_cast<double>(keys)},
+           {"map_max_entries", "The map's limit on keys, or 0.", gauge, static_cast<double>(limit)},
+           {"map_saturation", "The share of that limit in use, or 0.", gauge, saturation}}};
+}
+
+sample local_map::peek(std::size_t most_items) const {
+  sample first;
+  for (const auto& which : ask<std::vector<key>>(list{most_items}))
+    if (const auto held = ask<found>(read{which}).held)
+      first.items.push_back({text_of(which), *held});
+  return first;
+}
+
+} // namespace troupe::shared

@@ -1,0 +1,38 @@
+/// Using the `callable` and `iterable` arguments of a native function. Both run PHP code, so they
+/// may suspend, and they leave the function if that code throws.
+/// Thread: a PHP thread, inside `native`.
+#pragma once
+
+#include "php_bridge/engine/boundary.hpp"
+
+#include <array>
+#include <functional>
+
+namespace troupe::php {
+
+/// What `Z_PARAM_FUNC` fills.
+struct user_callback {
+  zend_fcall_info call{};
+  zend_fcall_info_cache cache{};
+
+  template <class... Owned>
+  owned operator()(const Owned&... arguments) const {
+    std::array<zval, sizeof...(Owned)> list{*arguments.get()...};
+    owned result;
+    // The engine spends the cache of a `__call` method, so each call has a copy.
+    auto spent = *this;
+    spent.call.params = list.data();
+    spent.call.param_count = list.size();
+    spent.call.retval = result.get();
+    guarded([&] { zend_call_function(&spent.call, &spent.cache); });
+    check_exception();
+    if (const zval* returned = result.get(); Z_ISREF_P(returned))
+      return owned{*Z_REFVAL_P(returned)};
+    return result;
+  }
+};
+
+/// Like `foreach`, over an array or a `Traversable`. A value is never a reference.
+void iterate(zval* iterable, const std::function<void(const zval* key, const zval* item)>& visit);
+
+} // namespace troupe::php

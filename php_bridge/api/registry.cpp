@@ -1,0 +1,217 @@
+#include "php_bridge/api/arguments.hpp"
+#include "php_bridge/api/shared.hpp"
+#include "php_bridge/api/shared_handle.hpp"
+#include "php_bridge/api/shared_object.hpp"
+
+extern "C" {
+#include <ext/spl/spl_exceptions.h>
+}
+
+#include <optional>
+#include <string>
+
+namespace troupe::php {
+
+#include <registry_arginfo.h>
+
+namespace {
+
+using shared::entry_type;
+using shared::names;
+using entry_handle = std::shared_ptr<shared::entry>;
+
+/// For a deadlock that the names cannot see, such as a factory that awaits a task with its key.
+constexpr auto longest_wait = 30s;
+
+/// The type that a method wants, unless any will do.
+struct wanted_type {
+  std::optional<entry_type> type{};
+  std::string_view name = "Shareable";
+
+  [[nodiscard]] bool admits(const shared::entry& target) const noexcept {
+    return !type || type == target.type();
+  }
+};
+
+/// The right to run a key's factory, which ends however the factory does. It is the content of a
+/// PHP object, since the engine frees those even if a fatal error strands a user's `Fiber`.
+struct turn {
+  turn() = default;
+  turn(const turn&) = delete;
+  turn& operator=(const turn&) = delete;
+  ~turn() {
+    if (book)
+      contain_faults([this] { book->tell(std::move(outcome)); });
+  }
+
+  const names* book = nullptr;
+  names::settle outcome;
+};
+
+zend_class_entry* registry_class = nullptr;
+
+shared::registry& the_registry() noexcept {
+  return this_worker().common().shared;
+}
+
+std::string key_from(const zend_string* given) {
+  if (ZSTR_LEN(given) == 0)
+    raise_in_method(spl_ce_InvalidArgumentException, "$key must not be empty");
+  return std::string{view(given)};
+}
+
+names::claimed claim(const std::string& key) {
+  const auto& book = the_registry().keys();
+  auto& caller = this_strand();
+  answer<names::claimed> pending;
+  book.tell(names::claim{key, &caller, pending.ask()});
+  if (pending.ready())
+    return std::move(pending.get());
+  return std::move(caller.await(pending, deadline_after(longest_wait), [&] {
+    book.tell(names::give_up{key, {pending.ticket()}});
+  }));
+}
+
+[[noreturn]] void raise_denial(names::verdict why, const std::string& key) {
+  const auto quoted = '"' + key + '"';
+  switch (why) {
+  case names::verdict::reentrant:
+    raise_in_method(shared_exceptions.deadlock,
+                    "reentrant get-or-create of " + quoted + " from its own factory");
+  case names::verdict::cycle:
+    raise_in_method(shared_exceptions.deadlock,
+                    "cross-key cycle: the factory of " + quoted + " is waiting for this one");
+  case names::verdict::withdrawn:
+    check_interruption(on_request_end::throw_first);
+    raise_in_method(shared_exceptions.deadlock, "waited too long for the factory of " + quoted +
+                                                    ", which may be in a cross-key cycle");
+  default:
+    raise_in_method(shared_exceptions.base,
+                    quoted + " cannot be created: the server is shutting down");
+  }
+}
+
+owned run_factory(const std::string& key, const user_callback& factory, wanted_type wanted) {
+  owned keeper;
+  if (!survives([&] { ZVAL_OBJ(keeper.get(), object_with<turn>::create(registry_class)); })) {
+    the_registry().keys().tell(names::settle{key, nullptr});
+    throw bailout{};
+  }
+  auto& mine = object_with<turn>::of(Z_OBJ_P(keeper.get()));
+  mine.outcome.key = key;
+  mine.book = &the_registry().keys();
+
+  auto made = factory();
+  const entry_handle* target =
+      Z_TYPE_P(made.get()) == IS_OBJECT ? find_entry(Z_OBJ_P(made.get())) : nullptr;
+  if (!target || !wanted.admits(**target))
+    raise_in_method(shared_exceptions.type, "the factory must return " + std::string{wanted.name} +
+                                                ", " + zend_zval_value_name(made.get()) +
+                                                " returned");
+  mine.outcome.made = *target;
+  return made;
+}
+
+owned get_or_create(const std::string& key, const user_callback& factory, wanted_type wanted) {
+  const auto got = claim(key);
+  if (got.end == names::verdict::yours)
+    return run_factory(key, factory, wanted);
+  if (got.end != names::verdict::bound)
+    raise_denial(got.end, key);
+  owned handle;
+  guarded([&] { ZVAL_OBJ(handle.get(), new_handle(got.target)); });
+  if (!wanted.admits(*got.target))
+    raise_in_method(shared_exceptions.type,
+                    '"' + key + "\" is bound to " + zend_zval_value_name(handle.get()));
+  return handle;
+}
+
+void return_named(INTERNAL_FUNCTION_PARAMETERS, wanted_type wanted) {
+  zend_string* key = nullptr;
+  user_callback factory;
+  ZEND_PARSE_PARAMETERS_START(2, 2)
+    Z_PARAM_STR(key)
+    Z_PARAM_FUNC(factory.call, factory.cache)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { get_or_create(key_from(key), factory, wanted).move_to(return_value); });
+}
+
+} // namespace
+
+void register_registry() {
+  registry_class = register_class_OxPHP_Shared_Registry();
+  object_with<turn>::adopt(registry_class);
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, __construct) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([] { raise_in_method(shared_exceptions.base, "the class has only static methods"); });
+  RETURN_NULL();
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, map) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {entry_type::map, "Map"});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, counter) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {entry_type::counter, "Counter"});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, atomic) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {entry_type::atomic, "Atomic"});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, flag) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {entry_type::flag, "Flag"});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, once) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {entry_type::once, "Once"});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, mutex) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {entry_type::mutex, "Mutex"});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, channel) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {entry_type::channel, "Channel"});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, pool) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {entry_type::pool, "Pool"});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, global) {
+  return_named(INTERNAL_FUNCTION_PARAM_PASSTHRU, {});
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, remove) {
+  zend_string* key = nullptr;
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) == SUCCESS)
+    native([&] {
+      RETVAL_BOOL(ask<entry_handle>(the_registry().keys(), names::remove{key_from(key), {}}) !=
+                  nullptr);
+    });
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, keys) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] {
+    auto list = owned::array();
+    for (const auto& key : ask<std::vector<std::string>>(the_registry().keys(), names::list{}))
+      list.append(owned{key});
+    list.move_to(return_value);
+  });
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, count) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_LONG(the_registry().count());
+}
+
+ZEND_METHOD(OxPHP_Shared_Registry, memoryUsage) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_LONG(the_registry().bytes());
+}
+
+} // namespace troupe::php
