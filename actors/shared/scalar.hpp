@@ -1,21 +1,20 @@
-/// The values of entries that keep a bare number, for `entry::peek`. The tags are those of the
-/// bridge's value format, which checks that they agree.
+/// The values of entries that keep a bare number, for `entry::peek`.
 #pragma once
 
 #include "actors/value.hpp"
+#include "actors/value_format.hpp"
 
 #include <cstdint>
 
 namespace troupe::shared {
 
-enum class scalar_tag : char { no = 1, yes, integer };
-
 [[nodiscard]] inline value value_of(bool truth) {
-  return {std::string(1, static_cast<char>(truth ? scalar_tag::yes : scalar_tag::no)), {}};
+  return {std::string(1, static_cast<char>(truth ? value_format::tag::yes : value_format::tag::no)),
+          {}};
 }
 
 [[nodiscard]] inline value value_of(std::int64_t number) {
-  value made{std::string(1, static_cast<char>(scalar_tag::integer)), {}};
+  value made{std::string(1, static_cast<char>(value_format::tag::integer)), {}};
   made.bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
   return made;
 }

@@ -3,7 +3,6 @@
 #include "actors/shared/cell.hpp"
 #include "php_bridge/api/shared.hpp"
 #include "php_bridge/api/shared_handle.hpp"
-#include "php_bridge/transfer/value_format.hpp"
 
 #include <zend_enum.h>
 
@@ -14,14 +13,6 @@ namespace troupe::php {
 #include <atomic_arginfo.h>
 
 namespace {
-
-constexpr bool agree(shared::scalar_tag theirs, value_format::tag ours) noexcept {
-  return static_cast<int>(theirs) == static_cast<int>(ours);
-}
-
-static_assert(agree(shared::scalar_tag::no, value_format::tag::no) &&
-              agree(shared::scalar_tag::yes, value_format::tag::yes) &&
-              agree(shared::scalar_tag::integer, value_format::tag::integer));
 
 zend_class_entry* ordering_enum = nullptr;
 

@@ -1,0 +1,67 @@
+"""Named Shared objects across requests and workers. tests/php/shared has the details of the API."""
+
+import pytest
+
+USE = r"use OxPHP\Shared\{Channel, Counter, Map, Registry};"
+
+
+def test_workers_lose_no_update_to_a_named_map(app, mode):
+    code = """
+        $map = Registry::map('m', fn () => new Map());
+        for ($i = 0; $i < 500; $i++) {
+            do {
+                $n = $map->get('n');
+            } while (!$map->compareAndSet('n', $n, $n + 1));
+        }
+        echo $n + 1;
+    """
+    daemon = app(code, boot=USE, settings={"php.workers": 3})
+    assert max(int(each.text) for each in daemon.get_all(["/"] * 12)) == 6000
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "eval('function strlen() {}');",
+        "set_time_limit(1); while (true);",
+        "Fiber::suspend();",
+    ],
+)
+def test_a_factory_that_dies_leaves_its_key_free(app, mode, end):
+    code = f"""
+        if (isset($_GET['die'])) {{
+            $fiber = new Fiber(fn () => Registry::counter('c', function () {{ {end} }}));
+            $fiber->start();
+            eval('function strlen() {{}}');
+        }}
+        echo Registry::counter('c', fn () => new Counter(7))->get();
+    """
+    daemon = app(code, boot=USE, settings={"php.workers": 1})
+    assert daemon.get("/?die").status >= 500
+    assert daemon.get("/").text == "7"
+
+
+def test_a_named_channel_outlives_the_worker_that_made_it(app):
+    daemon = app(
+        """
+        isset($_GET['die']) && eval('function strlen() {}');
+        echo $GLOBALS['jobs']->recvTimeout(100)->status()->name;
+        """,
+        boot=USE + "$jobs = Registry::channel('jobs', fn () => new Channel(1));",
+        settings={"php.workers": 1},
+    )
+    assert daemon.get("/?die").status == 500
+    assert daemon.get("/").text == "Timeout"
+
+
+def test_expired_keys_are_freed_unread(app):
+    code = """
+        $map = new Map();
+        $empty = Registry::memoryUsage();
+        $map->set('k', new Counter(), ttlMs: 5);
+        while (Registry::memoryUsage() > $empty) {
+            oxphp_usleep(1000);
+        }
+        echo Registry::count();
+    """
+    assert app(code, boot=USE).get("/").text == "1"
