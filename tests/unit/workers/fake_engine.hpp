@@ -95,7 +95,7 @@ struct fake_crew {
     config.php.workers = 1;
     config.php.queue_capacity = 4096;
     config.php.drain_timeout = 60s;
-    config.async = {.workers = 2, .queue_capacity = 64, .max_fibers = 64};
+    config.async = {.workers = 2, .queue_capacity = 64, .max_fibers = 64, .bootstrap = {}};
   }
 
   void start() { REQUIRE_FALSE(team.emplace(config, php).start().has_value()); }
