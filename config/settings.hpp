@@ -69,6 +69,7 @@ struct shared_settings {
   std::size_t max_channel_bytes = 0;
   std::size_t cycle_search_depth = 0;
   std::size_t cycle_search_edges = 0;
+  std::string lock_diagnostics{};
 };
 
 struct internal_settings {

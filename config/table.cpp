@@ -124,6 +124,9 @@ std::vector<setting> settings_table(settings& config) {
     {"shared.cycle_search_edges", "SHARED_CYCLE_DETECT_EDGES",
      as::count(shared.cycle_search_edges, 1, most_queued), "10000",
      "How many references that search follows. Past it, the write throws."},
+    {"shared.lock_diagnostics", "SHARED_LOCK_DIAGNOSTICS",
+     as::choice(shared.lock_diagnostics, {"off", "warn", "strict"}), "strict",
+     "A lock cycle always throws. Unless this is `off`, it is logged too."},
 
     {"internal.listen", "INTERNAL_ADDR", as::address_or_off(config.internal.listen),
      "127.0.0.1:9090",

@@ -42,8 +42,9 @@ bool quota::try_take(std::size_t amount) noexcept {
 }
 
 ledger::ledger(const shared_settings& config)
-    : entries{config.max_entries}, bytes{config.max_bytes},
-      graph{config.cycle_search_depth, config.cycle_search_edges}, next_id{random_first_id()} {}
+    : entries{config.max_entries}, bytes{config.max_bytes}, graph{config.cycle_search_depth,
+                                                                  config.cycle_search_edges},
+      next_id{random_first_id()}, logs_deadlocks{config.lock_diagnostics != "off"} {}
 
 std::size_t footprint(const value& stored) noexcept {
   return sizeof(value) + stored.bytes.size() +

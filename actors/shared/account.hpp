@@ -4,6 +4,7 @@
 #pragma once
 
 #include "actors/shared/reference_graph.hpp"
+#include "actors/shared/wait_graph.hpp"
 #include "actors/value.hpp"
 #include "config/settings.hpp"
 
@@ -39,8 +40,11 @@ struct ledger {
   quota bytes;
   reference_graph graph;
   std::atomic<entry_id> next_id;
+  wait_graph waits;
+  bool logs_deadlocks;
   std::atomic<std::uint64_t> deadlocks = 0;
-  std::atomic<std::uint64_t> skipped_destroys = 0;
+  std::atomic<std::uint64_t> destroys_skipped_at_end = 0;
+  std::atomic<std::uint64_t> destroys_skipped_elsewhere = 0;
 };
 
 /// What `stored` counts for, against `shared.max_bytes`.
@@ -58,6 +62,7 @@ public:
   account& operator=(const account&) = delete;
   ~account();
 
+  [[nodiscard]] ledger& books() const noexcept { return *books_; }
   [[nodiscard]] entry_id id() const noexcept { return id_; }
   [[nodiscard]] std::size_t bytes() const noexcept {
     return bytes_.load(std::memory_order_relaxed);

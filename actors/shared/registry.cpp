@@ -66,10 +66,18 @@ std::vector<std::shared_ptr<entry>> registry::entries() const {
 }
 
 std::vector<measurement> registry::totals() const {
+  const auto skipped = [](std::string_view reason, std::uint64_t count) -> measurement {
+    return {"pool_destroy_skipped_total",
+            "Pooled resources that ended without their $destroy.",
+            measurement::kind::counter,
+            static_cast<double>(count),
+            "reason",
+            reason};
+  };
   return {{"deadlock_detected_total", "Lock cycles that were broken with a DeadlockException.",
            measurement::kind::counter, static_cast<double>(books_->deadlocks)},
-          {"pool_destroy_skipped_total", "Pooled resources that ended without their $destroy.",
-           measurement::kind::counter, static_cast<double>(books_->skipped_destroys)}};
+          skipped("request_ended", books_->destroys_skipped_at_end),
+          skipped("other_thread", books_->destroys_skipped_elsewhere)};
 }
 
 std::shared_ptr<entry> registry::find(entry_id id) const {

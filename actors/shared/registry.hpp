@@ -55,6 +55,8 @@ public:
   [[nodiscard]] std::size_t count() const noexcept { return books_->entries.used(); }
   [[nodiscard]] std::size_t bytes() const noexcept { return books_->bytes.used(); }
 
+  [[nodiscard]] ledger& books() const noexcept { return *books_; }
+
   /// The series that belong to no one entry.
   [[nodiscard]] std::vector<measurement> totals() const;
 

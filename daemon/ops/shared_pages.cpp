@@ -66,7 +66,7 @@ public:
              {{"entries", 1.0 * entries_.count() / config_.max_entries},
               {"bytes", 1.0 * entries_.bytes() / config_.max_bytes}}},
             {"diagnostics",
-             {{"lock_diagnostics_level", "strict"},
+             {{"lock_diagnostics_level", config_.lock_diagnostics},
               {"cycle_detect_depth", config_.cycle_search_depth}}}};
   }
 

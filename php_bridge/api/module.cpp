@@ -5,6 +5,7 @@
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/server_variables.hpp"
 #include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/pools/stock.hpp"
 #include "php_bridge/state/ini_changes.hpp"
 #include "php_bridge/state/superglobals.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -31,8 +32,10 @@ zend_result start_request(int /*type*/, int /*number*/) {
 
 // This comes after the shutdown functions and destructors, which may still use the API.
 zend_result end_request(int /*type*/, int /*number*/) {
-  if (context::current())
+  if (context::current()) {
+    stock::close();
     end_code_tracking();
+  }
   fiber::destroy_spares();
   ini_changes::restore_base();
   return SUCCESS;

@@ -2,6 +2,7 @@
 #include "php_bridge/api/shared.hpp"
 #include "php_bridge/api/shared_handle.hpp"
 #include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/pools/recipe.hpp"
 
 extern "C" {
 #include <ext/spl/spl_exceptions.h>
@@ -91,6 +92,26 @@ names::claimed claim(const std::string& key) {
   }
 }
 
+void check_can_name(std::optional<entry_type> type) {
+  if (type == entry_type::pool && is_classic_request())
+    raise(shared_exceptions.base,
+          "Registry::pool() cannot be called from a request served without worker mode");
+}
+
+/// A pool whose creator has ended takes the callbacks of a new one, which are today's code.
+void renew_if_orphaned(shared::entry& bound, const user_callback& factory) {
+  auto* const pool = dynamic_cast<shared::resource_pool*>(&bound);
+  if (!pool || is_classic_request() || !is_orphaned(*pool->recipe()))
+    return;
+  const auto made = factory();
+  const entry_handle* target =
+      Z_TYPE_P(made.get()) == IS_OBJECT ? find_entry(Z_OBJ_P(made.get())) : nullptr;
+  if (!target || (*target)->type() != entry_type::pool)
+    raise_in_method(shared_exceptions.type, std::string{"the factory must return Pool, "} +
+                                                zend_zval_value_name(made.get()) + " returned");
+  pool->set_recipe(static_cast<shared::resource_pool&>(**target).recipe());
+}
+
 owned run_factory(const std::string& key, const user_callback& factory, wanted_type wanted) {
   owned keeper;
   if (!survives([&] { ZVAL_OBJ(keeper.get(), object_with<turn>::create(registry_class)); })) {
@@ -108,11 +129,13 @@ owned run_factory(const std::string& key, const user_callback& factory, wanted_t
     raise_in_method(shared_exceptions.type, "the factory must return " + std::string{wanted.name} +
                                                 ", " + zend_zval_value_name(made.get()) +
                                                 " returned");
+  check_can_name((*target)->type());
   mine.outcome.made = *target;
   return made;
 }
 
 owned get_or_create(const std::string& key, const user_callback& factory, wanted_type wanted) {
+  check_can_name(wanted.type);
   const auto got = claim(key);
   if (got.end == names::verdict::yours)
     return run_factory(key, factory, wanted);
@@ -123,6 +146,7 @@ owned get_or_create(const std::string& key, const user_callback& factory, wanted
   if (!wanted.admits(*got.target))
     raise_in_method(shared_exceptions.type,
                     '"' + key + "\" is bound to " + zend_zval_value_name(handle.get()));
+  renew_if_orphaned(*got.target, factory);
   return handle;
 }
 

@@ -29,13 +29,13 @@ void register_exceptions() {
       .uninitialized = register_class_OxPHP_Shared_UninitializedException(base),
       .invalid_ordering = register_class_OxPHP_Shared_InvalidOrderingException(base),
       .deadlock = register_class_OxPHP_Shared_DeadlockException(async_exception),
+      .stale_handle = register_class_OxPHP_Shared_StaleHandleException(base),
+      .closed = register_class_OxPHP_Shared_ClosedException(base),
+      .poisoned = register_class_OxPHP_Shared_PoisonedException(base),
+      .timeout = register_class_OxPHP_Shared_OperationTimeoutException(async_exception),
+      .contention = register_class_OxPHP_Shared_ContentionException(async_exception),
   };
-  register_class_OxPHP_Shared_StaleHandleException(base);
-  register_class_OxPHP_Shared_ClosedException(base);
-  register_class_OxPHP_Shared_PoisonedException(base);
   register_class_OxPHP_Shared_CorruptedMutexException(base);
-  register_class_OxPHP_Shared_OperationTimeoutException(async_exception);
-  register_class_OxPHP_Shared_ContentionException(async_exception);
 }
 
 } // namespace
@@ -50,6 +50,9 @@ void register_shared_api() {
   register_exceptions();
   register_atomics(shareable);
   register_channel(shareable);
+  register_mutex(shareable);
+  register_once(shareable);
+  register_pool(shareable);
   register_counter(shareable);
   register_map(shareable);
   register_registry();

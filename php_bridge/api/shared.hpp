@@ -22,6 +22,11 @@ struct shared_exception_classes {
   zend_class_entry* uninitialized;
   zend_class_entry* invalid_ordering;
   zend_class_entry* deadlock;
+  zend_class_entry* stale_handle;
+  zend_class_entry* closed;
+  zend_class_entry* poisoned;
+  zend_class_entry* timeout;
+  zend_class_entry* contention;
 };
 
 extern shared_exception_classes shared_exceptions;
@@ -62,6 +67,9 @@ Outcome ask(auto& target, auto question) {
 
 void register_atomics(zend_class_entry* shareable);
 void register_channel(zend_class_entry* shareable);
+void register_mutex(zend_class_entry* shareable);
+void register_once(zend_class_entry* shareable);
+void register_pool(zend_class_entry* shareable);
 void register_counter(zend_class_entry* shareable);
 void register_map(zend_class_entry* shareable);
 void register_registry();

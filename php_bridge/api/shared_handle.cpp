@@ -2,6 +2,7 @@
 
 #include "php_bridge/api/shared.hpp"
 #include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/pools/stock.hpp"
 
 #include <map>
 
@@ -19,6 +20,12 @@ zend_object* refuse_clone(zend_object* original) {
                           "%s cannot be cloned: pass the object itself, and both sides share it",
                           ZSTR_VAL(original->ce->name));
   return handle::create(original->ce);
+}
+
+// It may have been the last handle on a pool.
+void free_handle(zend_object* object) {
+  handle::destroy(object);
+  stock::after_free();
 }
 
 int compare(zval* left, zval* right) {
@@ -41,6 +48,7 @@ void declare_handle_class(zend_class_entry* type, shared::entry_type entries) {
   auto& handlers = handle::adopt(type);
   handlers.clone_obj = refuse_clone;
   handlers.compare = compare;
+  handlers.free_obj = free_handle;
   handlers.get_debug_info = debug_info;
   handle_classes[entries] = type;
 }

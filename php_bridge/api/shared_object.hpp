@@ -41,14 +41,14 @@ public:
     return *reinterpret_cast<Content*>(reinterpret_cast<char*>(object) - offset);
   }
 
-private:
-  static_assert(alignof(Content) <= ZEND_MM_ALIGNMENT);
-  static constexpr int offset = ZEND_MM_ALIGNED_SIZE(sizeof(Content));
-
   static void destroy(zend_object* object) {
     std::destroy_at(&of(object));
     zend_object_std_dtor(object);
   }
+
+private:
+  static_assert(alignof(Content) <= ZEND_MM_ALIGNMENT);
+  static constexpr int offset = ZEND_MM_ALIGNED_SIZE(sizeof(Content));
 
   static inline zend_object_handlers handlers_;
 };

@@ -15,6 +15,14 @@ strand& this_strand() noexcept {
   return *context::current();
 }
 
+context::~context() {
+  while (!holdings_.empty()) {
+    auto& left = holdings_.front();
+    holdings_.pop_front();
+    left.abandon(bailed_out);
+  }
+}
+
 void context::wake() noexcept {
   if (is_interrupted() && this == running_)
     zend_atomic_bool_store_ex(&EG(vm_interrupt), true);

@@ -11,9 +11,22 @@ namespace troupe::php {
 
 class request;
 
+/// Something that others wait for, and that must not be lost with frames that never unwind.
+class holding : public list_hook<holding> {
+public:
+  holding() = default;
+  holding(const holding&) = delete;
+  holding& operator=(const holding&) = delete;
+  virtual ~holding() = default;
+
+  /// The context that took it has ended. It must not run PHP.
+  virtual void abandon(bool after_fatal_error) noexcept = 0;
+};
+
 class context : public strand {
 public:
   using strand::strand;
+  ~context() override;
 
   /// The one that PHP is running now. Null on a thread that is no worker.
   [[nodiscard]] static context* current() noexcept { return running_; }
@@ -41,6 +54,11 @@ public:
 
   void wake() noexcept override;
 
+  void hold(holding& taken) noexcept { holdings_.push_back(taken); }
+
+  /// A fatal error has abandoned its frames.
+  bool bailed_out = false;
+
   /// While this is above zero, waits hold the thread and let no other fiber run.
   unsigned holds_thread = 0;
 
@@ -54,6 +72,8 @@ protected:
   [[nodiscard]] bool may_switch(bool in_own_fiber) const noexcept;
 
 private:
+  hooked_list<holding, holding> holdings_;
+
   static inline thread_local context* running_ = nullptr;
 };
 

@@ -29,6 +29,7 @@ void on_error(int type, zend_string* file, const uint32_t line, zend_string* mes
   if (!running || !(type & E_FATAL_ERRORS))
     return engine_error_cb(type, file, line, message);
 
+  running->bailed_out |= !(type & E_DONT_BAIL);
   if (auto* http = running->http())
     http->fail(running->interrupted_by);
   if ((type & E_DONT_BAIL) || !dynamic_cast<fiber_context*>(running))

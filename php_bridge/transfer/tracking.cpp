@@ -14,7 +14,13 @@
 namespace troupe::php {
 namespace {
 
-enum class duty : std::uint8_t { none, dispatches, runs_tasks };
+enum class duty : std::uint8_t {
+  none,
+  dispatches,
+  /// It also keeps what it compiles, to find the callbacks of pools that other threads made.
+  keeps_code,
+  runs_tasks,
+};
 
 thread_local duty thread_duty = duty::none;
 
@@ -41,7 +47,10 @@ zend_op_array* on_compile_file(zend_file_handle* file, int type) {
   if (thread_duty == duty::dispatches)
     return compile_and_note(file, type);
   zend_op_array* script = nullptr;
-  native([&] { script = these_units().include(file, type); });
+  native([&] {
+    script = thread_duty == duty::runs_tasks ? these_units().include(file, type)
+                                             : these_units().include_own(file, type);
+  });
   return script;
 }
 
@@ -54,7 +63,7 @@ zend_op_array* on_compile_string(zend_string* text, const char* filename,
   if (added_classes(before))
     this_journal().note_script_with_classes(*script);
   this_journal().note_evaluated(*script, view(text));
-  if (thread_duty == duty::runs_tasks)
+  if (thread_duty != duty::dispatches)
     these_units().retain(*script, before);
   return script;
 }
@@ -108,9 +117,15 @@ void install_code_tracking() {
 }
 
 void begin_code_tracking(bool runs_tasks) {
-  if (this_worker().common().config.async.workers == 0)
+  const auto& config = this_worker().common().config;
+  const bool is_request_worker = this_worker().kind() == role::request;
+  if (config.async.workers == 0 && !(is_request_worker && config.php.worker_mode))
     return;
-  thread_duty = runs_tasks ? duty::runs_tasks : duty::dispatches;
+  if (runs_tasks)
+    thread_duty = duty::runs_tasks;
+  else
+    thread_duty =
+        is_request_worker && !config.php.worker_mode ? duty::dispatches : duty::keeps_code;
   // Or else the constants at hand would decide which branches are compiled, and so the ordinals.
   CG(compiler_options) |= ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION;
   this_journal().clear();

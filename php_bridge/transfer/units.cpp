@@ -1,5 +1,6 @@
 #include "php_bridge/transfer/units.hpp"
 
+#include "actors/workers/worker.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/transfer/edits.hpp"
@@ -180,18 +181,28 @@ unit& units::load(const source_ptr& wanted) {
   if (const auto found = by_version_.find(wanted->version); found != by_version_.end())
     return found->second;
 
+  // Compiling a second version would declare its functions again, which is a fatal error.
+  if (const auto held = by_path_.find(wanted->path);
+      held != by_path_.end() && held->second->compiles_once_ &&
+      context::current()->home().kind() != role::async)
+    throw code_clash{wanted->path + " has changed, and this thread has another version"};
+
   this_journal().note_source(wanted);
   zend_op_array* script = nullptr;
   if (wanted->evaluated) {
     script = compile_text(*wanted->evaluated, wanted->path.c_str(), zend_compile_string);
   } else {
+    const bool was_included =
+        zend_hash_str_exists(&EG(included_files), wanted->path.data(), wanted->path.size());
     zend_file_handle file;
     guarded([&] { zend_stream_init_filename(&file, wanted->path.c_str()); });
     script = compile(*wanted, &file, ZEND_INCLUDE);
     guarded([&] {
       zend_destroy_file_handle(&file);
-      if (script)
+      if (script && context::current()->home().kind() == role::async)
         zend_hash_add_empty_element(&EG(included_files), script->filename);
+      else if (script && !was_included) // The application may yet `require_once` it.
+        zend_hash_del(&EG(included_files), script->filename);
     });
     check_exception();
   }
@@ -202,6 +213,7 @@ unit& units::load(const source_ptr& wanted) {
   if (found == by_version_.end())
     throw code_clash{wanted->path + " has changed since the dispatcher loaded it"};
   found->second.can_run_ = true;
+  has_loaded_ = true;
   return found->second;
 }
 
@@ -226,7 +238,15 @@ zend_op_array* units::include(zend_file_handle* file, int type) {
       return script;
   if (pinned != pins_.end())
     return compile(*source_ptr{pinned->second}, file, type);
+  return include_own(file, type);
+}
 
+zend_op_array* units::include_own(zend_file_handle* file, int type) {
+  if (has_loaded_)
+    if (const auto loaded = by_path_.find(resolved_path(*file));
+        loaded != by_path_.end() && loaded->second->can_run_)
+      if (auto* const script = include_again(*loaded->second))
+        return script;
   const table_sizes before;
   zend_op_array* script = nullptr;
   guarded([&] { script = compile_and_note(file, type); });

@@ -1,6 +1,7 @@
 /// The scripts that an async thread has compiled, kept so that tasks can reach the code in them
 /// without running their top level.
-/// Thread: one async thread, inside `native`.
+/// Request workers and scripts keep theirs too, for the callbacks of pools.
+/// Thread: one such thread, inside `native`.
 /// Lifetime: its engine request, whose heap holds the code.
 #pragma once
 
@@ -77,6 +78,10 @@ public:
   zend_op_array* include(zend_file_handle* file, int type);
   void retain(const zend_op_array& script, table_sizes before);
 
+  /// The same for a thread that runs the application itself, where only a file that `load` was
+  /// first to compile needs special care.
+  zend_op_array* include_own(zend_file_handle* file, int type);
+
   /// Like `require`, in a scope of its own.
   void require(std::string_view path);
 
@@ -88,6 +93,7 @@ private:
   std::unordered_map<std::string, unit*> by_path_;
   std::unordered_map<std::string, source_ptr> pins_;
   std::size_t replays_ = 0;
+  bool has_loaded_ = false;
   zend_op_array* requirer_ = nullptr;
 };
 

@@ -1,0 +1,119 @@
+/// The budget of a pool: which thread has which slots, and who waits for one. The resources stay
+/// with their keepers. A slot counts against the limit until its keeper has dropped it.
+/// Thread: any.
+/// Lifetime: whoever has a slot in use, or waits for one, keeps a handle meanwhile.
+#pragma once
+
+#include "actors/actor.hpp"
+#include "actors/answer.hpp"
+#include "actors/shared/entry.hpp"
+#include "actors/shared/slot_keeper.hpp"
+#include "actors/shared/waiters.hpp"
+
+#include <array>
+#include <variant>
+
+namespace troupe::shared {
+
+/// How to make and destroy a resource. Only the bridge knows what is in it.
+struct pool_recipe;
+
+class resource_pool final : public entry {
+public:
+  /// Mostly its actor.
+  static constexpr std::size_t own_bytes = 4096;
+  static constexpr std::array wait_bounds{0.001, 0.01, 0.1, 1.0, 10.0};
+
+  using keeper = std::shared_ptr<slot_keeper>;
+
+  enum class status : std::uint8_t { ok, withdrawn, closed, saturated };
+  enum class eviction : std::uint8_t { idle_timeout, evict, shutdown, make_room };
+
+  struct grant {
+    status end = status::closed;
+    slot_id slot = 0;
+    /// The asker must make its resource, or `drop` it.
+    bool is_new = false;
+  };
+
+  struct evicted {
+    std::vector<slot_id> slots{};
+    /// Since when the oldest that is left has been idle.
+    instant oldest_left = never;
+  };
+
+  struct condition {
+    std::size_t in_use = 0;
+    std::size_t idle = 0;
+    std::size_t waiting = 0;
+    std::size_t max_size = 0;
+    std::map<std::string, std::int64_t> idle_by_thread{};
+    /// By `status`, by `eviction`, and by `wait_bounds`.
+    std::array<std::uint64_t, 4> acquires{};
+    std::array<std::uint64_t, 4> evictions{};
+    std::array<std::uint64_t, wait_bounds.size() + 1> waits{};
+    double seconds_waited = 0;
+  };
+
+  /// The keeper will be told when the pool ends, even if it never has a slot.
+  struct join {
+    keeper who;
+  };
+
+  /// The keeper's resources are gone, whatever their state.
+  struct leave {
+    keeper who;
+  };
+
+  struct acquire {
+    keeper who{};
+    patience wait = patience::waits;
+    reply<grant> respond{};
+  };
+
+  struct put_back {
+    keeper who;
+    slot_id slot;
+  };
+
+  /// The slot has no resource: it was destroyed, or could not be made.
+  struct drop {
+    keeper who;
+    slot_id slot;
+  };
+
+  /// The keeper must destroy and `drop` each slot in the answer.
+  struct evict {
+    keeper who{};
+    instant idle_since = never;
+    eviction reason = eviction::evict;
+    reply<evicted> respond{};
+  };
+
+  using message = std::variant<join, leave, acquire, withdrawal, put_back, drop, evict>;
+
+  /// `max_size` is at least 1. An `idle_timeout` of zero is none.
+  resource_pool(const std::shared_ptr<account>& holdings, std::size_t max_size,
+                std::chrono::milliseconds idle_timeout);
+  ~resource_pool() override;
+
+  void tell(message&& what);
+  [[nodiscard]] condition inspect() const;
+
+  [[nodiscard]] std::chrono::milliseconds idle_timeout() const noexcept { return idle_timeout_; }
+  [[nodiscard]] std::shared_ptr<pool_recipe> recipe() const;
+  void set_recipe(std::shared_ptr<pool_recipe> next);
+
+  [[nodiscard]] report describe() const override;
+  void shut_down() override;
+
+private:
+  class budget;
+
+  std::chrono::milliseconds idle_timeout_;
+  mutable std::mutex recipe_mutex_;
+  std::shared_ptr<pool_recipe> recipe_;
+  actor<budget> actor_;
+};
+
+} // namespace troupe::shared
