@@ -40,6 +40,10 @@ struct php_settings {
   std::chrono::milliseconds drain_timeout{};
   /// php.ini directives, in the file's order. They override php.ini.
   std::vector<std::pair<std::string, std::string>> ini;
+  /// Zero is no limit.
+  std::size_t max_memory_mib = 0;
+
+  [[nodiscard]] std::size_t max_memory_bytes() const noexcept { return max_memory_mib << 20U; }
 };
 
 struct async_settings {

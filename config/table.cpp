@@ -66,6 +66,9 @@ std::vector<setting> settings_table(settings& config) {
     {"php.max_fibers", "WORKER_MAX_FIBERS", as::count(php.max_fibers, 1, most_fibers), "1024",
      "Requests at once on one worker, in worker mode. Use 1 for a framework that keeps request "
      "state in singletons."},
+    {"php.max_memory_mib", "WORKER_MAX_MEMORY_MIB", as::count(php.max_memory_mib, 0, mib), "0",
+     "In worker mode, a thread whose PHP heap is larger after a request is replaced. 0 is no "
+     "limit."},
     {"php.queue_capacity", "QUEUE_CAPACITY",
      as::count_or_auto(php.queue_capacity, most_queued, request_queue), "auto",
      "Requests that may wait for a worker. More get 529. `auto` is 128 for each worker, and at "

@@ -16,6 +16,9 @@ target_include_directories(troupe_php_bridge SYSTEM PRIVATE
 target_link_libraries(troupe_php_bridge PUBLIC troupe_actors PRIVATE ${libphp} LibXml2::LibXml2)
 target_compile_definitions(troupe_php_bridge PRIVATE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
 
+# Only PHP calls our flock(), so nothing else would pull it out of the archive.
+target_link_options(troupe_php_bridge INTERFACE LINKER:--undefined=flock)
+
 # The stubs are the API. PHP's own tool compiles api/NAME.stub.php into <NAME_arginfo.h>.
 php_config(--php-binary php_binary)
 file(GLOB stubs CONFIGURE_DEPENDS api/*.stub.php)

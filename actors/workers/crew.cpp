@@ -1,6 +1,7 @@
 #include "actors/workers/crew.hpp"
 
 #include "actors/shared/registry.hpp"
+#include "actors/workers/code_cache.hpp"
 #include "actors/workers/pool.hpp"
 #include "actors/workers/task_pool.hpp"
 
@@ -70,7 +71,7 @@ struct crew::parts {
 
   void drain(std::chrono::milliseconds time) {
     const auto deadline = deadline_after(time);
-    requests.jobs().refuse_new(refusal::shutting_down);
+    requests.close();
 
     // Requests may still be feeding the channels. Consumers get the other half for the backlog.
     check_until([&] { return requests.jobs().depth() == 0 && requests.waits_only_for_peers(); },
@@ -87,7 +88,9 @@ struct crew::parts {
   std::shared_ptr<loop> supervisor = std::make_shared<loop>();
   shared::registry shared;
   script_run script;
-  services common{config, tasks, shared, script};
+  code_cache code{
+      [this](instant when, std::function<void()> action) { async.at(when, std::move(action)); }};
+  services common{config, tasks, shared, script, code};
   pool requests;
   pool async;
   pool scripts;

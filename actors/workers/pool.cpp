@@ -48,9 +48,7 @@ void pool::booted(const std::shared_ptr<worker>& who) {
 }
 
 void pool::retired(const std::shared_ptr<worker>& who, retirement reason) {
-  // One that retires while it boots must wait its turn, or it would be replaced without end.
-  if (!who->is_booting())
-    supervisor_->post([this, who, reason] { on_retired(*who, reason); });
+  supervisor_->post([this, who, reason] { on_retired(*who, reason); });
 }
 
 void pool::on_booted(const worker& who) {
@@ -60,7 +58,7 @@ void pool::on_booted(const worker& who) {
   }
   failed_boots_[who.index()] = 0;
   started_ = started_ || count(phase::booting) == 0;
-  if (std::exchange(unavailable_, false) && !stopping_)
+  if (std::exchange(unavailable_, false) && !closed_)
     dispatcher_.refuse_new(std::nullopt);
 }
 
@@ -121,9 +119,16 @@ void pool::on_boot_failure(std::size_t index, const std::string& cause) {
   }
 }
 
-void pool::stop(instant deadline) {
-  stopping_ = true;
+void pool::close() {
+  closed_ = true;
   dispatcher_.refuse_new(refusal::shutting_down);
+  for (const auto& each : members_)
+    each.self->post_urgent([self = each.self.get()] { self->wind_up_all(); });
+}
+
+void pool::stop(instant deadline) {
+  close();
+  stopping_ = true;
   dispatcher_.refuse_queued(refusal::shutting_down);
   for (const auto& each : members_) {
     each.self->post_urgent([self = each.self.get()] { self->retire(retirement::shutdown); });

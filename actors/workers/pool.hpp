@@ -32,6 +32,9 @@ public:
   /// Why a worker of the first generation did not boot.
   [[nodiscard]] const std::optional<std::string>& failure() const noexcept { return failure_; }
 
+  /// Refuses new jobs, and tells the strands that the daemon is shutting down.
+  void close();
+
   /// Retires every worker for good. At `deadline`, what they still run is interrupted.
   void stop(instant deadline);
 
@@ -81,6 +84,7 @@ private:
   std::optional<std::string> failure_;
   bool started_ = false;
   bool unavailable_ = false;
+  bool closed_ = false;
   bool stopping_ = false;
 
   /// Held to change these, and by other threads to read them.

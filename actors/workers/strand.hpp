@@ -132,6 +132,9 @@ protected:
   /// Goes on from `pause`, after `worker::make_ready`. It may destroy the strand.
   virtual void resume() {}
 
+  /// The daemon has begun to shut down.
+  virtual void wind_up() {}
+
   /// Its worker has retired, and half of the drain time is gone.
   virtual void hurry() {}
 

@@ -4,6 +4,12 @@
 
 namespace troupe {
 
+const char* name_of(retirement reason) noexcept {
+  return reason == retirement::error        ? "error"
+         : reason == retirement::max_memory ? "max_memory"
+                                            : "scheduled";
+}
+
 worker::worker(pool& team, std::size_t index) : team_{team}, index_{index} {}
 
 role worker::kind() const noexcept {
@@ -16,13 +22,21 @@ const services& worker::common() const noexcept {
 
 void worker::serve(std::size_t capacity, const job_handler& start) {
   booted_ = true;
-  team_.booted(shared_from_this());
+  if (retired_ == retirement::scheduled) {
+    // Its replacement would do the same, so this must count as a failure and back off.
+    fail("it asked to exit before it had served anything");
+  } else {
+    team_.booted(shared_from_this());
+    if (retired_)
+      team_.retired(shared_from_this(), *retired_);
+  }
 
   while (!retired_ || offered_ || assigned_ || jobs() > 0) {
     if (!retired_ && !offered_ && !assigned_ && jobs() < capacity)
       offer();
     if (assigned_) {
       jobs_.store(jobs() + 1, std::memory_order_relaxed);
+      jobs_begun_.store(jobs_begun_ + 1, std::memory_order_relaxed);
       start(std::move(assigned_));
       loop_->poll();
       run_ready();
@@ -35,10 +49,18 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
 }
 
 void worker::retire(retirement reason) {
-  if (std::exchange(retired_, true))
+  if (retired_)
     return;
+  retired_ = reason;
   retract_offer();
-  team_.retired(shared_from_this(), reason);
+  if (booted_)
+    team_.retired(shared_from_this(), reason);
+}
+
+void worker::report_memory(std::size_t bytes) {
+  memory_.store(bytes, std::memory_order_relaxed);
+  if (const auto limit = common().config.php.max_memory_bytes(); limit > 0 && bytes > limit)
+    retire(retirement::max_memory);
 }
 
 void worker::offer() {
@@ -98,6 +120,12 @@ void worker::enrol(strand& begun) {
 void worker::count_peer_wait(int change) noexcept {
   peer_waits_.store(peer_waits_.load(std::memory_order_relaxed) + change,
                     std::memory_order_relaxed);
+}
+
+void worker::wind_up_all() {
+  closing_ = true;
+  for (auto& each : strands_)
+    each.wind_up();
 }
 
 void worker::hurry_all() {

@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ namespace troupe {
 namespace shared {
 class registry;
 }
+class code_cache;
 class pool;
 class task_pool;
 
@@ -32,11 +34,17 @@ enum class retirement : std::uint8_t {
   /// A fatal error left the engine in doubt.
   error,
   scheduled,
+  max_memory,
+  /// The code on disk or in OPcache has changed.
+  stale,
   /// It holds code that clashes with a task's. Nothing is wrong with it, so it drains with no
   /// deadline.
   clash,
   shutdown,
 };
+
+/// `error`, `max_memory` or `scheduled`.
+const char* name_of(retirement reason) noexcept;
 
 struct script_run {
   /// The first is the script.
@@ -50,6 +58,7 @@ struct services {
   task_pool& tasks;
   shared::registry& shared;
   script_run& script;
+  code_cache& code;
 };
 
 class worker : public std::enable_shared_from_this<worker> {
@@ -67,12 +76,18 @@ public:
 
   /// True until `serve`.
   [[nodiscard]] bool is_booting() const noexcept { return !booted_; }
-  [[nodiscard]] bool is_retired() const noexcept { return retired_; }
+  [[nodiscard]] bool is_retired() const noexcept { return retired_.has_value(); }
+  [[nodiscard]] std::optional<retirement> retired_for() const noexcept { return retired_; }
+  /// True once the daemon has begun to shut down.
+  [[nodiscard]] bool is_closing() const noexcept { return closing_; }
 
   /// Reports the boot as done, and gives jobs to `start`, at most `capacity` at once. Each lasts
   /// until `end_job`. Returns when the worker has retired and its last job has ended.
   void serve(std::size_t capacity, const job_handler& start);
   void end_job() noexcept { jobs_.store(jobs() - 1, std::memory_order_relaxed); }
+
+  /// The size of its PHP heap after a request. Past `php.max_memory_mib`, it retires.
+  void report_memory(std::size_t bytes);
 
   /// Says why the thread will end without calling `serve`.
   void fail(std::string cause) { failure_ = std::move(cause); }
@@ -114,6 +129,11 @@ public:
   void assign(std::shared_ptr<job> work);
 
   [[nodiscard]] std::size_t jobs() const noexcept { return jobs_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t jobs_begun() const noexcept { return jobs_begun_; }
+  [[nodiscard]] std::size_t memory() const noexcept { return memory_; }
+  [[nodiscard]] std::chrono::system_clock::time_point started_at() const noexcept {
+    return started_at_;
+  }
   [[nodiscard]] bool waits_only_for_peers() const noexcept { return peer_waits_ >= jobs(); }
 
 private:
@@ -125,6 +145,7 @@ private:
   void offer();
   void retract_offer() noexcept;
   void run_ready();
+  void wind_up_all();
   void hurry_all();
   void interrupt_all();
 
@@ -134,13 +155,17 @@ private:
   promises promises_;
 
   bool booted_ = false;
-  bool retired_ = false;
+  bool closing_ = false;
+  std::optional<retirement> retired_;
+  std::chrono::system_clock::time_point started_at_ = std::chrono::system_clock::now();
   std::string failure_;
   std::vector<std::function<void()>> when_drained_;
 
   hooked_list<strand, alive_tag> strands_;
   hooked_list<strand, ready_tag> ready_;
   std::atomic<std::size_t> jobs_ = 0;
+  std::atomic<std::uint64_t> jobs_begun_ = 0;
+  std::atomic<std::size_t> memory_ = 0;
   std::atomic<std::size_t> peer_waits_ = 0;
 
   /// From `offer` until the offer is retracted or its job has come.

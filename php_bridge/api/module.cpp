@@ -18,6 +18,7 @@ zend_result start_module(int /*type*/, int /*number*/) {
   prepare_server_variables();
   superglobals::prepare();
   register_server_api();
+  register_response_api();
   register_async_api();
   register_shared_api();
   return SUCCESS;

@@ -18,6 +18,7 @@ extern const settings* module_settings;
 void register_functions(const zend_function_entry* functions);
 
 void register_server_api();
+void register_response_api();
 void register_async_api();
 void register_shared_api();
 

@@ -6,11 +6,22 @@
 #include "php_bridge/roles/roles.hpp"
 
 #include <server_arginfo.h>
+#include <unistd.h>
+
+extern "C" {
+#include <spl/spl_exceptions.h>
+}
+
+#include <fstream>
+#include <map>
 
 using namespace troupe;
 using namespace troupe::php;
 
 namespace {
+
+zend_class_entry* worker_class = nullptr;
+zend_class_entry* invalid_serve_context = nullptr;
 
 bool in_worker_mode() {
   return this_worker().kind() == role::request && this_worker().common().config.php.worker_mode;
@@ -23,6 +34,32 @@ void sleep_for(std::chrono::duration<double> span) {
   check_interruption();
 }
 
+void serve(const zval& handler) {
+  if (!this_worker().is_booting())
+    raise(invalid_serve_context, "The request loop cannot be nested, or entered twice");
+  serve_requests(this_worker(), handler);
+}
+
+constexpr auto not_a_worker = "Only a worker script can call this; set php.worker_mode";
+
+double as_seconds(std::chrono::system_clock::time_point when) {
+  return std::chrono::duration<double>{when.time_since_epoch()}.count();
+}
+
+const char* exit_reason() {
+  const auto reason = this_worker().retired_for();
+  if (!reason || reason == retirement::shutdown)
+    return nullptr;
+  return name_of(*reason);
+}
+
+/// `accept-language` becomes `Accept-Language`.
+std::string capitalised(std::string name) {
+  for (char previous = '-'; char& each : name)
+    previous = each = previous == '-' ? zend_toupper_ascii(each) : zend_tolower_ascii(each);
+  return name;
+}
+
 } // namespace
 
 ZEND_FUNCTION(oxphp_worker) {
@@ -33,15 +70,11 @@ ZEND_FUNCTION(oxphp_worker) {
   ZEND_PARSE_PARAMETERS_END();
 
   if (!in_worker_mode()) {
-    php_error_docref(nullptr, E_WARNING, "Only a worker script can call this; set php.worker_mode");
+    php_error_docref(nullptr, E_WARNING, "%s", not_a_worker);
     RETURN_FALSE;
   }
-  native([&] {
-    if (!this_worker().is_booting())
-      raise(zend_ce_error, "oxphp_worker() cannot be nested, or called twice");
-    serve_requests(this_worker(), call.function_name);
-    RETVAL_TRUE;
-  });
+  native([&] { serve(call.function_name); });
+  RETURN_TRUE;
 }
 
 ZEND_FUNCTION(oxphp_is_worker) {
@@ -76,6 +109,121 @@ ZEND_FUNCTION(oxphp_usleep) {
   native([&] { sleep_for(std::chrono::microseconds{microseconds}); });
 }
 
+ZEND_FUNCTION(oxphp_superglobals_enabled) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_TRUE;
+}
+
+ZEND_FUNCTION(oxphp_server_info) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  array_init(return_value);
+  add_assoc_string(return_value, "version", TROUPE_VERSION);
+  add_assoc_long(return_value, "worker_id", static_cast<zend_long>(this_worker().index()));
+  add_assoc_double(return_value, "request_time",
+                   context::current()->http() ? sapi_get_request_time() : 0.0);
+  add_assoc_bool(return_value, "worker_mode", in_worker_mode());
+  zval hooks;
+  array_init(&hooks);
+  add_assoc_zval(return_value, "runtime_hooks", &hooks);
+}
+
+ZEND_FUNCTION(getallheaders) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] {
+    std::map<std::string, std::string> joined;
+    std::vector<decltype(joined)::iterator> in_order;
+    if (const auto* http = context::current()->http())
+      for (const auto& [name, text] : http->input().headers) {
+        const auto [place, is_new] = joined.try_emplace(capitalised(name), text);
+        if (is_new)
+          in_order.push_back(place);
+        else
+          place->second.append(place->first == "Cookie" ? "; " : ", ").append(text);
+      }
+    auto headers = owned::array();
+    for (const auto& each : in_order)
+      headers.set(each->first, owned{each->second});
+    headers.move_to(return_value);
+  });
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, __construct) {
+  ZEND_PARSE_PARAMETERS_NONE();
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, __clone) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  zend_throw_error(nullptr, "Cloning OxPHP\\Server\\Worker is not allowed");
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, current) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  auto* only = zend_read_static_property(worker_class, ZEND_STRL("current"), false);
+  if (Z_TYPE_P(only) == IS_NULL)
+    object_init_ex(only, worker_class);
+  RETURN_COPY_DEREF(only);
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, startTime) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_DOUBLE(as_seconds(this_worker().started_at()));
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, requestCount) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_LONG(this_worker().kind() == role::request ? this_worker().jobs_begun() : 0);
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, memoryUsage) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_LONG(zend_memory_usage(false));
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, rss) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  zend_long pages = 0;
+  std::ifstream{"/proc/self/statm"} >> pages >> pages;
+  RETURN_LONG(pages * getpagesize());
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, maxMemoryBytes) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_LONG(this_worker().common().config.php.max_memory_bytes());
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, scheduleExit) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  if (in_worker_mode())
+    native([] { this_worker().retire(retirement::scheduled); });
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, isExitScheduled) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_BOOL(exit_reason());
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, exitReason) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  if (const auto* reason = exit_reason())
+    RETURN_STRING(reason);
+}
+
+ZEND_METHOD(OxPHP_Server_Worker, serve) {
+  zend_fcall_info call;
+  zend_fcall_info_cache handler;
+  ZEND_PARSE_PARAMETERS_START(1, 1)
+    Z_PARAM_FUNC(call, handler)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] {
+    if (!in_worker_mode())
+      raise(invalid_serve_context, not_a_worker);
+    serve(call.function_name);
+  });
+}
+
 void troupe::php::register_server_api() {
   register_functions(ext_functions);
+  worker_class = register_class_OxPHP_Server_Worker();
+  invalid_serve_context =
+      register_class_OxPHP_Server_Exception_InvalidServeContextException(spl_ce_RuntimeException);
 }

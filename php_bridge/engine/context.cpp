@@ -1,5 +1,6 @@
 #include "php_bridge/engine/context.hpp"
 
+#include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/engine/zend.hpp"
 
@@ -37,6 +38,12 @@ bool context::may_switch(bool in_own_fiber) const noexcept {
   zend_gc_status collector;
   zend_gc_get_status(&collector);
   return !collector.active;
+}
+
+// A stream may never end by itself.
+void context::wind_up() {
+  if (auto* answering = http(); answering && answering->output().is_open())
+    interrupt(interruption::shutdown);
 }
 
 void context::pause() {

@@ -65,8 +65,12 @@ public:
   /// The strongest interruption that it has been given so far.
   interruption interrupted_by = interruption::none;
 
+  /// It has been ended because its client left, which happens only once.
+  bool hung_up = false;
+
 protected:
   void pause() override;
+  void wind_up() override;
 
   /// False where the engine forbids a fiber switch, or would not survive one.
   [[nodiscard]] bool may_switch(bool in_own_fiber) const noexcept;

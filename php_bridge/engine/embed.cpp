@@ -6,6 +6,7 @@
 #include "php_bridge/engine/directives.hpp"
 #include "php_bridge/engine/fatal.hpp"
 #include "php_bridge/engine/fiber.hpp"
+#include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/sapi.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/state/compression.hpp"
@@ -39,6 +40,7 @@ public:
     private_session::install();
     compression::install();
     install_fatal_error_hook();
+    install_opcache_hooks();
     install_code_tracking();
     install_autoload_guard();
   }

@@ -31,7 +31,7 @@ void on_error(int type, zend_string* file, const uint32_t line, zend_string* mes
 
   running->bailed_out |= !(type & E_DONT_BAIL);
   if (auto* http = running->http())
-    http->fail(running->interrupted_by);
+    http->output().fail(running->interrupted_by);
   if ((type & E_DONT_BAIL) || !dynamic_cast<fiber_context*>(running))
     return engine_error_cb(type, file, line, message);
   engine_error_cb(type | E_DONT_BAIL, file, line, message);

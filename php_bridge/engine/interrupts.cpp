@@ -62,7 +62,7 @@ void deliver(context& running, interruption reason, on_request_end style) {
     if (style == on_request_end::die || !is_first)
       return end_request(running, reason);
     if (auto* http = running.http())
-      http->fail(reason);
+      http->output().fail(reason);
     zend_throw_exception(async_exception,
                          reason == interruption::time_limit
                              ? "wait abandoned, the request is being ended: it is out of time"

@@ -1,5 +1,6 @@
 #include "php_bridge/engine/sapi.hpp"
 
+#include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/server_variables.hpp"
@@ -22,15 +23,20 @@ int activate() noexcept {
 
 std::size_t write_output(const char* bytes, std::size_t size) noexcept {
   if (auto* http = current_request())
-    http->write({bytes, size});
+    native([&] { http->output().write({bytes, size}); });
   else if (auto* running = context::current())
     running->print({bytes, size});
   return size;
 }
 
+void flush(void* /*server_context*/) noexcept {
+  if (auto* http = current_request())
+    native([&] { http->output().flush(); });
+}
+
 int send_headers(sapi_headers_struct* /*headers*/) noexcept {
   if (auto* http = current_request())
-    http->commit_head();
+    http->output().commit_head();
   return SAPI_HEADER_SENT_SUCCESSFULLY;
 }
 
@@ -74,6 +80,7 @@ sapi_module_struct describe_sapi(purpose use) {
   sapi.pretty_name = const_cast<char*>("Troupe");
   sapi.activate = activate;
   sapi.ub_write = write_output;
+  sapi.flush = flush;
   sapi.sapi_error = zend_error;
   sapi.send_headers = send_headers;
   sapi.read_post = read_body;

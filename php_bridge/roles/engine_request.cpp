@@ -1,12 +1,21 @@
 #include "php_bridge/roles/engine_request.hpp"
 
+#include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/fatal.hpp"
+#include "php_bridge/engine/opcache.hpp"
+#include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/state/extensions.hpp"
 
 #include <php_main.h>
 
 namespace troupe::php {
 
-engine_request::engine_request() : started_{php_request_startup() == SUCCESS} {
+engine_request::engine_request()
+    : cache_use_{this_worker().common().code, context::current()->http() ? nullptr : &this_worker()},
+      started_{php_request_startup() == SUCCESS} {
+  cache_use_.began(reads_opcache());
+  if (!context::current()->http())
+    keep_opcache_clock_running();
   PG(during_request_startup) = false;
 }
 
@@ -20,6 +29,15 @@ engine_request::~engine_request() {
 void engine_request::execute(const std::string& path) const {
   if (!started_)
     return;
+  // The engine's own way costs two system calls, to check what the router just has.
+  if (this_worker().kind() != role::script) {
+    auto& directory = directory_state();
+    efree(directory.cwd);
+    directory.cwd_length = std::max<std::size_t>(path.rfind('/'), 1);
+    directory.cwd = estrndup(path.data(), directory.cwd_length);
+  }
+  SG(options) |= SAPI_OPTION_NO_CHDIR;
+
   zend_file_handle file;
   zend_stream_init_filename(&file, path.c_str());
   file.primary_script = true;

@@ -3,6 +3,8 @@
 /// Thread: its PHP thread, with a context entered and the SAPI's record filled.
 #pragma once
 
+#include "actors/workers/code_cache.hpp"
+
 #include <string>
 
 namespace troupe::php {
@@ -21,6 +23,7 @@ public:
   void execute(const std::string& path) const;
 
 private:
+  code_cache::use cache_use_;
   bool started_;
 };
 

@@ -47,7 +47,6 @@ void run_script(worker& self) {
   SG(request_info).argc = static_cast<int>(arguments.size());
   SG(request_info).argv = arguments.data();
   SG(request_info).path_translated = arguments.front();
-  SG(options) |= SAPI_OPTION_NO_CHDIR;
 
   script_context main{self};
   const context::entered now{main};

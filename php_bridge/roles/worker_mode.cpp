@@ -20,7 +20,10 @@ class worker_request final : public fiber_context {
 public:
   worker_request(worker& home, std::shared_ptr<job> work, zend_fcall_info_cache& handler)
       : fiber_context{home, &web_}, http_{std::move(work), home}, handler_{handler} {}
-  ~worker_request() override { home().end_job(); }
+  ~worker_request() override {
+    home().end_job();
+    home().report_memory(zend_memory_usage(false));
+  }
 
   request* http() noexcept override { return &http_; }
 
@@ -35,13 +38,13 @@ private:
     step(php_output_end_all);
     step(shut_down_session);
     step(sapi_send_headers);
-    http_.finish();
+    http_.output().finish();
 
     state().end([this](auto part) { step(part); });
     step(end_sapi);
   }
 
-  void turn_away() override { http_.refuse(refusal::queue_full); }
+  void turn_away() override { http_.output().refuse(refusal::queue_full); }
 
   void begin() {
     state().begin();
@@ -55,6 +58,8 @@ private:
     if (PG(output_buffering))
       php_output_start_user(nullptr, PG(output_buffering) > 1 ? PG(output_buffering) : 0,
                             PHP_OUTPUT_HANDLER_STDFLAGS);
+    else if (PG(implicit_flush))
+      php_output_set_implicit_flush(1);
     superglobals::build();
     compression::start();
     PG(during_request_startup) = false;

@@ -1,5 +1,6 @@
 #include "php_bridge/state/engine_state.hpp"
 
+#include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/state/extensions.hpp"
 
 #include <standard/basic_functions.h>
@@ -30,6 +31,11 @@ void release_string(zend_string*& text) {
 }
 
 } // namespace
+
+engine_state::~engine_state() {
+  if (directory_.cwd)
+    efree(directory_.cwd);
+}
 
 void engine_state::trade() noexcept {
   auto& sapi = *TSRMG_FAST_BULK_STATIC(sapi_globals_offset, sapi_globals_struct*);
@@ -62,6 +68,12 @@ void engine_state::trade() noexcept {
   std::swap(directory_, directory_state());
 }
 
+void engine_state::announce_directory() const {
+  const auto* live = directory_state().cwd;
+  if (live && directory_.cwd && std::strcmp(live, directory_.cwd) != 0)
+    tell_opcache_of_directory();
+}
+
 void engine_state::inherit() const {
   date_state().timezone = timezone_ ? estrdup(timezone_) : nullptr;
   directory_state() = {estrndup(directory_.cwd, directory_.cwd_length), directory_.cwd_length};
@@ -76,7 +88,6 @@ void engine_state::release() {
     zend_hash_release(EG(in_autoload));
   if (date_state().timezone)
     efree(date_state().timezone);
-  efree(directory_state().cwd);
 }
 
 } // namespace troupe::php

@@ -12,7 +12,15 @@ namespace troupe::php {
 
 class engine_state {
 public:
+  engine_state() = default;
+  engine_state(const engine_state&) = delete;
+  engine_state& operator=(const engine_state&) = delete;
+  ~engine_state();
+
   void trade() noexcept;
+
+  /// After a trade, if it has changed the working directory.
+  void announce_directory() const;
 
   /// These two act on the thread's side.
   void inherit() const;

@@ -17,6 +17,7 @@ extension filter;
 extension date;
 extension session;
 int libxml_globals_id = 0;
+int opcache_globals_id = 0;
 
 /// A directive knows where its extension's globals are, in order to write to them.
 extension find(const std::string& name, std::string_view directive) {
@@ -35,6 +36,8 @@ void find_extensions() {
   filter = find("filter", "filter.default");
   date = find("date", "date.timezone");
   session = find("session", "session.save_path");
+  if (zend_hash_str_exists(EG(ini_directives), ZEND_STRL("opcache.enable")))
+    opcache_globals_id = find("zend opcache", "opcache.enable").globals_id;
   const auto* libxml = zend_hash_str_find_ptr(&module_registry, ZEND_STRL("libxml"));
   if (!libxml)
     throw std::runtime_error{"this PHP was built without its libxml extension"};
@@ -55,6 +58,10 @@ php_ps_globals& session_state() noexcept {
 
 void* libxml_state() noexcept {
   return TSRMG_BULK_STATIC(libxml_globals_id, void*);
+}
+
+void* opcache_state() noexcept {
+  return opcache_globals_id ? TSRMG_BULK_STATIC(opcache_globals_id, void*) : nullptr;
 }
 
 // The engine gives out only the address of a neighbouring field.

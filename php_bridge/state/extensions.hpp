@@ -18,6 +18,8 @@ void find_extensions();
 zend_filter_globals& filter_state() noexcept;
 zend_date_globals& date_state() noexcept;
 php_ps_globals& session_state() noexcept;
+/// Null if OPcache did not load.
+void* opcache_state() noexcept;
 cwd_state& directory_state() noexcept;
 /// A `zend_libxml_globals`. Its header brings all of libxml with it.
 void* libxml_state() noexcept;

@@ -11,6 +11,7 @@
 #include "php_bridge/state/libraries.hpp"
 #include "php_bridge/state/session.hpp"
 #include "php_bridge/state/superglobals.hpp"
+#include "php_bridge/state/url_rewriting.hpp"
 
 namespace troupe::php {
 
@@ -18,6 +19,7 @@ struct web_state {
   superglobals variables;
   private_session session;
   compression zlib;
+  url_rewriting links;
 };
 
 class private_state {
@@ -28,6 +30,7 @@ public:
   void enter() {
     trade();
     ini_.enter();
+    engine_.announce_directory();
     if (web_)
       superglobals::catch_up();
   }
@@ -35,6 +38,7 @@ public:
   void leave() {
     ini_.leave();
     trade();
+    engine_.announce_directory();
   }
 
   // The rest is for the fiber itself, and may run PHP code.
@@ -58,6 +62,7 @@ public:
     if (web_) {
       step(superglobals::release);
       step(compression::release);
+      step(url_rewriting::release);
     }
     step(libraries::release);
     step(engine_state::release);
@@ -73,6 +78,7 @@ private:
       web_->variables.trade();
       web_->session.trade();
       web_->zlib.trade();
+      web_->links.trade();
     }
   }
 

@@ -1,0 +1,20 @@
+/// What a thread with one long engine request must do for OPcache, which expects short ones.
+/// Thread: a PHP thread.
+#pragma once
+
+namespace troupe::php {
+
+/// Call it when the engine has started.
+void install_opcache_hooks();
+
+/// Whether this engine request has got into the cache. It cannot while a restart is pending.
+bool reads_opcache() noexcept;
+
+/// OPcache reads the time once, as the engine request starts. It would then never see an edit,
+/// nor cache a newer file. Call this just after that start.
+void keep_opcache_clock_running() noexcept;
+
+/// OPcache finds relative includes by a copy of the working directory, which only `chdir()` renews.
+void tell_opcache_of_directory();
+
+} // namespace troupe::php

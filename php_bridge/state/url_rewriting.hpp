@@ -1,0 +1,27 @@
+/// What `session.use_trans_sid` and `output_add_rewrite_var()` add to a page's links, and the `SID`
+/// constant. Any of them may hold a session's id.
+#pragma once
+
+#include "php_bridge/engine/zend.hpp"
+
+#include <standard/basic_functions.h>
+
+#include <array>
+
+namespace troupe::php {
+
+class url_rewriting {
+public:
+  url_rewriting() noexcept { ZVAL_EMPTY_STRING(&sid_); }
+
+  void trade() noexcept;
+
+  /// Acts on the thread's side.
+  static void release();
+
+private:
+  std::array<url_adapt_state_ex_t, 2> rewriters_{};
+  zval sid_{};
+};
+
+} // namespace troupe::php
