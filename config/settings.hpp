@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,27 @@ struct http_settings {
   std::chrono::milliseconds body_timeout{};
   std::chrono::milliseconds write_timeout{};
   std::chrono::milliseconds keep_alive_timeout{};
+  /// The temporary files of all responses together.
+  std::size_t spool_max_bytes = 0;
+
+  std::vector<std::string> trusted_proxies{};
+  std::vector<std::filesystem::path> symlink_allow_paths{};
+  std::vector<std::string> deny_paths{};
+  /// A status, or a script.
+  std::string deny_fallback{};
+  std::filesystem::path error_pages{};
+  /// Requests from one address in a window. Zero is no limit.
+  std::size_t rate_limit = 0;
+  std::chrono::milliseconds rate_window{};
+  std::optional<std::chrono::milliseconds> static_max_age{};
+  std::string frame_options{};
+  std::string access_log{};
+
+  /// The most preferred first.
+  std::vector<std::string> compression{};
+  std::filesystem::path tls_cert{};
+  std::filesystem::path tls_key{};
+  std::string tls_min_version{};
 };
 
 struct php_settings {
@@ -79,6 +101,7 @@ struct shared_settings {
 struct internal_settings {
   /// Empty when the internal server is off.
   std::string listen;
+  std::vector<std::string> allow_ips{};
 };
 
 struct log_settings {
