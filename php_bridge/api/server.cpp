@@ -34,10 +34,10 @@ void sleep_for(std::chrono::duration<double> span) {
   check_interruption();
 }
 
-void serve(const zval& handler) {
+void serve(const zval& handler, zend_long most_at_once = ZEND_LONG_MAX) {
   if (!this_worker().is_booting())
     raise(invalid_serve_context, "The request loop cannot be nested, or entered twice");
-  serve_requests(this_worker(), handler);
+  serve_requests(this_worker(), handler, most_at_once);
 }
 
 constexpr auto not_a_worker = "Only a worker script can call this; set php.worker_mode";
@@ -211,13 +211,19 @@ ZEND_METHOD(OxPHP_Server_Worker, exitReason) {
 ZEND_METHOD(OxPHP_Server_Worker, serve) {
   zend_fcall_info call;
   zend_fcall_info_cache handler;
-  ZEND_PARSE_PARAMETERS_START(1, 1)
+  zend_long most_at_once = 0;
+  bool is_unlimited = true;
+  ZEND_PARSE_PARAMETERS_START(1, 2)
     Z_PARAM_FUNC(call, handler)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_LONG_OR_NULL(most_at_once, is_unlimited)
   ZEND_PARSE_PARAMETERS_END();
+  if (!is_unlimited && most_at_once < 1)
+    return zend_argument_value_error(2, "must be at least 1");
   native([&] {
     if (!in_worker_mode())
       raise(invalid_serve_context, not_a_worker);
-    serve(call.function_name);
+    serve(call.function_name, is_unlimited ? ZEND_LONG_MAX : most_at_once);
   });
 }
 

@@ -136,11 +136,11 @@ namespace OxPHP\Server {
         }
 
         /**
-         * The same as oxphp_worker().
+         * The same as oxphp_worker(). `$maxConcurrent` lowers `php.max_fibers` for this worker.
          *
          * @throws Exception\InvalidServeContextException in classic mode, or if it is nested
          */
-        public function serve(callable $handler): void
+        public function serve(callable $handler, ?int $maxConcurrent = null): void
         {
         }
     }

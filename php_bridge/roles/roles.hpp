@@ -13,7 +13,7 @@ void run_classic_requests(worker& self);
 void run_worker_script(worker& self);
 
 /// The loop behind `oxphp_worker()`: one fiber for each request, until the worker has drained.
-void serve_requests(worker& self, const zval& callable);
+void serve_requests(worker& self, const zval& callable, std::size_t most_at_once);
 
 /// One engine request, with one fiber for each task.
 void run_tasks(worker& self);

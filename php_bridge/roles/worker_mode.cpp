@@ -101,7 +101,7 @@ void run_worker_script(worker& self) {
     self.held_promises().outlive_those_of(boot);
 }
 
-void serve_requests(worker& self, const zval& callable) {
+void serve_requests(worker& self, const zval& callable, std::size_t most_at_once) {
   // As a closure, even a handler behind `__call` can be called more than once.
   owned closure;
   zend_fcall_info_cache handler{};
@@ -112,7 +112,8 @@ void serve_requests(worker& self, const zval& callable) {
   check_exception();
   zend_is_callable_ex(closure.get(), nullptr, 0, nullptr, &handler, nullptr);
 
-  self.serve(self.common().config.php.max_fibers, [&](std::shared_ptr<job> work) {
+  const auto capacity = std::min(most_at_once, self.common().config.php.max_fibers);
+  self.serve(capacity, [&](std::shared_ptr<job> work) {
     fiber_context::launch(std::make_unique<worker_request>(self, std::move(work), handler));
   });
   superglobals::catch_up();
