@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <sstream>
 
 namespace troupe {
 namespace {
@@ -64,6 +65,15 @@ fs::path resolve(const fs::path& base, const std::string& text) {
   }
   path = path.lexically_normal();
   return path.has_filename() ? path : path.parent_path();
+}
+
+std::vector<std::string> items_of(const written& value) {
+  auto items = value.items;
+  std::istringstream text{value.text};
+  for (std::string item; std::getline(text, item, ',');)
+    items.emplace_back(trimmed(item));
+  std::erase(items, "");
+  return items;
 }
 
 } // namespace
@@ -179,6 +189,19 @@ field as::optional_path(fs::path& member, const fs::path& base) {
     member = value.text.empty() ? fs::path{} : resolve(base, value.text);
     return true;
   });
+}
+
+field as::list(std::vector<std::string>& member, const std::string& each,
+               const std::function<bool(std::string&)>& accepts) {
+  return {.expected = "a list of " + each,
+          .read =
+              [&member, accepts](const written& value) {
+                member = items_of(value);
+                return std::all_of(member.begin(), member.end(), accepts);
+              },
+          .show = [&member] { return written{.items = member}; },
+          .report = [&member] { return member; },
+          .takes_list = true};
 }
 
 field as::directives(named_texts& member) {

@@ -23,6 +23,8 @@ struct written {
   std::string text{};
   /// In place of `text`, for a field that `takes_map`.
   named_texts entries{};
+  /// In place of `text`, for a field that `takes_list`.
+  std::vector<std::string> items{};
   /// What a relative path starts from.
   std::filesystem::path directory{};
   bool in_variable = false;
@@ -30,7 +32,8 @@ struct written {
   std::string origin{};
 };
 
-using plain_value = std::variant<std::nullptr_t, bool, std::uint64_t, double, std::string>;
+using plain_value = std::variant<std::nullptr_t, bool, std::uint64_t, double, std::string,
+                                 std::vector<std::string>>;
 
 struct field {
   /// Completes "expected ...".
@@ -42,6 +45,7 @@ struct field {
   /// The member in the unit of its variable, for `/config`.
   std::function<plain_value()> report;
   bool takes_map = false;
+  bool takes_list = false;
 };
 
 namespace as {
@@ -74,6 +78,11 @@ field optional_path(std::filesystem::path& member);
 
 /// Relative to `base`, which a row above sets. No text leaves the member empty.
 field optional_path(std::filesystem::path& member, const std::filesystem::path& base);
+
+/// A YAML sequence, or text with commas. `each` completes "a list of ...". `accepts` judges one
+/// item, and may put it in its usual form.
+field list(std::vector<std::string>& member, const std::string& each,
+           const std::function<bool(std::string&)>& accepts);
 
 field directives(named_texts& member);
 

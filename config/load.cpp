@@ -15,6 +15,11 @@ namespace fs = std::filesystem;
 using origins = std::map<std::string, std::string>;
 
 void read_into(const setting& row, const written& value) {
+  // One at a time first, so that the error names the item at fault.
+  for (const auto& item : value.items)
+    if (!row.type.read({.items = {item}, .directory = value.directory}))
+      throw settings_error{value.origin,
+                           "expected " + row.type.expected + ", got " + in_quotes(item)};
   if (!row.type.read(value))
     throw settings_error{value.origin,
                          "expected " + row.type.expected + ", got " +

@@ -3,6 +3,7 @@
 #include "config/table.hpp"
 
 #include <yaml-cpp/emitter.h>
+#include <yaml-cpp/stlemitter.h>
 
 #include <sstream>
 
@@ -46,6 +47,8 @@ std::string settings_as_yaml(settings config) {
     yaml << row.name();
     if (row.type.takes_map)
       emit_entries(yaml, row.type.show().entries);
+    else if (row.type.takes_list)
+      yaml << YAML::Flow << row.type.show().items;
     else
       yaml << row.type.show().text;
   }

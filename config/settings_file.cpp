@@ -94,6 +94,9 @@ private:
     written value{.directory = fs::absolute(file_).parent_path(), .origin = origin};
     if (row.type.takes_map && node.IsMap())
       value.entries = read_entries(row.key, node);
+    else if (row.type.takes_list && node.IsSequence())
+      for (const auto& item : node)
+        value.items.emplace_back(trimmed(text_of(item, origin, "one value in each item")));
     else
       value.text = trimmed(text_of(node, origin, row.type.expected));
     return value;
