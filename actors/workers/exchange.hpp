@@ -50,6 +50,8 @@ struct http_request {
   std::string script_filename;
   std::string script_name;
   std::string path_info;
+  /// More entries for `$_SERVER`.
+  std::vector<http_header> variables{};
 };
 
 /// What a script asked for, unchecked: the HTTP side keeps the framing valid whatever is here.

@@ -82,6 +82,11 @@ void add_header(HashTable* server, const http_header& header) {
 void add_request(HashTable* server, const http_request& http) {
   for (const auto& header : http.headers)
     add_header(server, header);
+  for (const auto& [name, text] : http.variables) {
+    auto* key = new_string(name);
+    add(server, key, text);
+    zend_string_release(key);
+  }
 
   add(server, names->request_method, http.method);
   add(server, names->request_uri, http.uri);
