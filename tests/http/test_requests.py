@@ -164,3 +164,25 @@ def test_classic_workers_run_side_by_side(app):
     for name, client in clients.items():
         daemon.open(name)
         assert client.response().status == 200
+
+
+def test_user_ini_files_apply_from_the_root_down(serve):
+    script = "<?php echo ini_get('precision'), ' ', ini_get('user_agent'), ' ', count($_POST);"
+    daemon = serve(
+        {
+            ".user.ini": "precision=5\nuser_agent=root\n",
+            "a.php": script,
+            "sub/.user.ini": "\ufeffprecision = 7\r\n\r\npost_max_size=2\r\n",
+            "sub/a.php": script,
+        }
+    )
+    answers = [daemon.post(path, "a=1", FORM).text for path in ["/a.php", "/sub/a.php", "/a.php"]]
+    assert answers == ["5 root 1", "7 root 0", "5 root 1"]
+    assert daemon.get("/.user.ini").status == 404
+
+
+def test_the_defaults_suit_production(serve):
+    daemon = serve({"a.php": "<?php echo $missing, apcu_store('k', 1), class_exists('Redis'), getcwd();"})
+    answer = daemon.get("/a.php")
+    assert (answer.text, "X-Powered-By" in answer.headers) == (f"11{daemon.root}", False)
+    daemon.wait_for_log(rf"request {answer.headers['X-Request-ID']}: PHP Warning: .*a\.php on line 1")

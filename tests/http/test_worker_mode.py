@@ -197,3 +197,121 @@ def test_only_a_client_that_accepts_gzip_gets_it(app, code, ini):
     packed, plain = overlap(daemon, clients)
     assert gzip.decompress(packed.body) == plain.body == b"text"
     assert daemon.get("/?n=identity").body == b"text"
+
+
+def test_many_sessions_are_open_at_once_and_one_file_takes_turns(app, engine):
+    daemon = app(
+        """
+        mark("asked-$_GET[n]");
+        session_start();
+        $seen = $_SESSION['names'] ?? '';
+        gate($_GET['n']);
+        echo $_SESSION['names'] = $seen . $_GET['n'], ' ', session_id();
+        """
+    )
+    clients = {}
+    for name, session in [("a", "ann"), ("b", "bob"), ("c", "ann")]:
+        clients[name] = daemon.begin(f"/?n={name}", {"Cookie": f"PHPSESSID={session}"})
+        daemon.reached(f"asked-{name}")
+    daemon.reached("b")
+    assert not daemon.has_reached("c")
+    assert [answer.text for answer in overlap(daemon, clients)] == ["a ann", "b bob", "ac ann"]
+
+
+def test_a_save_handler_from_boot_serves_every_request(app):
+    daemon = app(
+        "session_start(); echo $_SESSION['n'] = ($_SESSION['n'] ?? 0) + 1;",
+        boot="""
+        session_set_save_handler(new class implements SessionHandlerInterface {
+            private $stored = [];
+            function open($path, $name): bool { return true; }
+            function close(): bool { return true; }
+            function read($id): string { oxphp_usleep(1); return $this->stored[$id] ?? ''; }
+            function write($id, $data): bool { $this->stored[$id] = $data; return true; }
+            function destroy($id): bool { return true; }
+            function gc($age): int { return 0; }
+        });
+        """,
+    )
+    visits = [daemon.get("/", {"Cookie": f"PHPSESSID={who}"}).text for who in "aabab"]
+    assert visits == ["1", "2", "1", "3", "2"]
+
+
+def test_links_and_the_sid_constant_carry_only_their_own_session(app):
+    daemon = app(
+        """
+        if ($_GET['n'] !== 'none') {
+            session_id($_GET['n']);
+            session_start();
+        }
+        gate($_GET['n']);
+        echo '<a href="/x">', @SID;
+        """,
+        ini={"session.use_only_cookies": "0", "session.use_trans_sid": "1"},
+    )
+    assert [answer.text for answer in overlap(daemon, park(daemon, ["a", "b", "none"]))] == [
+        '<a href="/x?PHPSESSID=a">PHPSESSID=a',
+        '<a href="/x?PHPSESSID=b">PHPSESSID=b',
+        '<a href="/x">',
+    ]
+
+
+def test_what_functions_keep_in_globals_is_private(app, engine):
+    daemon = app(
+        """
+        $n = $_GET['n'];
+        date_default_timezone_set($n === 'a' ? 'Asia/Tokyo' : 'Europe/Oslo');
+        chdir($n);
+        set_error_handler(fn () => print "handler-$n ");
+        strtok("x $n", ' ');
+        $list = [2, 1, 3];
+        usort($list, function ($x, $y) use ($n) { gate($n); return $n === 'a' ? $x - $y : $y - $x; });
+        echo $nothing, date_default_timezone_get(), ' ', require './name.php', ' ', strtok(' '), ' ',
+            implode($list), ' ', filter_input(INPUT_GET, 'n'), filter_input(INPUT_SERVER, 'QUERY_STRING');
+        """,
+        files={f"{name}/name.php": f"<?php return 'in-{name}';" for name in "ab"},
+    )
+    assert [answer.text for answer in overlap(daemon, park(daemon, "ab"))] == [
+        "handler-a Asia/Tokyo in-a a 123 an=a",
+        "handler-b Europe/Oslo in-b b 321 bn=b",
+    ]
+
+
+def test_a_request_waits_for_the_class_that_another_is_loading(app, engine):
+    daemon = app(
+        "mark(\"asked-$_GET[n]\"); echo Slow::NAME;",
+        boot="spl_autoload_register(function () { gate('loader'); require __DIR__ . '/slow.php'; });",
+        files={"slow.php": "<?php class Slow { const NAME = 'loaded'; }"},
+    )
+    clients = [daemon.begin(f"/?n={name}") for name in "ab"]
+    for name in "ab":
+        daemon.reached(f"asked-{name}")
+    daemon.open("loader")
+    assert [client.response().text for client in clients] == ["loaded"] * 2
+
+
+def test_the_applications_own_fibers_work_inside_a_request(app, engine):
+    daemon = app(
+        """
+        $mine = Fiber::getCurrent();
+        $inner = new Fiber(function () { gate($_GET['n']); echo Fiber::suspend($_GET['n']); });
+        $inner->resume($inner->start() . '!');
+        try { Fiber::suspend(); } catch (FiberError) { echo ' refused '; }
+        echo json_encode($mine === Fiber::getCurrent() && $mine->isRunning());
+        """
+    )
+    answers = overlap(daemon, park(daemon, "ab"))
+    assert [answer.text for answer in answers] == ["a! refused true", "b! refused true"]
+
+
+def test_a_kept_body_and_an_oversized_form_harm_nobody(app):
+    daemon = app(
+        """
+        echo json_encode([get_debug_type($GLOBALS['kept'] ?? null), count($_POST)]);
+        $GLOBALS['kept'] = fopen('php://input', 'r');
+        """,
+        boot="set_error_handler(fn () => throw new Exception());",
+        ini={"max_input_vars": "2"},
+    )
+    assert daemon.post("/", "a=1", FORM).json() == ["null", 1]
+    assert daemon.post("/", "a=1&b=2&c=3&d=4&e=5", FORM).json() == ["resource (closed)", 3]
