@@ -33,8 +33,11 @@ void url_rewriting::trade() noexcept {
     }
     ++held;
   }
-  if (auto* sid = live_sid())
-    std::swap(*sid, sid_);
+  // The rest of that zval holds the constant's flags.
+  if (auto* sid = live_sid()) {
+    auto* incoming = std::exchange(sid_, Z_STR_P(sid));
+    ZVAL_STR(sid, incoming);
+  }
 }
 
 void url_rewriting::release() {

@@ -12,8 +12,6 @@ namespace troupe::php {
 
 class url_rewriting {
 public:
-  url_rewriting() noexcept { ZVAL_EMPTY_STRING(&sid_); }
-
   void trade() noexcept;
 
   /// Acts on the thread's side.
@@ -21,7 +19,7 @@ public:
 
 private:
   std::array<url_adapt_state_ex_t, 2> rewriters_{};
-  zval sid_{};
+  zend_string* sid_ = ZSTR_EMPTY_ALLOC();
 };
 
 } // namespace troupe::php

@@ -172,7 +172,7 @@ def test_user_ini_files_apply_from_the_root_down(serve):
         {
             ".user.ini": "precision=5\nuser_agent=root\n",
             "a.php": script,
-            "sub/.user.ini": "\ufeffprecision = 7\r\n\r\npost_max_size=2\r\n",
+            "sub/.user.ini": "\ufeffprecision = 7\r\n\r\nvariables_order=GS\r\n",
             "sub/a.php": script,
         }
     )

@@ -8,7 +8,7 @@ from harness.program import PROJECT, TROUPE, environment, php_prefix
 DESCRIBE = r"""<?php
 function signature(ReflectionFunctionAbstract $f): array {
     return [(string) $f->getReturnType(), array_map(fn ($p) => [
-        $p->name, (string) $p->getType(), $p->isOptional(), $p->isVariadic(), $p->isPassedByReference(),
+        $p->name, str_replace('iterable', 'Traversable|array', (string) $p->getType()), $p->isOptional(), $p->isVariadic(), $p->isPassedByReference(),
     ], $f->getParameters()), $f instanceof ReflectionMethod ? $f->getModifiers() : 0];
 }
 
