@@ -45,16 +45,6 @@ bool is_host(const std::string& host) {
   return host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") == std::string::npos;
 }
 
-bool read_address(std::string& member, std::string_view text) {
-  const auto colon = text.rfind(':');
-  const auto host = colon == std::string::npos ? "127.0.0.1" : lower_case(text.substr(0, colon));
-  const auto port = parse_count(text.substr(colon + 1));
-  if (!is_host(host) || !port || *port > UINT16_MAX)
-    return false;
-  member = host + ':' + std::to_string(*port);
-  return true;
-}
-
 /// Symbolic links are kept, except that only the disk knows where `..` leads after one.
 fs::path resolve(const fs::path& base, const std::string& text) {
   auto path = base / text;
@@ -65,6 +55,21 @@ fs::path resolve(const fs::path& base, const std::string& text) {
   }
   path = path.lexically_normal();
   return path.has_filename() ? path : path.parent_path();
+}
+
+bool read_address(std::string& member, const written& value) {
+  const std::string_view text = value.text;
+  if (const std::string prefix = "unix:"; text.starts_with(prefix)) {
+    member = prefix + resolve(value.directory, value.text.substr(prefix.size())).string();
+    return text != prefix;
+  }
+  const auto colon = text.rfind(':');
+  const auto host = colon == std::string::npos ? "127.0.0.1" : lower_case(text.substr(0, colon));
+  const auto port = parse_count(text.substr(colon + 1));
+  if (!is_host(host) || !port || *port > UINT16_MAX)
+    return false;
+  member = host + ':' + std::to_string(*port);
+  return true;
 }
 
 std::vector<std::string> items_of(const written& value) {
@@ -154,8 +159,8 @@ field as::duration(milliseconds& member, milliseconds least, milliseconds variab
 }
 
 field as::address(std::string& member) {
-  return textual(member, "HOST:PORT, [IPV6]:PORT or PORT (0 to 65535)",
-                 [&member](const written& value) { return read_address(member, value.text); });
+  return textual(member, "HOST:PORT, [IPV6]:PORT, unix:PATH or PORT (0 to 65535)",
+                 [&member](const written& value) { return read_address(member, value); });
 }
 
 field as::address_or_off(std::string& member) {
@@ -164,7 +169,7 @@ field as::address_or_off(std::string& member) {
   result.read = [&member](const written& value) {
     member.clear();
     bool on = true;
-    return read_address(member, value.text) || (flag(on).read(value) && !on);
+    return read_address(member, value) || (flag(on).read(value) && !on);
   };
   result.show = [&member] { return written{.text = member.empty() ? "off" : member}; };
   return result;

@@ -1,10 +1,27 @@
 #include "config/table.hpp"
 
 #include "config/processors.hpp"
+#include "config/text.hpp"
 
 #include <algorithm>
 
 namespace troupe {
+
+namespace {
+
+field codings(std::vector<std::string>& member) {
+  auto result = as::list(member, "br, zstd and gzip; or off", [](std::string& name) {
+    name = lower_case(name);
+    return name == "br" || name == "zstd" || name == "gzip";
+  });
+  result.read = [read_list = result.read](const written& value) {
+    bool on = true;
+    return read_list(as::flag(on).read(value) && !on ? written{} : value);
+  };
+  return result;
+}
+
+} // namespace
 
 std::vector<setting> settings_table(settings& config) {
   using namespace std::chrono_literals;
@@ -44,6 +61,17 @@ std::vector<setting> settings_table(settings& config) {
      "A request's body. More gets 413. PHP's `post_max_size` applies as well."},
     {"http.buffer_bytes", "RESPONSE_BUFFER_BYTES", as::size(http.buffer_bytes, 0, gib), "1MiB",
      "A request or response body past this size goes to a temporary file."},
+    {"http.spool_max_bytes", "RESPONSE_SPOOL_MAX_BYTES",
+     as::size(http.spool_max_bytes, 0, 1024 * gib), "1GiB",
+     "The temporary files of all responses together. A response that needs more gets 503."},
+    {"http.compression", "COMPRESSION_ENCODINGS", codings(http.compression), "br,zstd,gzip",
+     "The encodings that responses may get, the most preferred first, or `off`."},
+    {"http.tls_cert", "TLS_CERT", as::optional_path(http.tls_cert), "",
+     "A PEM file with the certificate, then its chain. With it, the site speaks only HTTPS."},
+    {"http.tls_key", "TLS_KEY", as::optional_path(http.tls_key), "",
+     "A PEM file with the certificate's private key."},
+    {"http.tls_min_version", "TLS_MIN_VERSION", as::choice(http.tls_min_version, {"1.2", "1.3"}),
+     "1.2", "The oldest version of TLS that a client may use."},
     {"http.header_timeout", "HEADER_TIMEOUT_SECONDS",
      as::duration(http.header_timeout, 1ms, 1s), "5s",
      "How long a client may take to send a request's headers."},

@@ -1,5 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ENCODERS REQUIRED IMPORTED_TARGET zlib libbrotlienc libzstd)
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
 # The files at the top are the program, which needs PHP. The folders are a library that does not.
@@ -8,7 +11,8 @@ file(GLOB program_sources CONFIGURE_DEPENDS *.cpp)
 troupe_layer(daemon EXCEPT ${program_sources})
 target_link_libraries(troupe_daemon
   PUBLIC troupe_actors
-  PRIVATE Boost::url nlohmann_json::nlohmann_json ${PROMETHEUS_CORE})
+  PRIVATE Boost::url nlohmann_json::nlohmann_json ${PROMETHEUS_CORE} OpenSSL::SSL
+          PkgConfig::ENCODERS)
 
 if(PHP_CONFIG)
   add_executable(troupe ${program_sources})

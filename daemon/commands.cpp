@@ -54,6 +54,7 @@ public:
 
   /// The listeners come first, so that a busy port is found before any application code runs.
   void boot() {
+    require(public_.load_certificate());
     require(public_.bind(), "http.listen: ");
     if (internal_)
       require(internal_->http().bind(), "internal.listen: ");
@@ -65,7 +66,8 @@ public:
                  TROUPE_VERSION, php::version(), config_.php.worker_mode ? "worker" : "classic",
                  config_.php.workers, config_.async.workers);
     public_.start();
-    spdlog::info("listening on http://{}", public_.address());
+    spdlog::info("listening on {}://{}", config_.http.tls_cert.empty() ? "http" : "https",
+                 public_.address());
     if (internal_) {
       internal_->http().start();
       spdlog::info("internal server on http://{}", internal_->http().address());

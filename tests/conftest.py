@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("harness")
 from harness.daemon import Daemon  # noqa: E402
 from harness.phpt import PhptFile  # noqa: E402
 from harness.program import ENGINES  # noqa: E402
+from harness.tls import Certificate  # noqa: E402
 
 
 def pytest_collect_file(parent, file_path):
@@ -25,6 +26,11 @@ def engine(request):
 def mode(request):
     """Asking for this runs the test in both modes; `app` follows it."""
     return request.param
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    return Certificate(tmp_path_factory.mktemp("tls"))
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 #include "actors/workers/spool.hpp"
 
+#include "actors/workers/spool_ledger.hpp"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 namespace troupe {
 
 void spool::closer::operator()(std::FILE* file) const noexcept {
+  spool_ledger::strike(fileno(file));
   std::ignore = std::fclose(file);
 }
 

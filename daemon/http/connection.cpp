@@ -18,7 +18,7 @@ constexpr int client_closed_request = 499;
 
 connection::connection(io_thread& home, accepted_client client)
     : home_{home}, client_{std::move(client)}, socket_{home.executor()}, reader_{home.config()},
-      outbox_{client_.socket.get()}, timer_{home.executor()} {}
+      wire_{client_.socket.get()}, outbox_{wire_}, timer_{home.executor()} {}
 
 void connection::start() {
   boost::system::error_code error;
@@ -26,6 +26,8 @@ void connection::start() {
   if (error)
     return close();
   std::ignore = client_.socket.release();
+  if (client_.tls && !wire_.accept_tls(client_.tls))
+    return close();
   expire_after(home_.config().header_timeout);
   watch_input();
 }
@@ -80,6 +82,7 @@ void connection::close_if_idle() {
 
 void connection::linger() {
   state_ = state::lingering;
+  wire_.end_tls();
   shutdown(socket_.native_handle(), SHUT_WR);
   backlog_.clear();
   backlog_used_ = 0;
@@ -104,6 +107,9 @@ void connection::close() {
     home_.handler().abandon(exchange_);
 
   exchange_.reset();
+  if (!unfinished)
+    wire_.end_tls();
+  compressing_.reset();
   outbox_.clear();
   timer_.cancel();
   boost::system::error_code ignored;

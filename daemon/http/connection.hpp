@@ -9,6 +9,7 @@
 /// Lifetime: held by that thread until it closes, and by the waits that it has begun.
 #pragma once
 
+#include "daemon/http/compressed_body.hpp"
 #include "daemon/http/inbox.hpp"
 #include "daemon/http/io_thread.hpp"
 #include "daemon/http/outbox.hpp"
@@ -41,7 +42,7 @@ private:
     /// The handler has the request, and nothing of the answer has come.
     handling,
     streaming,
-    /// The whole answer is in the outbox. Next comes `idle` or `lingering`.
+    /// The whole answer is in the outbox, or in `compressing_`. Next comes `idle` or `lingering`.
     flushing,
     /// Closing on unread input would reset the connection, and could cost the client the answer.
     lingering,
@@ -62,6 +63,9 @@ private:
   // connection_output.cpp
   void answer_refusal(refusal reason);
   std::string_view begin_answer(const response_head& head, std::optional<std::size_t> body_size);
+  void send_whole(const response_head& head, payload&& body);
+  void send_compressed(response_head& head, payload&& body, std::string_view coding);
+  void send_compressed_slice();
   void send_chunk(payload&& chunk);
   void cut_stream();
   void send(std::string_view before, payload&& body = {}, std::string_view after = {});
@@ -83,7 +87,9 @@ private:
   accepted_client client_;
   io_socket socket_;
   request_reader reader_;
+  wire wire_;
   outbox outbox_;
+  std::unique_ptr<compressed_body> compressing_;
   state state_ = state::idle;
 
   std::shared_ptr<http_exchange> exchange_;
@@ -101,6 +107,7 @@ private:
 
   bool awaits_input_ = false;
   bool awaits_room_ = false;
+  bool awaits_room_to_read_ = false;
   bool awaits_reset_ = false;
 
   /// The timer may ring before the deadline, and is then set again. So moving the deadline

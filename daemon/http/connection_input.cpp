@@ -2,9 +2,7 @@
 
 #include "daemon/http/connection.hpp"
 
-#include <sys/socket.h>
-
-#include <cerrno>
+#include <utility>
 
 namespace troupe {
 
@@ -21,14 +19,16 @@ void connection::watch_input() {
 
 void connection::receive() {
   const auto buffer = home_.read_buffer();
-  const auto count = recv(socket_.native_handle(), buffer.data(), buffer.size(), 0);
-  if (count < 0 && errno != EAGAIN && errno != EINTR)
+  const auto [what, count] = wire_.read(buffer);
+  if (what == wire::status::failed)
     return close();
+  if (what == wire::status::needs_room)
+    return wait(io_socket::wait_write, awaits_room_to_read_, &connection::receive);
 
-  if (count == 0) {
+  if (what == wire::status::ended) {
     on_end_of_input();
   } else if (count > 0 && state_ != state::lingering) {
-    std::string_view input{buffer.data(), static_cast<std::size_t>(count)};
+    std::string_view input{buffer.data(), count};
     const bool in_place = reading() && backlog_.empty();
     if (in_place)
       read_request(input);
@@ -103,6 +103,10 @@ void connection::begin_request() {
   request.server_address = client_.local_address;
   request.remote_address = client_.remote_address;
   request.remote_port = client_.remote_port;
+  if (wire_.secure()) {
+    request.secure = true;
+    request.port = 443;
+  }
   reader_.begin(request);
 }
 

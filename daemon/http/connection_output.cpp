@@ -2,8 +2,9 @@
 
 #include "daemon/http/connection.hpp"
 
+#include "daemon/http/content_coding.hpp"
+
 #include <fmt/core.h>
-#include <sys/socket.h>
 
 #include <utility>
 
@@ -17,9 +18,12 @@ void connection::take(reply&& message) {
   case reply::kind::refusal:
     return answer_refusal(message.reason);
   case reply::kind::whole: {
-    const auto head = begin_answer(message.head, message.body.size());
+    const auto coding = negotiate_coding(home_.config().compression, exchange_->request,
+                                         message.head, message.body.size());
     state_ = state::flushing;
-    return send(head, framing_.has_body ? std::move(message.body) : payload{});
+    if (coding.empty())
+      return send_whole(message.head, std::move(message.body));
+    return send_compressed(message.head, std::move(message.body), coding);
   }
   case reply::kind::stream_head:
     state_ = state::streaming;
@@ -59,6 +63,43 @@ std::string_view connection::begin_answer(const response_head& head,
   return std::string_view{text}.substr(std::exchange(probed_, false) ? 1 : 0);
 }
 
+void connection::send_whole(const response_head& head, payload&& body) {
+  const auto text = begin_answer(head, body.size());
+  send(text, framing_.has_body ? std::move(body) : payload{});
+}
+
+void connection::send_compressed(response_head& head, payload&& body, std::string_view coding) {
+  if (const auto size = body.size(); size <= compressed_body::slice_bytes) {
+    compressed_body whole{coding, std::move(body)};
+    auto packed = whole.next();
+    if (!packed || packed->size() >= size)
+      return send_whole(head, whole.take_original());
+    declare_coding(head, coding);
+    return send_whole(head, std::move(*packed));
+  }
+
+  // The length is not known ahead, and HTTP/1.0 has no chunks to do without it.
+  if (exchange_->request.version == 10 || !compressed_body::has_room())
+    return send_whole(head, std::move(body));
+  declare_coding(head, coding);
+  const auto text = begin_answer(head, std::nullopt);
+  if (framing_.has_body)
+    compressing_ = std::make_unique<compressed_body>(coding, std::move(body));
+  send(text);
+}
+
+void connection::send_compressed_slice() {
+  auto slice = compressing_->next();
+  if (!slice)
+    return close();
+  if (slice->size() == 0)
+    return send({});
+  if (compressing_->finished())
+    compressing_.reset();
+  const auto size_line = fmt::format("{:x}\r\n", slice->size());
+  send(size_line, std::move(*slice), compressing_ ? "\r\n" : "\r\n0\r\n\r\n");
+}
+
 void connection::send_chunk(payload&& chunk) {
   // An empty chunk would mark the end of the stream.
   if (!framing_.has_body || chunk.size() == 0)
@@ -72,8 +113,7 @@ void connection::send_chunk(payload&& chunk) {
 void connection::cut_stream() {
   // Chunks that stop short of the last one show the cut. Without chunks, only a reset does.
   if (framing_.has_body && !framing_.chunked) {
-    const ::linger reset{.l_onoff = 1, .l_linger = 0};
-    setsockopt(socket_.native_handle(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+    wire_.reset_on_close();
     input_ended_ = true;
   }
   framing_.keep_alive = false;
@@ -91,13 +131,16 @@ void connection::send(std::string_view before, payload&& body, std::string_view 
 }
 
 void connection::resume_output() {
-  on_written(outbox_.resume());
+  if (compressing_ && outbox_.empty())
+    send_compressed_slice();
+  else
+    on_written(outbox_.resume());
 }
 
 void connection::on_written(outbox::outcome result) {
   if (result == outbox::outcome::failed) {
     close();
-  } else if (result == outbox::outcome::waiting) {
+  } else if (result == outbox::outcome::waiting || compressing_) {
     expire_after(home_.config().write_timeout);
     wait(io_socket::wait_write, awaits_room_, &connection::resume_output);
   } else if (state_ == state::flushing) {

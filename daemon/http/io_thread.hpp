@@ -8,6 +8,7 @@
 #include "daemon/http/handler.hpp"
 #include "daemon/http/inbox.hpp"
 #include "daemon/http/tally.hpp"
+#include "daemon/http/tls_context.hpp"
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
@@ -36,6 +37,8 @@ struct accepted_client {
   std::string local_address;
   std::string remote_address;
   std::uint16_t remote_port = 0;
+  /// Null for plain HTTP.
+  tls_context tls{};
 };
 
 class io_thread {

@@ -16,6 +16,7 @@ namespace {
 namespace ip = boost::asio::ip;
 
 constexpr std::chrono::milliseconds retry_delay{100};
+constexpr std::string_view unix_prefix = "unix:";
 constexpr int accepts_per_turn = 64;
 
 ip::tcp::endpoint local_endpoint(int socket) {
@@ -32,6 +33,14 @@ std::string spell(const ip::address& address) {
   return address.to_string();
 }
 
+accepted_client describe(descriptor client, const ip::tcp::endpoint& remote) {
+  // The client of a Unix socket is on this machine, and scripts expect an IP address.
+  if (remote.data()->sa_family == AF_UNIX)
+    return {std::move(client), "127.0.0.1", "127.0.0.1"};
+  auto local = spell(local_endpoint(client.get()).address());
+  return {std::move(client), std::move(local), spell(remote.address()), remote.port()};
+}
+
 bool enable(int socket, int level, int option) {
   const int on = 1;
   return setsockopt(socket, level, option, &on, sizeof on) == 0;
@@ -44,6 +53,9 @@ listener::listener(io_thread& home, std::function<void(accepted_client)> on_clie
       on_client_{std::move(on_client)}, socket_{home.executor()}, retry_{home.executor()} {}
 
 std::optional<std::string> listener::bind(const std::string& address) {
+  if (address.starts_with(unix_prefix))
+    return bind_unix(address.substr(unix_prefix.size()));
+
   const auto wanted = parse_authority(address);
   if (!wanted || !wanted->port)
     return "expected HOST:PORT or [IPV6]:PORT";
@@ -76,6 +88,17 @@ std::optional<std::string> listener::bind(const std::string& address) {
   return std::nullopt;
 }
 
+std::optional<std::string> listener::bind_unix(const std::string& path) {
+  descriptor opened{socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  if (auto why = file_.bind(opened.get(), path))
+    return why;
+  if (listen(opened.get(), SOMAXCONN) != 0)
+    return std::generic_category().message(errno);
+  address_ = std::string{unix_prefix} + path;
+  socket_.assign(opened.release());
+  return std::nullopt;
+}
+
 void listener::accept() {
   if (!socket_.is_open())
     return;
@@ -90,8 +113,7 @@ void listener::accept() {
         accept4(socket_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC)};
     if (client) {
       ++clients_;
-      auto local = spell(local_endpoint(client.get()).address());
-      on_client_({std::move(client), std::move(local), spell(remote.address()), remote.port()});
+      on_client_(describe(std::move(client), remote));
     } else if (errno == EAGAIN) {
       break;
     } else if (errno != ECONNABORTED && errno != EINTR) {
@@ -124,6 +146,7 @@ void listener::release() {
 
 void listener::close() {
   boost::system::error_code ignored;
+  file_.remove();
   socket_.close(ignored);
   retry_.cancel();
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "daemon/http/io_thread.hpp"
+#include "daemon/http/socket_file.hpp"
 
 #include <atomic>
 #include <cstddef>
@@ -30,6 +31,7 @@ public:
   void close();
 
 private:
+  std::optional<std::string> bind_unix(const std::string& path);
   void stall();
   void resume();
 
@@ -37,6 +39,7 @@ private:
   std::function<void(accepted_client)> on_client_;
   io_socket socket_;
   io_timer retry_;
+  socket_file file_;
   std::string address_;
   std::atomic<std::size_t> clients_ = 0;
   bool stalled_ = false;

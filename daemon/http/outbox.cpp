@@ -13,6 +13,7 @@ namespace {
 
 /// The most of a file that goes out before the thread's other connections get their turn.
 constexpr std::size_t file_bytes_per_turn = std::size_t{1} << 20U;
+constexpr int records_per_turn = 16;
 
 ssize_t send_parts(int socket, const std::array<std::string_view, 3>& parts, std::size_t skip,
                    int flags) {
@@ -31,6 +32,13 @@ ssize_t send_parts(int socket, const std::array<std::string_view, 3>& parts, std
 }
 
 } // namespace
+
+bool payload::read(std::size_t offset, std::span<char> into) const {
+  if (!file.file)
+    return bytes.read(offset, into) == into.size();
+  const auto from = static_cast<off_t>(file.offset + offset);
+  return std::cmp_equal(pread(file.file.get(), into.data(), into.size(), from), into.size());
+}
 
 outbox::outcome outbox::send(std::string_view before, payload body, std::string_view after) {
   std::size_t sent = 0;
@@ -52,6 +60,10 @@ outbox::outcome outbox::resume() {
 
 outbox::outcome outbox::write(std::string_view before, const payload& body, std::string_view after,
                               std::size_t& sent) const {
+  if (wire_.secure())
+    return write_records(before, body, after, sent);
+
+  const int socket = wire_.socket();
   const int file = body.file.file ? body.file.file.get() : body.bytes.file();
   const auto body_end = before.size() + body.size();
   const auto total = body_end + after.size();
@@ -61,16 +73,16 @@ outbox::outcome outbox::write(std::string_view before, const payload& body, std:
     auto goal = total;
     ssize_t count = 0;
     if (file < 0 || body.size() == 0) {
-      count = send_parts(socket_, {before, body.bytes.memory(), after}, sent, 0);
+      count = send_parts(socket, {before, body.bytes.memory(), after}, sent, 0);
     } else if (sent < before.size()) {
       goal = before.size();
-      count = send_parts(socket_, {before}, sent, MSG_MORE);
+      count = send_parts(socket, {before}, sent, MSG_MORE);
     } else if (sent < body_end) {
       goal = body_end;
       auto offset = static_cast<off_t>(body.file.offset + sent - before.size());
-      count = sendfile(socket_, file, &offset, std::min(body_end - sent, file_bytes_per_turn));
+      count = sendfile(socket, file, &offset, std::min(body_end - sent, file_bytes_per_turn));
     } else {
-      count = send_parts(socket_, {after}, sent - body_end, 0);
+      count = send_parts(socket, {after}, sent - body_end, 0);
     }
 
     // Zero means that the file has shrunk, so the promised length cannot be kept.
@@ -79,6 +91,37 @@ outbox::outcome outbox::write(std::string_view before, const payload& body, std:
     sent += static_cast<std::size_t>(count);
     if (sent < goal)
       return outcome::waiting;
+  }
+  return outcome::sent;
+}
+
+/// A record depends on `sent` alone, so one that had to wait is made again just the same.
+outbox::outcome outbox::write_records(std::string_view before, const payload& body,
+                                      std::string_view after, std::size_t& sent) const {
+  thread_local std::array<char, wire::record_bytes> record;
+  const auto body_end = before.size() + body.size();
+
+  for (int turn = 0; sent < body_end + after.size(); ++turn) {
+    if (turn == records_per_turn)
+      return outcome::waiting;
+
+    std::span<char> room{record};
+    const auto reached = [&] { return sent + record.size() - room.size(); };
+    if (reached() < before.size())
+      room = room.subspan(before.copy(room.data(), room.size(), reached()));
+    if (!room.empty() && reached() < body_end) {
+      const auto part = room.first(std::min(room.size(), body_end - reached()));
+      if (!body.read(reached() - before.size(), part))
+        return outcome::failed;
+      room = room.subspan(part.size());
+    }
+    if (!room.empty())
+      room = room.subspan(after.copy(room.data(), room.size(), reached() - body_end));
+
+    const auto [what, count] = wire_.write_record({record.data(), reached() - sent});
+    if (what != wire::status::moved)
+      return what == wire::status::needs_room ? outcome::waiting : outcome::failed;
+    sent += count;
   }
   return outcome::sent;
 }

@@ -4,11 +4,13 @@
 
 #include "actors/workers/spool.hpp"
 #include "daemon/http/handler.hpp"
+#include "daemon/http/wire.hpp"
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -41,6 +43,9 @@ struct payload {
   receipt written{};
 
   [[nodiscard]] std::size_t size() const noexcept { return file.file ? file.size : bytes.size(); }
+
+  /// Fills `into` from `offset` on. False means that the file has shrunk, or cannot be read.
+  [[nodiscard]] bool read(std::size_t offset, std::span<char> into) const;
 };
 
 class outbox {
@@ -52,7 +57,7 @@ public:
     failed,
   };
 
-  explicit outbox(int socket) noexcept : socket_{socket} {}
+  explicit outbox(wire& to) noexcept : wire_{to} {}
 
   /// Sends the three parts, with one system call if the body is in memory. `before` is copied
   /// only if it has to wait; `after` must be a constant.
@@ -74,8 +79,10 @@ private:
 
   outcome write(std::string_view before, const payload& body, std::string_view after,
                 std::size_t& sent) const;
+  outcome write_records(std::string_view before, const payload& body, std::string_view after,
+                        std::size_t& sent) const;
 
-  int socket_;
+  wire& wire_;
   std::list<parcel> waiting_;
 };
 

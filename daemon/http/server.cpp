@@ -17,6 +17,7 @@ struct http_server::parts {
   parts(http_settings wanted, http_handler& handler)
       : config{std::move(wanted)}, threads{make_threads(handler)},
         door{threads.front(), [this](accepted_client client) {
+               client.tls = tls;
                threads[next_thread++ % threads.size()].adopt(std::move(client));
              }} {}
 
@@ -31,6 +32,8 @@ struct http_server::parts {
   /// The first one also accepts, and deals the clients out in turn.
   std::deque<io_thread> threads;
   std::size_t next_thread = 0;
+  /// Belongs to the thread that accepts.
+  tls_context tls;
   listener door;
   state now = state::not_running;
 };
@@ -40,6 +43,15 @@ http_server::http_server(const http_settings& config, http_handler& handler)
 
 http_server::~http_server() {
   finish({});
+}
+
+std::optional<std::string> http_server::load_certificate() {
+  auto loaded = load_tls_context(parts_->config);
+  if (const auto* why = std::get_if<std::string>(&loaded))
+    return *why;
+  boost::asio::post(parts_->threads.front().executor(),
+                    [this, tls = std::get<tls_context>(loaded)] { parts_->tls = tls; });
+  return std::nullopt;
 }
 
 std::optional<std::string> http_server::bind() {

@@ -24,7 +24,11 @@ public:
   http_server& operator=(const http_server&) = delete;
   ~http_server();
 
-  /// Listens on `config.listen`: `HOST:PORT` or `[IPV6]:PORT`. Returns why not, in one line.
+  /// Reads the certificate and its key, if there are any, for the clients that come from now on.
+  /// Returns why not, in one line; the former ones then stay in use.
+  [[nodiscard]] std::optional<std::string> load_certificate();
+
+  /// Listens on `config.listen`: `HOST:PORT`, `[IPV6]:PORT` or `unix:PATH`. Returns why not.
   /// Clients wait in the kernel's backlog until `start`.
   [[nodiscard]] std::optional<std::string> bind();
 

@@ -1,5 +1,6 @@
 #include "php_bridge/engine/response.hpp"
 
+#include "actors/workers/spool_ledger.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"
@@ -73,9 +74,11 @@ void response::write(std::string_view output) {
   if (client_.client_gone && !is_streaming())
     return notice_lost_client(!home_.common().config.php.worker_mode);
 
-  if (!body_.append(output)) {
+  const bool kept = body_.append(output);
+  if (!kept || !spool_ledger::enter(body_, home_.common().config.http.spool_max_bytes)) {
     spdlog::error("request {}: cannot buffer the response: {}", client_.request.id,
-                  std::generic_category().message(errno));
+                  kept ? "responses have filled http.spool_max_bytes"
+                       : std::generic_category().message(errno));
     head_ = {.status = 503, .reason = {}, .headers = {}};
     body_ = {};
     cut_short_ = true;

@@ -63,8 +63,8 @@ class Daemon:
         self.internal_address = self._logged_address("internal server on")
 
     def _logged_address(self, words):
-        found = self.wait_for_log(words + r" http://\[?(\S+?)\]?:(\d+)\D")
-        return found[1], int(found[2])
+        found = self.wait_for_log(words + r" https?://(?:unix:(/[^\s\"]+)[\s\"]|\[?([\w.:]+)\]?:(\d+)\D)")
+        return found[1] or (found[2], int(found[3]))
 
     def terminate(self):
         """Begins the shutdown, and returns at once."""
@@ -103,8 +103,8 @@ class Daemon:
 
     # Requests
 
-    def connect(self):
-        self._connections.append(Connection(self.address))
+    def connect(self, tls=None):
+        self._connections.append(Connection(self.address, tls))
         return self._connections[-1]
 
     def request(self, method, path, headers=None, body=None):

@@ -170,3 +170,20 @@ def test_requests_are_counted(app):
     }
     metrics = daemon.metrics()
     assert {name: metrics.get(name) for name in expected} == expected
+
+
+def test_no_stream_can_break_the_framing(app, mode):
+    code = """
+        header($_GET['h']);
+        echo 'one'; oxphp_stream_flush(); oxphp_stream_flush(); echo 'two';"""
+    client = app(code).connect()
+    for line, body in {
+        "Content-Length:2": "onetwo",
+        "Content-Length:99": "onetwo",
+        "Transfer-Encoding:gzip": "onetwo",
+        "HTTP/1.1+204+None": "",
+        "HTTP/1.1+304+Same": "",
+        "HTTP/1.1+101+Switch": "onetwo",
+    }.items():
+        assert client.request("GET", f"/?h={line}").text == body, line
+        assert client.request("HEAD", "/?h=A:b").status == 200
