@@ -53,7 +53,7 @@ private:
     PG(during_request_startup) = true;
     php_output_activate();
     sapi_activate();
-    if (PG(expose_php))
+    if (PG(expose_php) && !SG(headers_sent))
       sapi_add_header_ex(ZEND_STRL(SAPI_PHP_VERSION_HEADER), true, true);
     if (PG(output_buffering))
       php_output_start_user(nullptr, PG(output_buffering) > 1 ? PG(output_buffering) : 0,
