@@ -21,6 +21,8 @@ public:
 
   void wake() noexcept override;
 
+  [[nodiscard]] private_state& state() noexcept { return state_; }
+
 protected:
   /// Its whole life, on the fiber. Each call into the engine must be a `step`.
   virtual void run() = 0;
@@ -35,8 +37,6 @@ protected:
     while (EG(exception) || ZEND_HAS_OOM() || CG(unclean_shutdown))
       recover(home());
   }
-
-  [[nodiscard]] private_state& state() noexcept { return state_; }
 
 private:
   void pause() override;

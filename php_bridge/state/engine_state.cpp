@@ -64,6 +64,10 @@ void engine_state::trade() noexcept {
                basic.strtok_last, basic.strtok_len, basic.last_http_headers);
 
   std::swap(lineno_override_, executor.lineno_override);
+  trade_heritage();
+}
+
+void engine_state::trade_heritage() noexcept {
   std::swap(timezone_, date_state().timezone);
   std::swap(directory_, directory_state());
 }
@@ -77,6 +81,20 @@ void engine_state::announce_directory() const {
 void engine_state::inherit() const {
   date_state().timezone = timezone_ ? estrdup(timezone_) : nullptr;
   directory_state() = {estrndup(directory_.cwd, directory_.cwd_length), directory_.cwd_length};
+}
+
+void engine_state::inherit_again() const {
+  if (date_state().timezone)
+    efree(date_state().timezone);
+  efree(directory_state().cwd);
+  inherit();
+  tell_opcache_of_directory();
+  inherit_error_level();
+}
+
+void engine_state::inherit_error_level() {
+  const auto* level = zend_ini_str_ex(ZEND_STRL("error_reporting"), false, nullptr);
+  EG(error_reporting) = level ? static_cast<int>(ZEND_ATOL(ZSTR_VAL(level))) : E_ALL;
 }
 
 void engine_state::release() {

@@ -26,6 +26,13 @@ public:
   void inherit() const;
   static void release();
 
+  /// Trades only what `inherit` copies.
+  void trade_heritage() noexcept;
+  void inherit_again() const;
+
+  /// The engine keeps the level with each fiber, so only its ini value outlives one.
+  static void inherit_error_level();
+
 private:
   zend_long lineno_override_ = -1;
   char* timezone_ = nullptr;

@@ -88,6 +88,11 @@ void ini_changes::leave() {
   });
 }
 
+void ini_changes::bequeath() {
+  if (EG(modified_ini_directives))
+    commit_base();
+}
+
 void ini_changes::restore_base() {
   if (before_base.empty())
     return;

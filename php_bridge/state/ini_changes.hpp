@@ -13,6 +13,9 @@ public:
   void enter();
   void leave();
 
+  /// What the running fiber has changed so far joins the base.
+  static void bequeath();
+
   /// What the worker script has changed becomes the base that requests return to. This tells the
   /// engine of those changes again, and must come before the engine request ends.
   static void restore_base();

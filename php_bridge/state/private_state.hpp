@@ -50,11 +50,31 @@ public:
     if (web_) {
       web_->session.inherit();
       web_->zlib.inherit();
+    } else {
+      engine_state::inherit_error_level();
     }
   }
 
   /// Apart from `begin`, so that a warning about the request's own form reaches no handler.
   void inherit_handlers() const { handlers_.inherit(); }
+
+  /// What the fiber has set so far becomes what every later one on the thread starts from.
+  void bequeath() {
+    ini_changes::bequeath();
+    engine_.trade_heritage();
+    handlers_.trade();
+    libraries_.trade();
+    inherit_again();
+  }
+
+  /// For a fiber that had begun, and run no PHP code, when another called `bequeath`.
+  void inherit_again() const {
+    engine_.inherit_again();
+    handlers::release();
+    handlers_.inherit();
+    libraries::release();
+    libraries_.inherit();
+  }
 
   /// Frees it all. Each part is a call of its own, since any may bail out.
   void end(auto step) {

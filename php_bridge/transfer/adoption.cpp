@@ -1,5 +1,6 @@
 #include "php_bridge/transfer/adoption.hpp"
 
+#include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/transfer/adopted_constants.hpp"
 #include "php_bridge/transfer/edits.hpp"
@@ -25,6 +26,7 @@ enum class condition : std::uint8_t {
 
 struct adopted_code {
   condition state = condition::fresh;
+  bool bootstrapped = false;
   /// How many segments of each chain are here.
   std::unordered_map<std::uint64_t, std::size_t> chains;
   std::unordered_map<std::string, class_entry> classes;
@@ -139,11 +141,20 @@ void promise(const manifest& segment) {
       pin(function.code);
 }
 
+/// Null outside a task.
+private_state* task_state() noexcept {
+  auto* const running = dynamic_cast<fiber_context*>(context::current());
+  return running && running->is_task() ? &running->state() : nullptr;
+}
+
 void run_bootstrap(const segments& added) {
   const auto& path = this_worker().common().config.async.bootstrap;
   if (path.empty())
     return;
   these_units().require(path.native());
+  if (auto* const state = task_state())
+    guarded([&] { state->bequeath(); });
+  here.bootstrapped = true;
   for (const auto* segment : added)
     for (const auto& type : segment->classes)
       find_declared(type);
@@ -247,7 +258,10 @@ adoption adopt(const manifest& newest) {
     return adoption::needs_fresh_thread;
   if (segments_here(newest.chain) >= newest.length)
     return adoption::done;
+  const bool is_early = !here.bootstrapped;
   const turn mine{here.adopting};
+  if (const auto* state = is_early && here.bootstrapped ? task_state() : nullptr)
+    guarded([&] { state->inherit_again(); });
   return adopt_in_turn(newest);
 }
 

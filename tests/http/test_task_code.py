@@ -227,6 +227,43 @@ def test_a_bad_bootstrap_rejects_each_task_with_the_cause(scripts, bootstrap, me
         assert message in daemon.get("/page.php").text
 
 
+def test_what_the_bootstrap_sets_lasts_for_the_thread(app, mode):
+    daemon = app(
+        """
+        $task = function () {
+            $seen = [ini_get('precision'), date_default_timezone_get(), error_reporting(), getcwd(),
+                set_error_handler(null), stream_context_get_options(stream_context_get_default())];
+            ini_set('precision', '3');
+            date_default_timezone_set('Europe/Oslo');
+            return $seen;
+        };
+        $tasks = [oxphp_async($task), oxphp_async($task)];
+        mark('dispatched');
+        echo json_encode(array_map('oxphp_async_await', $tasks));
+        """,
+        files={
+            "boot.php": """<?php
+                require getenv('GATES_PHP');
+                ini_set('precision', '7');
+                gate('boot');
+                date_default_timezone_set('Asia/Tokyo');
+                error_reporting(E_ERROR);
+                chdir('/usr');
+                set_error_handler('var_dump');
+                stream_context_set_default(['http' => ['timeout' => 3]]);
+                """,
+        },
+        settings=ONE_THREAD | {"async.bootstrap": "public/boot.php"},
+    )
+    client = daemon.begin("/")
+    daemon.reached("boot")
+    daemon.reached("dispatched")
+    daemon.open("boot")
+    expected = [["7", "Asia/Tokyo", 1, "/usr", "var_dump", {"http": {"timeout": 3}}]] * 2
+    assert client.response().json() == expected
+    assert daemon.get("/").json() == expected
+
+
 def test_a_preloaded_closure_runs(serve, tmp_path):
     preload = tmp_path / "preload.php"
     preload.write_text("<?php class Early { static function task() { return fn () => self::class; } }")
