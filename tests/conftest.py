@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.daemon import Daemon  # noqa: E402
+from harness.mariadb import running_mariadb  # noqa: E402
 from harness.phpt import PhptFile  # noqa: E402
 from harness.program import ENGINES  # noqa: E402
 from harness.tls import Certificate  # noqa: E402
@@ -77,3 +78,10 @@ def app(request, serve):
         )
 
     return start
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    """One server for the whole run, so each test makes a database of its own."""
+    with running_mariadb() as server:
+        yield server

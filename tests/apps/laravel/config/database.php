@@ -1,0 +1,6 @@
+<?php
+
+return [
+    'default' => 'main',
+    'connections' => ['main' => ['driver' => 'sqlite', 'database' => base_path('users.sqlite')]],
+];

@@ -1,0 +1,105 @@
+<?php
+
+namespace App;
+
+use Symfony\Component\DependencyInjection\Loader\Configurator\ContainerConfigurator;
+use Symfony\Component\HttpFoundation\{BinaryFileResponse, JsonResponse, Request, StreamedResponse};
+use Symfony\Component\Routing\Loader\Configurator\RoutingConfigurator;
+use Symfony\Component\Security\Core\Authentication\Token\UsernamePasswordToken;
+use Symfony\Component\Security\Core\User\InMemoryUser;
+
+require_once 'Symfony/Bundle/FrameworkBundle/autoload.php';
+require_once 'Symfony/Bundle/SecurityBundle/autoload.php';
+
+class Kernel extends \Symfony\Component\HttpKernel\Kernel
+{
+    use \Symfony\Bundle\FrameworkBundle\Kernel\MicroKernelTrait;
+
+    public function registerBundles(): iterable
+    {
+        yield new \Symfony\Bundle\FrameworkBundle\FrameworkBundle();
+        yield new \Symfony\Bundle\SecurityBundle\SecurityBundle();
+    }
+
+    public function getProjectDir(): string
+    {
+        return __DIR__;
+    }
+
+    protected function configureContainer(ContainerConfigurator $container): void
+    {
+        $container->extension('framework', [
+            'secret' => 'test',
+            'router' => ['utf8' => true],
+            'session' => ['storage_factory_id' => 'session.storage.factory.native', 'handler_id' => 'session.handler.native_file'],
+        ]);
+        $user = ['password' => 'none', 'roles' => ['ROLE_USER']];
+        $container->extension('security', [
+            'enable_authenticator_manager' => true,
+            'providers' => ['users' => ['memory' => ['users' => ['ann' => $user, 'bob' => $user]]]],
+            'firewalls' => ['main' => ['lazy' => true]],
+        ]);
+        $container->services()->alias('tokens', 'security.token_storage')->public();
+    }
+
+    protected function configureRoutes(RoutingConfigurator $routes): void
+    {
+        foreach (['json', 'login', 'me', 'upload', 'stream', 'file', 'dirty'] as $name) {
+            $routes->add($name, "/$name")->controller("kernel::$name");
+        }
+    }
+
+    public function json()
+    {
+        return new JsonResponse(['hello' => 'world']);
+    }
+
+    public function login(Request $request)
+    {
+        $user = new InMemoryUser($request->query->get('name', 'ann'), 'none', ['ROLE_USER']);
+        $this->container->get('tokens')->setToken(new UsernamePasswordToken($user, 'main', $user->getRoles()));
+        $request->getSession()->set('note', $user->getUserIdentifier());
+        return new JsonResponse();
+    }
+
+    public function me(Request $request)
+    {
+        require_once getenv('GATES_PHP');
+        $request->query->has('gate') && gate($request->query->get('gate'));
+        return new JsonResponse([
+            'user' => $this->container->get('tokens')->getToken()?->getUserIdentifier(),
+            'note' => $request->getSession()->get('note'),
+            'query' => $this->container->get('request_stack')->getMainRequest()->query->get('q'),
+        ]);
+    }
+
+    public function upload(Request $request)
+    {
+        return new JsonResponse([md5_file($request->files->get('file')->move(sys_get_temp_dir(), 'moved'))]);
+    }
+
+    public function stream(Request $request)
+    {
+        return new StreamedResponse(function () use ($request) {
+            echo 'one';
+            flush();
+            echo $request->query->get('q');
+        });
+    }
+
+    public function file()
+    {
+        return new BinaryFileResponse(__FILE__, headers: ['Content-Type' => 'text/plain']);
+    }
+
+    public function dirty(Request $request)
+    {
+        $response = $this->login($request);
+        return match ($request->query->get('end')) {
+            'return' => $response,
+            'exception' => throw new \RuntimeException('on purpose'),
+            'error' => throw new \Error('on purpose'),
+            'exit' => exit(),
+        };
+    }
+}

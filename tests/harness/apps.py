@@ -1,0 +1,79 @@
+"""Sets up the applications of tests/apps, on Debian's packages, and visits them."""
+
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from http.cookies import SimpleCookie
+from urllib.parse import urlencode
+
+from harness.client import Connection
+from harness.program import PROJECT
+
+APPS = PROJECT / "tests" / "apps"
+INI = {"include_path": ".:/usr/share/php", "error_reporting": "E_ALL & ~E_DEPRECATED"}
+ENV = {"ADAPTERS": PROJECT / "adapters"}
+ADMIN = {"log": "admin", "pwd": "a test password"}
+
+
+def copy_symfony(home):
+    """Each of these three returns the document root."""
+    shutil.copytree(APPS / "symfony", home, dirs_exist_ok=True)
+    return home / "public"
+
+
+def copy_laravel(home):
+    shutil.copytree(APPS / "laravel", home, dirs_exist_ok=True)
+    (home / "bootstrap" / "cache").mkdir()
+    with closing(sqlite3.connect(home / "users.sqlite")) as database:
+        database.executescript(
+            "CREATE TABLE users (id INTEGER PRIMARY KEY, name, password, remember_token);"
+            "INSERT INTO users (name) VALUES ('ann'), ('bob');"
+        )
+    return home / "public"
+
+
+def copy_wordpress(home, mariadb):
+    root = home / "public"
+    subprocess.run(["cp", "-rL", "/usr/share/wordpress", root], check=True)
+    shutil.copy(APPS / "wordpress" / "wp-config.php", root)
+    (home / "database-socket").write_text(str(mariadb.socket))
+    mariadb.query("DROP DATABASE IF EXISTS wordpress; CREATE DATABASE wordpress")
+    return root
+
+
+def install_wordpress(browser):
+    form = {"weblog_title": "Troupe", "user_name": ADMIN["log"], "admin_email": "admin@example.com"}
+    form |= {"admin_password": ADMIN["pwd"], "admin_password2": ADMIN["pwd"], "pw_weak": "on"}
+    answer = browser.submit("/wp-admin/install.php?step=2", form)
+    assert "Success!" in answer.text, answer.text
+
+
+class Browser:
+    """One user, who keeps cookies."""
+
+    def __init__(self, address, host="localhost"):
+        self.address, self.host, self.cookies = address, host, {}
+
+    def headers(self):
+        cookies = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
+        return {"Host": self.host} | ({"Cookie": cookies} if cookies else {})
+
+    def request(self, method, path, headers=None, body=None):
+        with Connection(self.address) as connection:
+            response = connection.request(method, path, self.headers() | (headers or {}), body)
+        for line in response.headers.get_all("Set-Cookie", []):
+            self.cookies |= {name: each.coded_value for name, each in SimpleCookie(line).items()}
+        return response
+
+    def get(self, path):
+        return self.request("GET", path)
+
+    def submit(self, path, form):
+        kind = {"Content-Type": "application/x-www-form-urlencoded"}
+        return self.request("POST", path, kind, urlencode(form))
+
+    def upload(self, path, name, content):
+        part = f'--cut\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
+        kind = {"Content-Type": "multipart/form-data; boundary=cut"}
+        return self.request("POST", path, kind, part.encode() + content + b"\r\n--cut--\r\n")

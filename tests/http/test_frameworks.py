@@ -1,0 +1,72 @@
+"""Symfony and Laravel in worker mode, through the adapters."""
+
+import hashlib
+
+import pytest
+from harness import apps
+from harness.apps import Browser
+
+NOBODY = {"user": None, "note": None, "query": None}
+ENDINGS = {"return": 200, "exception": 500, "error": 500, "exit": 200}
+
+
+@pytest.fixture
+def start(serve, tmp_path):
+    def start(framework, settings=None):
+        root = {"symfony": apps.copy_symfony, "laravel": apps.copy_laravel}[framework](tmp_path)
+        own = {"http.document_root": str(root), "php.entry": "worker.php", "php.worker_mode": True}
+        return serve(settings=own | (settings or {}), ini=apps.INI, env=apps.ENV)
+
+    return start
+
+
+@pytest.fixture(params=["symfony", "laravel"])
+def site(request, start):
+    return start(request.param)
+
+
+def test_concurrent_users_see_only_their_own_data(site):
+    ann, bob = Browser(site.address), Browser(site.address)
+    assert ann.get("/login?name=ann").status == bob.get("/login?name=bob").status == 200
+
+    first = site.begin("/me?q=a&gate=ann", ann.headers())
+    site.reached("ann")
+    others = [site.begin("/me?q=b", bob.headers()), site.begin("/me")]
+    site.wait_for_metric("oxphp_queue_depth", 2)
+    site.open("ann")
+    assert first.response().json() == {"user": "ann", "note": "ann", "query": "a"}
+    assert others[0].response().json() == {"user": "bob", "note": "bob", "query": "b"}
+    assert others[1].response().json() == NOBODY
+
+
+def test_nothing_of_a_user_outlives_a_request_however_it_ends(site):
+    bob = Browser(site.address)
+    bob.get("/login?name=bob")
+    for ending, status in ENDINGS.items():
+        assert site.get(f"/dirty?end={ending}&q=x").status == status, ending
+        assert site.get("/me").json() == NOBODY, ending
+        assert bob.get("/me").json() == {"user": "bob", "note": "bob", "query": None}, ending
+
+
+def test_uploads_streams_and_files(site):
+    for content in (b"first", bytes(range(256)) * 4000):
+        answer = Browser(site.address).upload("/upload", "a.bin", content)
+        assert answer.json() == [hashlib.md5(content).hexdigest()]
+        assert site.get(f"/stream?q={len(content)}").text == f"one{len(content)}"
+        part = site.get("/file", {"Range": "bytes=0-4"})
+        assert (part.status, part.text) == (206, "<?php")
+
+
+def test_laravel_returns_to_its_booted_state(start, tmp_path):
+    site = start("laravel")
+    for ending in ENDINGS:
+        site.get(f"/dirty?end={ending}")
+        assert site.get("/state").json() == ["clean", "en", "en", "en", {}, {}, None, [], 2, 1]
+    # Once for each request but the one that exits.
+    assert (tmp_path / "terminated").read_text() == "xxx"
+
+
+def test_a_task_runs_an_eloquent_query(start, tmp_path):
+    site = start("laravel", {"async.workers": 1, "async.bootstrap": str(tmp_path / "tasks.php")})
+    assert site.get("/task?id=1").json() == ["ann", "Asia/Tokyo"]
+    assert site.get("/task?id=2").json() == ["bob", "Asia/Tokyo"]
