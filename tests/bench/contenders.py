@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
+from harness import apps
 from harness.program import PATIENCE, TROUPE, environment, write_settings
 
 HERE = Path(__file__).resolve().parent
 PUBLIC = HERE / "public"
 SCRIPTS = HERE / "scripts"
+FPM_EXTENSIONS = "/usr/lib/php/20220829"
 INI = {"opcache.enable": "1", "opcache.enable_cli": "1", "opcache.file_update_protection": "0"}
 
 
@@ -39,8 +41,8 @@ def installed(path):
     return path
 
 
-def ini_options():
-    return [f"-d{name}={value}" for name, value in INI.items()]
+def ini_options(extra=None):
+    return [f"-d{name}={value}" for name, value in (INI | (extra or {})).items()]
 
 
 def php_with(variable):
@@ -60,7 +62,7 @@ def troupe_command(verb, home, settings):
     return [installed(TROUPE), verb, "--config", config]
 
 
-def troupe(workers, worker_mode=False, async_workers=0):
+def troupe(workers, worker_mode=False, async_workers=0, app=None):
     def prepare(home, port):
         settings = {
             "http.listen": f"127.0.0.1:{port}",
@@ -70,6 +72,8 @@ def troupe(workers, worker_mode=False, async_workers=0):
         }
         if worker_mode:
             settings |= {"php.worker_mode": True, "php.entry": "worker.php"}
+        if app:
+            settings |= {"http.document_root": str(home / "public"), "php.ini": INI | apps.INI}
         return [troupe_command("serve", home, settings)]
 
     return Contender("Troupe", prepare)
@@ -82,7 +86,7 @@ def swoole(workers):
     return Contender("Swoole", prepare)
 
 
-def fpm(workers):
+def fpm(workers, app=None):
     """A static pool on a Unix socket. FastCGI keep-alive would tie each child to one connection."""
 
     def prepare(home, port):
@@ -109,7 +113,8 @@ http {{
   {" ".join(f"{kind}_temp_path {home}/{kind};" for kind in temporary)}
   server {{
     listen 127.0.0.1:{port} backlog=4096;
-    root {PUBLIC};
+    root {home / "public" if app else PUBLIC};
+    {"rewrite ^/[a-z]*$ /index.php;" if app else ""}
     location / {{
       include /etc/nginx/fastcgi.conf;
       fastcgi_pass unix:{home}/fpm.socket;
@@ -117,7 +122,10 @@ http {{
   }}
 }}
 """)
-        php = [installed("/usr/sbin/php-fpm8.2"), "-n", "-dzend_extension=opcache", *ini_options()]
+        php = [installed("/usr/sbin/php-fpm8.2"), "-n", "-dzend_extension=opcache"]
+        php += ini_options(apps.INI if app else None)
+        for extension in app.fpm_extensions if app else []:
+            php.append(f"-dextension={installed(f'{FPM_EXTENSIONS}/{extension}.so')}")
         return [
             [*php, "--nodaemonize", "--allow-to-run-as-root", "--fpm-config", home / "fpm.conf"],
             [installed("/usr/sbin/nginx"), "-e", "stderr", "-c", home / "nginx.conf"],
@@ -178,7 +186,11 @@ def serving(contender, home):
         for command in contender.prepare(home, server.port):
             server.processes.append(
                 subprocess.Popen(
-                    command, env=environment({}), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                    command,
+                    env=environment(apps.ENV),
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
                 )
             )
             stack.callback(stop, server.processes[-1])

@@ -3,14 +3,17 @@ figures by unit."""
 
 import asyncio
 import json
+import re
 import subprocess
 import time
 
 from contenders import HERE, Failure, installed, serving
 from harness.program import PATIENCE, environment
 
+HELLO = rb"\r\n\r\nhello\Z"
 
-async def get_hello(port, path):
+
+async def get_hello(port, path, expected=HELLO):
     """Returns how long it took."""
     start = time.monotonic()
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
@@ -19,16 +22,16 @@ async def get_hello(port, path):
         answer = await asyncio.wait_for(reader.read(), PATIENCE)
     finally:
         writer.close()
-    if answer[8:13] != b" 200 " or not answer.endswith(b"\r\n\r\nhello"):
-        raise Failure(f"expected 200 and hello, got {answer[:300]!r}")
+    if answer[8:13] != b" 200 " or not re.search(expected, answer):
+        raise Failure(f"expected 200 and {expected!r}, got {answer[:300]!r}")
     return time.monotonic() - start
 
 
-def wait_for_hello(server, path):
+def wait_for_hello(server, path, expected=HELLO):
     deadline = time.monotonic() + PATIENCE
     while True:
         try:
-            return asyncio.run(get_hello(server.port, path))
+            return asyncio.run(get_hello(server.port, path, expected))
         except (OSError, Failure):
             if time.monotonic() > deadline or any(p.poll() is not None for p in server.processes):
                 raise
@@ -42,11 +45,12 @@ def last_line_of(command):
     return json.loads(ran.stdout.rstrip().rpartition("\n")[2])
 
 
-def load(path, connections):
-    """wrk, on connections that are kept alive."""
+def load(path, connections, expected=HELLO, prepare=None):
+    """wrk, on connections that are kept alive. `prepare` is first given the server."""
 
     def wrk(server, seconds):
         options = ["-t1", f"-c{connections}", f"-d{seconds}s", "-s", HERE / "report.lua"]
+        options += ["-H", "Host: localhost"]
         url = f"http://127.0.0.1:{server.port}{path}"
         report = last_line_of([installed("/usr/bin/wrk"), *options, url])
         if report["bad_statuses"] or report["socket_errors"] or not report["requests"]:
@@ -55,13 +59,15 @@ def load(path, connections):
 
     def run(contender, home, quick):
         with serving(contender, home) as server:
-            wait_for_hello(server, path)
+            if prepare:
+                prepare(server)
+            wait_for_hello(server, path, expected)
             if not quick:
                 wrk(server, 1)
             cpu = server.cpu_seconds()
             report = wrk(server, 1 if quick else 5)
             cpu = server.cpu_seconds() - cpu
-            asyncio.run(get_hello(server.port, path))
+            asyncio.run(get_hello(server.port, path, expected))
         return {
             "requests/s": report["requests"] / report["microseconds"] * 1e6,
             "p99 ms": report["p99"] / 1e3,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Callable
 
+from applications import SYMFONY, WORDPRESS
 from contenders import PARALLEL_SCRIPT, SWOOLE_SCRIPT, TROUPE_SCRIPT, fpm, swoole, troupe
 from measures import burst, idle, load, script
 
@@ -40,6 +41,18 @@ WORKLOADS = [
             Target("requests/s", "nginx + FPM", at_least=4),
             Target("requests/s", "Swoole", at_least=1),
         ],
+    ),
+    Workload(
+        "Symfony JSON route, worker mode: 2 workers, 64 connections",
+        SYMFONY.measure,
+        [troupe(2, worker_mode=True, app=SYMFONY), fpm(2, app=SYMFONY)],
+        [Target("requests/s", "nginx + FPM", at_least=5)],
+    ),
+    Workload(
+        "WordPress's front page, classic mode: 4 workers, 8 connections",
+        WORDPRESS.measure,
+        [troupe(4, app=WORDPRESS), fpm(4, app=WORDPRESS)],
+        [Target("requests/s", "nginx + FPM", at_least=1)],
     ),
     Workload(
         "sleep 0.2 s: 1 worker, 200 requests at once",
