@@ -38,9 +38,36 @@ void require(fs::file_type type, const fs::path& path, const std::string& origin
     throw settings_error{origin, expected + in_quotes(path.native()) + ", found something else"};
 }
 
+void check_link_target(const fs::path& path, const std::string& origin) {
+  std::error_code error;
+  const auto real = fs::canonical(path, error).native();
+  if (error)
+    throw settings_error{origin, "cannot use " + in_quotes(path.native()) + ": " + error.message()};
+  bool unsafe = real == "/" || real == "/var" || real == "/home" || real == "/srv";
+  for (const char* system : {"/etc/", "/proc/", "/sys/", "/dev/", "/tmp/", "/root/", "/usr/"})
+    unsafe |= (real + '/').starts_with(system);
+  if (unsafe)
+    throw settings_error{origin, in_quotes(real) + " would expose the system's or others' files"};
+}
+
+void check_policy(const http_settings& http, const origins& from) {
+  for (const auto& path : http.symlink_allow_paths)
+    check_link_target(path, from.at("http.symlink_allow_paths"));
+  if (http.deny_fallback.starts_with('/'))
+    require(fs::file_type::regular, http.document_root.native() + http.deny_fallback,
+            from.at("http.deny_fallback"));
+  if (!http.error_pages.empty())
+    require(fs::file_type::directory, http.error_pages, from.at("http.error_pages"));
+}
+
 void check_site(const settings& config, const origins& from) {
-  require(fs::file_type::directory, config.http.document_root, from.at("http.document_root"));
   const auto& entry = config.php.entry;
+  if (!config.http.document_root.empty())
+    require(fs::file_type::directory, config.http.document_root, from.at("http.document_root"));
+  else if (!entry.is_absolute())
+    throw settings_error{from.at("http.document_root"),
+                         "false needs an absolute path as php.entry (ENTRY_FILE)"};
+  check_policy(config.http, from);
   if (!entry.empty())
     require(fs::file_type::regular, entry, from.at("php.entry"));
   if (config.php.worker_mode && lower_case(entry.extension().native()) != ".php")

@@ -1,6 +1,7 @@
 #include "config/table.hpp"
 
 #include "config/processors.hpp"
+#include "config/site_fields.hpp"
 #include "config/text.hpp"
 
 #include <algorithm>
@@ -46,8 +47,9 @@ std::vector<setting> settings_table(settings& config) {
   return {
     {"http.listen", "LISTEN_ADDR", as::address(http.listen), "127.0.0.1:8080",
      "Where the site is served. A bare port is on 127.0.0.1; port 0 takes any free one."},
-    {"http.document_root", "DOCUMENT_ROOT", as::path(http.document_root), "public",
-     "The directory of the site's scripts and static files."},
+    {"http.document_root", "DOCUMENT_ROOT", as::path_or_false(http.document_root), "public",
+     "The directory of the site's scripts and static files. `false` gives every request to "
+     "`php.entry`."},
     {"http.io_threads", "TOKIO_WORKERS",
      as::count_or_auto(http.io_threads, most_threads, io_threads), "auto",
      "Threads that read requests and write responses. `auto` is one for every two CPUs."},
@@ -83,6 +85,27 @@ std::vector<setting> settings_table(settings& config) {
     {"http.keep_alive_timeout", "KEEP_ALIVE_TIMEOUT_SECONDS",
      as::duration(http.keep_alive_timeout, 1ms, 1s), "75s",
      "How long a connection stays open between requests."},
+    {"http.trusted_proxies", "TRUSTED_PROXIES", as::proxies(http.trusted_proxies), "",
+     "Peers whose `Forwarded` and `X-Forwarded-*` headers are believed."},
+    {"http.symlink_allow_paths", "SYMLINK_ALLOW_PATHS", as::paths(http.symlink_allow_paths), "",
+     "Places outside the document root that its symbolic links may lead to."},
+    {"http.deny_paths", "PHP_DENY_PATHS", as::globs(http.deny_paths), "",
+     "Scripts that no URL may run."},
+    {"http.deny_fallback", "PHP_DENY_FALLBACK", as::status_or_script(http.deny_fallback), "404",
+     "What answers in place of a denied script."},
+    {"http.static_max_age", "STATIC_MAX_AGE", as::cache_age(http.static_max_age), "off",
+     "How long a client may keep a static file without asking again."},
+    {"http.error_pages", "ERROR_PAGES_DIR", as::optional_path(http.error_pages), "",
+     "A directory of pages such as `404.html`, read at start."},
+    {"http.rate_limit", "RATE_LIMIT", as::count(http.rate_limit, 0, gib), "0",
+     "Requests from one address in a window. More get 429. 0 is no limit."},
+    {"http.rate_window", "RATE_WINDOW_SECONDS", as::duration(http.rate_window, 1s, 1s), "60s",
+     "The length of that window."},
+    {"http.frame_options", "FRAME_OPTIONS",
+     as::choice(http.frame_options, {"off", "sameorigin", "deny"}), "off",
+     "Who may show the site in a frame, unless a script says."},
+    {"http.access_log", "ACCESS_LOG", as::choice(http.access_log, {"off", "error", "all"}), "off",
+     "Which requests are logged. `error` is those with a status of 400 or more."},
 
     {"php.entry", "ENTRY_FILE", as::optional_path(php.entry, http.document_root), "",
      "The front controller or worker script, relative to the document root."},
@@ -162,6 +185,8 @@ std::vector<setting> settings_table(settings& config) {
     {"internal.listen", "INTERNAL_ADDR", as::address_or_off(config.internal.listen),
      "127.0.0.1:9090",
      "Where `/metrics`, `/health` and `/config` are served. Keep it off the public network."},
+    {"internal.allow_ips", "INTERNAL_ALLOW_IPS", as::networks(config.internal.allow_ips), "",
+     "If set, other peers get 403, except on the health paths. Loopback is not implied."},
 
     {"log.level", "LOG_LEVEL",
      as::choice(config.log.level, {"trace", "debug", "info", "warn", "error"}), "info",

@@ -93,6 +93,7 @@ public:
 private:
   [[nodiscard]] snapshot observe() const {
     return {.http = public_.stats(),
+            .site = site_.stats(),
             .crew = crew_.stats(),
             .uptime = std::chrono::floor<std::chrono::seconds>(clock::now() - started_),
             .draining = draining_,

@@ -90,6 +90,12 @@ void connection::linger() {
   watch_input();
 }
 
+void connection::record_outcome(int status) {
+  const auto took = io_clock::now() - began_at_;
+  home_.counts().count_response(status, took);
+  home_.handler().finished(exchange_->request, {status, std::exchange(body_bytes_, 0), took});
+}
+
 void connection::close() {
   if (state_ == state::closed)
     return;
@@ -100,8 +106,7 @@ void connection::close() {
   if (unfinished) {
     exchange_->client_gone = true;
     home_.counts().client_aborts.add();
-    home_.counts().count_response(unanswered ? client_closed_request : framing_.status,
-                                  io_clock::now() - began_at_);
+    record_outcome(unanswered ? client_closed_request : framing_.status);
   }
   if (unanswered && !rejected_)
     home_.handler().abandon(exchange_);

@@ -79,6 +79,7 @@ private:
   void arm_timer();
   void on_deadline();
   void linger();
+  void record_outcome(int status);
 
   [[nodiscard]] bool reading() const noexcept { return state_ <= state::reading_body; }
   [[nodiscard]] bool answering() const noexcept { return !reading() && state_ <= state::flushing; }
@@ -95,6 +96,7 @@ private:
   std::shared_ptr<http_exchange> exchange_;
   io_clock::time_point began_at_;
   framing framing_;
+  std::size_t body_bytes_ = 0;
   bool keep_alive_ = false;
   bool rejected_ = false;
   /// The answer's first byte has gone ahead of it; see `on_end_of_input`.

@@ -13,6 +13,10 @@ namespace troupe {
 void connection::take(reply&& message) {
   if (state_ != state::handling && state_ != state::streaming)
     return;
+  if (message.what == reply::kind::whole || message.what == reply::kind::stream_head) {
+    const bool has_bytes = message.what == reply::kind::whole && !message.body.file.file;
+    home_.handler().amend(*exchange_, message.head, has_bytes ? &message.body.bytes : nullptr);
+  }
 
   switch (message.what) {
   case reply::kind::refusal:
@@ -123,6 +127,7 @@ void connection::cut_stream() {
 
 void connection::send(std::string_view before, payload&& body, std::string_view after) {
   home_.counts().response_bytes.add(body.size());
+  body_bytes_ += body.size();
   // More output behind a full socket is no progress, so it leaves the deadline as it is.
   const bool was_waiting = !outbox_.empty();
   const auto result = outbox_.send(before, std::move(body), after);
@@ -151,7 +156,7 @@ void connection::on_written(outbox::outcome result) {
 }
 
 void connection::end_request() {
-  home_.counts().count_response(framing_.status, io_clock::now() - began_at_);
+  record_outcome(framing_.status);
   exchange_.reset();
   state_ = state::idle;
 

@@ -25,6 +25,7 @@ void http_exchange::respond_text(int status, std::string_view content_type, std:
 }
 
 void http_exchange::respond_status(int status, std::vector<std::string> headers) {
+  has_status_page = true;
   headers.emplace_back("Content-Type: text/plain; charset=utf-8");
   respond({.status = status, .reason = {}, .headers = std::move(headers)},
           in_memory(std::to_string(status) + ' ' + std::string{reason_phrase(status)} + '\n'));

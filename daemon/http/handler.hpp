@@ -6,6 +6,7 @@
 #include "actors/workers/exchange.hpp"
 #include "daemon/http/descriptor.hpp"
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -30,6 +31,16 @@ public:
 
   /// A plain page that names the status.
   void respond_status(int status, std::vector<std::string> headers = {});
+
+  /// Whether the answer is that page. For the I/O thread only.
+  bool has_status_page = false;
+};
+
+struct request_outcome {
+  /// 499 if the client left before the answer began.
+  int status = 0;
+  std::size_t body_bytes = 0;
+  std::chrono::steady_clock::duration took{};
 };
 
 class http_handler {
@@ -45,6 +56,12 @@ public:
 
   /// The client left before its answer began. The exchange must still be ended.
   virtual void abandon(const std::shared_ptr<http_exchange>& /*call*/) {}
+
+  /// The last look at an answer before it is written. `body` is null for a stream or a file.
+  virtual void amend(const http_exchange& /*call*/, response_head& /*head*/, spool* /*body*/) {}
+
+  /// A request has ended, even one that was refused before `handle` could see it.
+  virtual void finished(const http_request& /*request*/, const request_outcome& /*outcome*/) {}
 };
 
 } // namespace troupe

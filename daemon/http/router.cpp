@@ -38,8 +38,8 @@ bool is_within(std::string_view root, std::string_view path) {
 }
 
 /// Walks down from the root, at one system call a segment unless it meets a symbolic link.
-place locate(const std::string& root, std::string_view path) {
-  auto filename = root;
+place locate(const file_tree& tree, std::string_view path) {
+  auto filename = tree.root;
   for (std::size_t start = 0; start + 1 < path.size();) {
     const auto end = std::min(path.find('/', start + 1), path.size());
     filename += path.substr(start, end - start);
@@ -52,7 +52,8 @@ place locate(const std::string& root, std::string_view path) {
       if (stat(filename.c_str(), &status) != 0)
         return {};
       filename = real_path(filename);
-      if (!is_within(root, filename))
+      const auto holds_it = [&](const std::string& top) { return is_within(top, filename); };
+      if (!holds_it(tree.root) && std::ranges::none_of(tree.link_targets, holds_it))
         return {.is = place::kind::outside_root};
     }
     if (S_ISREG(status.st_mode))
@@ -85,10 +86,10 @@ std::optional<route> route_to(place found, std::string_view path) {
   return route_to(std::move(found.filename), name, tail);
 }
 
-std::optional<route> find_index(const std::string& root, const std::string& directory) {
+std::optional<route> find_index(const file_tree& tree, const std::string& directory) {
   for (const char* index : {"index.php", "index.html"}) {
     const auto path = directory + index;
-    if (auto found = route_to(locate(root, path), path))
+    if (auto found = route_to(locate(tree, path), path))
       return found;
   }
   return std::nullopt;
@@ -101,45 +102,82 @@ bool looks_like_file(std::string_view path) {
 
 } // namespace
 
-router::router(const settings& config) : root_{real_path(config.http.document_root)} {
+router::router(const settings& config) : deny_patterns_{config.http.deny_paths} {
+  const auto& http = config.http;
   const auto& entry = config.php.entry;
+  tree_.root = real_path(http.document_root.empty() ? entry.parent_path() : http.document_root);
+  for (const auto& target : http.symlink_allow_paths)
+    tree_.link_targets.push_back(real_path(target));
+  if (http.deny_fallback.starts_with('/'))
+    deny_fallback_ = {action::run_script, real_path(tree_.root + http.deny_fallback),
+                      http.deny_fallback};
   if (entry.empty())
     return;
   const auto place = real_path(entry.parent_path()) + '/' + entry.filename().string();
-  const auto name = place.substr(is_within(root_, place) ? root_.size() : place.rfind('/'));
+  const auto name = place.substr(is_within(root(), place) ? root().size() : place.rfind('/'));
   entry_ = route_to(real_path(entry), name);
   mode_ = is_script(name) ? mode::front_controller : mode::single_page;
+  if (http.document_root.empty())
+    mode_ = mode::entry_only;
 }
 
 route router::resolve(std::string_view path) const {
   const auto decoded = decode_path(path);
   if (!decoded)
     return {.what = action::bad_request};
+  if (mode_ == mode::entry_only)
+    return entry_for(*decoded);
   if (is_hidden(*decoded) || (is_well_known(*decoded) && is_script(*decoded)))
     return {};
 
   if (mode_ == mode::front_controller)
     return front_controller(*decoded);
-  return mode_ == mode::single_page ? single_page(*decoded) : traditional(*decoded);
+  return unless_denied(mode_ == mode::single_page ? single_page(*decoded) : traditional(*decoded),
+                       *decoded);
+}
+
+route router::unless_denied(route found, const std::string& path) const {
+  const bool runs = found.what == action::run_script;
+  for (const auto& pattern : deny_patterns_) {
+    // A missing script is denied too, or the answer would tell which ones exist. The real path
+    // counts, or a link would be a way round.
+    if ((is_script(path) && glob_covers(pattern, path)) ||
+        (runs && glob_covers(pattern, found.name)) ||
+        (runs && is_within(root(), found.filename) &&
+         glob_covers(pattern, found.filename.substr(root().size())))) {
+      auto denial = deny_fallback_;
+      denial.denied_path = path;
+      denial.denied_by = pattern;
+      return denial;
+    }
+  }
+  return found;
 }
 
 route router::traditional(const std::string& path) const {
-  auto where = locate(root_, path);
-  auto found = where.is == place::kind::directory
-                   ? find_index(root_, path.ends_with('/') ? path : path + '/')
-                   : route_to(std::move(where), path);
+  auto where = locate(tree_, path);
+  const bool is_directory = where.is == place::kind::directory;
+  auto found = is_directory ? find_index(tree_, path.ends_with('/') ? path : path + '/')
+                            : route_to(std::move(where), path);
+  // Without the slash, the index's relative links would lead one level too high.
+  if (is_directory && found && found->what != action::not_found && !path.ends_with('/'))
+    return {.what = action::redirect, .name = path + '/'};
   if (!found && path != "/")
-    found = find_index(root_, "/");
+    found = find_index(tree_, "/");
   return std::move(found).value_or(route{});
 }
 
 route router::front_controller(const std::string& path) const {
   if (looks_like_file(path) && !is_php_source(path)) {
     // No script but the entry runs, not even as `/other.php/tail.css`.
-    auto found = route_to(locate(root_, path), path);
+    auto found = route_to(locate(tree_, path), path);
     if (found && found->what != action::run_script)
       return std::move(*found);
   }
+  return entry_for(path);
+}
+
+route router::entry_for(const std::string& path) const {
   auto entry = entry_;
   if (is_within(entry.name, path))
     entry.path_info = path.substr(entry.name.size());
@@ -147,7 +185,7 @@ route router::front_controller(const std::string& path) const {
 }
 
 route router::single_page(const std::string& path) const {
-  return looks_like_file(path) ? route_to(locate(root_, path), path).value_or(route{}) : entry_;
+  return looks_like_file(path) ? route_to(locate(tree_, path), path).value_or(route{}) : entry_;
 }
 
 } // namespace troupe

@@ -7,20 +7,38 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace troupe {
 
 struct route {
-  enum class action : std::uint8_t { bad_request, not_found, send_file, run_script };
+  enum class action : std::uint8_t {
+    bad_request,
+    not_found,
+    deny,
+    redirect,
+    send_file,
+    run_script
+  };
 
   action what = action::not_found;
   /// On disk, with symbolic links resolved.
   std::string filename{};
-  /// The same file, as the URL names it.
+  /// The same file, as the URL names it. For a redirect, the path to go to.
   std::string name{};
   std::string path_info{};
+  /// Where this route stands in for a denied script: the path asked for, and the pattern.
+  std::string denied_path{};
+  std::string denied_by{};
 
   bool operator==(const route&) const = default;
+};
+
+/// Real paths, with no slash at their ends.
+struct file_tree {
+  std::string root;
+  /// Where else a symbolic link may lead.
+  std::vector<std::string> link_targets{};
 };
 
 class router {
@@ -31,16 +49,20 @@ public:
   [[nodiscard]] route resolve(std::string_view path) const;
 
   /// With symbolic links resolved, and no slash at its end.
-  [[nodiscard]] const std::string& root() const noexcept { return root_; }
+  [[nodiscard]] const std::string& root() const noexcept { return tree_.root; }
 
 private:
-  enum class mode : std::uint8_t { traditional, front_controller, single_page };
+  enum class mode : std::uint8_t { traditional, front_controller, single_page, entry_only };
 
   [[nodiscard]] route traditional(const std::string& path) const;
   [[nodiscard]] route front_controller(const std::string& path) const;
   [[nodiscard]] route single_page(const std::string& path) const;
+  [[nodiscard]] route entry_for(const std::string& path) const;
+  [[nodiscard]] route unless_denied(route found, const std::string& path) const;
 
-  std::string root_;
+  file_tree tree_;
+  std::vector<std::string> deny_patterns_;
+  route deny_fallback_{.what = route::action::deny};
   route entry_;
   mode mode_ = mode::traditional;
 };

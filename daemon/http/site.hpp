@@ -5,8 +5,11 @@
 
 #include "config/settings.hpp"
 #include "daemon/http/handler.hpp"
-#include "daemon/http/router.hpp"
+#include "daemon/http/rate_limiter.hpp"
+#include "daemon/http/site_policy.hpp"
+#include "daemon/http/stats.hpp"
 
+#include <atomic>
 #include <memory>
 
 namespace troupe {
@@ -19,10 +22,20 @@ public:
 
   void handle(std::shared_ptr<http_exchange> call) override;
   void abandon(const std::shared_ptr<http_exchange>& call) override;
+  void amend(const http_exchange& call, response_head& head, spool* body) override;
+  void finished(const http_request& request, const request_outcome& outcome) override;
+
+  [[nodiscard]] site_stats stats() const noexcept { return {rate_limited_, denied_}; }
 
 private:
-  router router_;
+  /// Answers a request that is over the rate limit, and says whether it was.
+  bool turn_away(http_exchange& call, const site_policy& policy);
+
+  std::unique_ptr<const site_policy> policy_;
   crew& workers_;
+  rate_limiter rates_;
+  std::atomic<std::uint64_t> rate_limited_ = 0;
+  std::atomic<std::uint64_t> denied_ = 0;
 };
 
 } // namespace troupe

@@ -1,9 +1,12 @@
 #include "daemon/http/static_file.hpp"
 
 #include "daemon/http/ascii.hpp"
+#include "daemon/http/byte_range.hpp"
+#include "daemon/http/header_text.hpp"
 #include "daemon/http/url_path.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -64,6 +67,52 @@ int status_for(int open_error) {
   return open_error == ENOENT || open_error == ENOTDIR || open_error == ELOOP ? 404 : 500;
 }
 
+struct validators {
+  std::string tag;
+  std::time_t modified = 0;
+};
+
+/// The tag counts nanoseconds, so that two edits in one second differ.
+validators validators_of(const struct stat& status) {
+  const auto nanoseconds = static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000U +
+                           static_cast<std::uint64_t>(status.st_mtim.tv_nsec);
+  return {fmt::format(R"("{}-{:x}")", status.st_size, nanoseconds),
+          std::clamp<std::time_t>(
+              status.st_mtim.tv_sec, 0,
+              std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()))};
+}
+
+bool lists_tag(std::string_view tags, std::string_view own, bool weak_counts) {
+  while (!tags.empty()) {
+    const auto tag = take_last(tags);
+    if (tag == "*" || tag == own || (weak_counts && tag.starts_with("W/") && tag.substr(2) == own))
+      return true;
+  }
+  return false;
+}
+
+bool fails_precondition(const http_request& request, const validators& file) {
+  if (const auto tags = header_value(request, "If-Match"); !tags.empty())
+    return !lists_tag(tags, file.tag, /*weak_counts=*/false);
+  const auto since = parse_http_date(header_value(request, "If-Unmodified-Since"));
+  return since && file.modified > *since;
+}
+
+bool is_cached(const http_request& request, const validators& file) {
+  if (const auto tags = header_value(request, "If-None-Match"); !tags.empty())
+    return lists_tag(tags, file.tag, /*weak_counts=*/true);
+  const auto since = parse_http_date(header_value(request, "If-Modified-Since"));
+  return since && file.modified <= *since;
+}
+
+byte_range range_for(const http_request& request, const validators& file, std::size_t size) {
+  const auto version = header_value(request, "If-Range");
+  const bool current =
+      version.empty() || version == file.tag || parse_http_date(version) == file.modified;
+  return parse_range(current && request.method == "GET" ? header_value(request, "Range") : "",
+                     size);
+}
+
 } // namespace
 
 std::string_view content_type_of(std::string_view path) {
@@ -74,7 +123,7 @@ std::string_view content_type_of(std::string_view path) {
   return "application/octet-stream";
 }
 
-void send_static_file(http_exchange& call, const route& found) {
+void send_static_file(http_exchange& call, const route& found, const std::string& cache_control) {
   if (call.request.method != "GET" && call.request.method != "HEAD")
     return call.respond_status(405, {"Allow: GET, HEAD"});
 
@@ -86,10 +135,31 @@ void send_static_file(http_exchange& call, const route& found) {
   if (!S_ISREG(status.st_mode))
     return call.respond_status(404);
 
+  const auto version = validators_of(status);
+  if (fails_precondition(call.request, version))
+    return call.respond_status(412);
   response_head head;
+  head.headers = {"ETag: " + version.tag, "Last-Modified: " + format_http_date(version.modified)};
+  if (!cache_control.empty())
+    head.headers.push_back(cache_control);
+  if (is_cached(call.request, version)) {
+    head.status = 304;
+    return call.respond(std::move(head), {});
+  }
+
+  const auto size = static_cast<std::size_t>(status.st_size);
+  const auto range = range_for(call.request, version, size);
+  if (range.is == byte_range::kind::unsatisfiable)
+    return call.respond_status(416, {fmt::format("Content-Range: bytes */{}", size)});
+  if (range.is == byte_range::kind::part) {
+    head.status = 206;
+    head.headers.push_back(fmt::format("Content-Range: bytes {}-{}/{}", range.offset,
+                                       range.offset + range.size - 1, size));
+  }
+  head.headers.emplace_back("Accept-Ranges: bytes");
   head.headers.push_back("Content-Type: " + std::string{content_type_of(found.name)});
   call.respond_file(std::move(head),
-                    {.file = std::move(file), .size = static_cast<std::size_t>(status.st_size)});
+                    {.file = std::move(file), .offset = range.offset, .size = range.size});
 }
 
 } // namespace troupe

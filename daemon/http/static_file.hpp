@@ -10,7 +10,8 @@
 
 namespace troupe {
 
-void send_static_file(http_exchange& call, const route& found);
+/// Honours conditions and a range. `cache_control` is a whole header line, or empty.
+void send_static_file(http_exchange& call, const route& found, const std::string& cache_control);
 
 /// By the extension, in any letter case.
 [[nodiscard]] std::string_view content_type_of(std::string_view path);

@@ -49,4 +49,10 @@ struct basic_http_stats {
 
 using http_stats = basic_http_stats<std::uint64_t>;
 
+/// Requests that the site's policy stopped.
+struct site_stats {
+  std::uint64_t rate_limited = 0;
+  std::uint64_t denied = 0;
+};
+
 } // namespace troupe

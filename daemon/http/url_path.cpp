@@ -2,14 +2,20 @@
 
 #include "daemon/http/ascii.hpp"
 
-#include <array>
 #include <cstdint>
+#include <vector>
 
 namespace troupe {
 
 namespace {
 
 constexpr std::string_view well_known = "/.well-known/";
+
+bool has_extension(std::string_view path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::any_of(extensions, [extension = extension_of(path)](std::string_view known) {
+    return ascii::equal_ignoring_case(extension, known);
+  });
+}
 
 } // namespace
 
@@ -37,6 +43,56 @@ std::optional<std::string> decode_path(std::string_view sent) {
   return path;
 }
 
+std::string encode_path(std::string_view path) {
+  constexpr std::string_view digits = "0123456789ABCDEF";
+  std::string sent;
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (ascii::is_word({&c, 1}, "/-._~!$&'()*+,;=:@"))
+      sent += c;
+    else
+      sent += {'%', digits[byte / 16], digits[byte % 16]};
+  }
+  return sent;
+}
+
+bool glob_covers(std::string_view pattern, std::string_view path) {
+  // `ends[n]` says whether the pattern so far matches the first n bytes of the path.
+  std::vector<bool> ends(path.size() + 1);
+  ends.front() = true;
+  const auto repeat = [&](bool crosses_segments) {
+    for (std::size_t n = 0; n < path.size(); ++n)
+      if (ends[n] && (crosses_segments || path[n] != '/'))
+        ends[n + 1] = true;
+  };
+  while (!pattern.empty()) {
+    // In `/**/`, the first slash goes with the stars, so that no directory at all matches too.
+    if (pattern.starts_with("/**/")) {
+      for (std::size_t n = 0; n < path.size(); ++n)
+        if (ends[n] && path[n] == '/') {
+          std::fill(ends.begin() + static_cast<std::ptrdiff_t>(n), ends.end(), true);
+          break;
+        }
+      pattern.remove_prefix(3);
+      continue;
+    }
+    const char wanted = ascii::to_lower(pattern.front());
+    if (wanted == '*') {
+      repeat(pattern.starts_with("**"));
+    } else {
+      for (auto n = path.size(); n > 0; --n)
+        ends[n] = ends[n - 1] &&
+                  (wanted == '?' ? path[n - 1] != '/' : wanted == ascii::to_lower(path[n - 1]));
+      ends.front() = false;
+    }
+    pattern.remove_prefix(1);
+  }
+  for (std::size_t n = 1; n < path.size(); ++n)
+    if (ends[n] && path[n] == '/')
+      return true;
+  return ends.back();
+}
+
 bool is_well_known(std::string_view path) {
   return path.size() > well_known.size() && path.starts_with(well_known);
 }
@@ -55,11 +111,11 @@ bool is_script(std::string_view path) {
 }
 
 bool is_php_source(std::string_view path) {
-  static constexpr auto extensions = std::to_array<std::string_view>(
-      {"php", "php3", "php4", "php5", "php7", "php8", "phps", "pht", "phtml", "inc"});
-  return std::ranges::any_of(extensions, [extension = extension_of(path)](std::string_view known) {
-    return ascii::equal_ignoring_case(extension, known);
-  });
+  path = path.substr(0, path.find_last_not_of("~#. ") + 1);
+  while (has_extension(path, {"bak", "backup", "old", "orig", "save", "swp", "tmp", "dist"}))
+    path = path.substr(0, path.rfind('.'));
+  return has_extension(path, {"php", "php3", "php4", "php5", "php6", "php7", "php8", "phps", "phpt",
+                              "pht", "phtm", "phtml", "phar", "inc"});
 }
 
 } // namespace troupe

@@ -11,6 +11,13 @@ namespace troupe {
 /// with a slash, has a broken escape, or has a NUL.
 [[nodiscard]] std::optional<std::string> decode_path(std::string_view sent);
 
+/// The reverse of `decode_path`.
+[[nodiscard]] std::string encode_path(std::string_view path);
+
+/// Whether `pattern` matches `path` or a directory above it, in any letter case. `?` and `*` stay
+/// within a segment, and `**` does not. The time is at most the product of the two lengths.
+[[nodiscard]] bool glob_covers(std::string_view pattern, std::string_view path);
+
 /// Whether a segment starts with a dot, as `..` and `.git` do. A leading `/.well-known/` is exempt.
 [[nodiscard]] bool is_hidden(std::string_view path);
 
@@ -22,7 +29,8 @@ namespace troupe {
 /// `.php`, in any letter case.
 [[nodiscard]] bool is_script(std::string_view path);
 
-/// A script, or a file with one of the other extensions that PHP code goes by.
+/// A script, or a file with one of the other extensions that PHP code goes by, or a backup
+/// of either, such as `config.php~` and `config.php.bak`.
 [[nodiscard]] bool is_php_source(std::string_view path);
 
 } // namespace troupe

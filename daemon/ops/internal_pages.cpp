@@ -36,6 +36,7 @@ internal_page health(const snapshot& now, bool has_workers) {
 
 internal_page resolved_settings(settings config) {
   json body{{"async_in_flight_cap", config.async.in_flight_cap()}, {"executor_type", "sapi"}};
+  body["entry_only"] = config.http.document_root.empty();
   for (const auto& row : settings_table(config))
     if (row.type.report)
       body[lower_case(row.variable)] =

@@ -22,6 +22,12 @@ http_settings limits_for_operators(const internal_settings& internal) {
   return http;
 }
 
+bool is_health_path(std::string_view uri) {
+  const auto path = uri.substr(0, uri.find('?'));
+  return path == "/health" || path.starts_with("/health/") || path == "/healthz" ||
+         path == "/readyz" || path == "/startupz";
+}
+
 } // namespace
 
 internal_server::internal_server(const settings& config, std::function<snapshot()> observe)
@@ -30,6 +36,9 @@ internal_server::internal_server(const settings& config, std::function<snapshot(
 
 void internal_server::handle(std::shared_ptr<http_exchange> call) {
   const auto& request = call->request;
+  if (!allowed_.empty() && !allowed_.contains_peer(request.remote_address) &&
+      !is_health_path(request.uri))
+    return call->respond_status(403);
   const auto page = find_internal_page(request.uri, config_, observe_());
   if (!page)
     call->respond_status(404);

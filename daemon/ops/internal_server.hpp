@@ -4,6 +4,7 @@
 /// Lifetime: `config`, and whatever `observe` reads, outlive it.
 #pragma once
 
+#include "config/network.hpp"
 #include "config/settings.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/ops/snapshot.hpp"
@@ -23,6 +24,7 @@ private:
   void handle(std::shared_ptr<http_exchange> call) override;
 
   const settings& config_;
+  network_set allowed_{config_.internal.allow_ips};
   std::function<snapshot()> observe_;
   http_server http_;
 };

@@ -68,6 +68,8 @@ std::string render_metrics(const settings& config, const snapshot& now) {
   exposition out;
   out.gauge("uptime_seconds", "Seconds since the daemon started.", now.uptime.count());
   add_http(out, now.http);
+  out.counter("rate_limited_total", "Requests over the rate limit.", now.site.rate_limited);
+  out.counter("php_deny_total", "Requests for a denied script.", now.site.denied);
   add_request_workers(out, config.php, now.crew.requests);
   add_tasks(out, config.async, now.crew.tasks);
   if (now.shared && config.shared.metrics)

@@ -15,6 +15,7 @@ class registry;
 struct snapshot {
   /// Of the public server only.
   http_stats http{};
+  site_stats site{};
   crew_stats crew{};
   std::chrono::seconds uptime{};
   bool draining = false;

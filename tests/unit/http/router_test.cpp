@@ -55,6 +55,8 @@ public:
       return "400";
     if (found.what == route::action::not_found)
       return "404";
+    if (found.what == route::action::redirect)
+      return "go to " + found.name;
     const auto file = found.filename.substr(top_.string().size() + 1);
     if (found.what == route::action::send_file)
       return "send " + file;
@@ -76,7 +78,8 @@ TEST_CASE("router: without an entry file, a path names a file, an index or a scr
   CHECK(site("//a.css") == "send public/a.css");
   CHECK(site("/LICENSE") == "send public/LICENSE");
   CHECK(site("/blog/") == "run public/blog/index.php as /blog/index.php");
-  CHECK(site("/docs") == "send public/docs/index.html");
+  CHECK(site("/docs") == "go to /docs/");
+  CHECK(site("/docs/") == "send public/docs/index.html");
   CHECK(site("/a.css/x.php") == "404");
   CHECK(site("/") == "404");
 

@@ -1,0 +1,114 @@
+#include "config/site_fields.hpp"
+
+#include "config/network.hpp"
+#include "config/quantity.hpp"
+#include "config/text.hpp"
+
+namespace troupe {
+
+namespace fs = std::filesystem;
+
+field as::networks(std::vector<std::string>& member) {
+  return list(member, "addresses, networks such as 10.0.0.0/8, private or unix",
+              [](std::string& item) {
+                item = lower_case(item);
+                return network_set{}.add(item);
+              });
+}
+
+field as::proxies(std::vector<std::string>& member) {
+  auto result = networks(member);
+  result.report = [&member] { return !member.empty(); };
+  return result;
+}
+
+field as::path_or_false(fs::path& member) {
+  auto result = path(member);
+  result.expected += ", or false";
+  result.read = [&member, read_path = result.read](const written& value) {
+    member.clear();
+    return lower_case(value.text) == "false" || read_path(value);
+  };
+  result.show = [&member] { return written{.text = member.empty() ? "false" : member.native()}; };
+  return result;
+}
+
+field as::paths(std::vector<fs::path>& member) {
+  const auto texts = [&member] { return std::vector<std::string>(member.begin(), member.end()); };
+  const auto read = [&member](const written& value) {
+    member.clear();
+    std::vector<std::string> items;
+    return list(items, "",
+                [&](const std::string& item) {
+                  return path(member.emplace_back())
+                      .read({.text = item, .directory = value.directory});
+                })
+        .read(value);
+  };
+  return {.expected = "a list of paths",
+          .read = read,
+          .show = [texts] { return written{.items = texts()}; },
+          .report = texts,
+          .takes_list = true};
+}
+
+field as::globs(std::vector<std::string>& member) {
+  return list(member, "patterns such as /uploads/**, with no wildcard but *, ** and ?",
+              [](std::string& item) {
+                item = fs::path{'/' + item}.lexically_normal();
+                item.erase(0, std::min(item.find_first_not_of('/'), item.size()) - 1);
+                if (item.ends_with('/'))
+                  item += "**";
+                return item.find_first_of("[]{}\\") == std::string::npos;
+              });
+}
+
+field as::status_or_script(std::string& member) {
+  const auto read = [&member](const written& value) {
+    member = value.text;
+    if (const auto status = parse_count(member))
+      return *status >= 400 && *status <= 599;
+    return member.starts_with('/') && lower_case(member).ends_with(".php") &&
+           member.find("/../") == std::string::npos;
+  };
+  return {.expected = "a status from 400 to 599, or a script such as /denied.php",
+          .read = read,
+          .show = [&member] { return written{.text = member}; },
+          .report = [&member] { return member; }};
+}
+
+field as::cache_age(std::optional<std::chrono::milliseconds>& member) {
+  using std::chrono::seconds;
+  const auto read = [&member](const written& value) {
+    constexpr std::string_view units = "smhdwy";
+    constexpr std::uint64_t day = 86'400;
+    constexpr std::array<std::uint64_t, 6> lengths{1, 60, 3600, day, 7 * day, 365 * day};
+    auto text = lower_case(value.text);
+    member.reset();
+    if (text.empty() || text == "off")
+      return true;
+    std::uint64_t length = 1;
+    if (const auto unit = units.find(text.back()); unit != std::string_view::npos) {
+      length = lengths.at(unit);
+      text.pop_back();
+    }
+    const auto number = parse_count(trimmed(text));
+    if (!number || *number > 10 * lengths.back() / length)
+      return false;
+    member = seconds{*number * length};
+    return true;
+  };
+  return {.expected = "a whole number of s, m, h, d, w or y, up to 10y, or off",
+          .read = read,
+          .show =
+              [&member] {
+                return written{.text = member ? std::to_string(*member / seconds{1}) + 's' : "off"};
+              },
+          .report =
+              [&member] {
+                return member ? plain_value{static_cast<std::uint64_t>(*member / seconds{1})}
+                              : plain_value{nullptr};
+              }};
+}
+
+} // namespace troupe
