@@ -41,10 +41,6 @@ network_set::network_set(const std::vector<std::string>& entries) {
 }
 
 bool network_set::add(std::string_view entry) {
-  if (entry == "unix") {
-    unix_ = true;
-    return true;
-  }
   if (entry == "private") {
     for (const char* each : {"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "127.0.0.0/8",
                              "169.254.0.0/16", "::1", "fe80::/10", "fc00::/7"})
@@ -72,7 +68,7 @@ bool network_set::contains(const ip_address& address) const {
 
 bool network_set::contains_peer(std::string_view address) const {
   const auto ip = parse_ip(address.substr(0, address.find('%')));
-  return ip ? contains(*ip) : unix_;
+  return ip && contains(*ip);
 }
 
 } // namespace troupe

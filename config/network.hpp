@@ -24,12 +24,12 @@ public:
   /// Of entries that `add` accepts.
   explicit network_set(const std::vector<std::string>& entries);
 
-  /// Takes an address, `ADDRESS/BITS`, `private` or `unix`. False for anything else.
+  /// Takes an address, `ADDRESS/BITS` or `private`. False for anything else.
   bool add(std::string_view entry);
 
-  [[nodiscard]] bool empty() const noexcept { return networks_.empty() && !unix_; }
+  [[nodiscard]] bool empty() const noexcept { return networks_.empty(); }
   [[nodiscard]] bool contains(const ip_address& address) const;
-  /// The other end of a connection, which has no IP address on a Unix socket.
+  /// The other end of a connection, whose address may name a zone, as `fe80::1%eth0` does.
   [[nodiscard]] bool contains_peer(std::string_view address) const;
 
 private:
@@ -39,7 +39,6 @@ private:
   };
 
   std::vector<network> networks_;
-  bool unix_ = false;
 };
 
 } // namespace troupe

@@ -61,7 +61,8 @@ void site::handle(std::shared_ptr<http_exchange> call) {
 }
 
 bool site::turn_away(http_exchange& call, const site_policy& policy) {
-  const auto client = parse_ip(call.request.remote_address);
+  const std::string_view peer = call.request.remote_address;
+  const auto client = parse_ip(peer.substr(0, peer.find('%')));
   if (!client)
     return false;
   const auto wait =

@@ -140,7 +140,7 @@ def test_a_trusted_proxy_names_the_client(serve):
         assert origin(daemon, headers) == expected
 
 
-@pytest.mark.parametrize("trusted", ["", "10.0.0.0/8,unix"])
+@pytest.mark.parametrize("trusted", ["", "10.0.0.0/8,::1"])
 def test_other_peers_are_not_believed(serve, trusted):
     daemon = serve({"index.php": SERVER}, env={"TRUSTED_PROXIES": trusted})
     seen = origin(daemon, {"Forwarded": "for=192.0.2.1;proto=https", "X-Forwarded-Host": "a.test"})
