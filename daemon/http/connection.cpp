@@ -22,7 +22,7 @@ connection::connection(io_thread& home, accepted_client client)
 
 void connection::start() {
   boost::system::error_code error;
-  socket_.assign(client_.socket.get(), error);
+  std::ignore = socket_.assign(client_.socket.get(), error);
   if (error)
     return close();
   std::ignore = client_.socket.release();
@@ -118,7 +118,7 @@ void connection::close() {
   outbox_.clear();
   timer_.cancel();
   boost::system::error_code ignored;
-  socket_.close(ignored);
+  std::ignore = socket_.close(ignored);
   home_.forget(shared_from_this());
 }
 

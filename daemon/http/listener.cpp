@@ -147,7 +147,7 @@ void listener::release() {
 void listener::close() {
   boost::system::error_code ignored;
   file_.remove();
-  socket_.close(ignored);
+  std::ignore = socket_.close(ignored);
   retry_.cancel();
 }
 

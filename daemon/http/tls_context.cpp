@@ -36,7 +36,7 @@ std::variant<tls_context, std::string> load_tls_context(const http_settings& con
     return tls_context{};
 
   ERR_clear_error();
-  const tls_context context{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
+  tls_context context{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
   auto* raw = context.get();
   if (raw == nullptr)
     return "cannot set up TLS: " + take_cause();
