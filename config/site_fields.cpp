@@ -9,11 +9,10 @@ namespace troupe {
 namespace fs = std::filesystem;
 
 field as::networks(std::vector<std::string>& member) {
-  return list(member, "addresses, networks such as 10.0.0.0/8, or private",
-              [](std::string& item) {
-                item = lower_case(item);
-                return network_set{}.add(item);
-              });
+  return list(member, "addresses, networks such as 10.0.0.0/8, or private", [](std::string& item) {
+    item = lower_case(item);
+    return network_set{}.add(item);
+  });
 }
 
 field as::proxies(std::vector<std::string>& member) {

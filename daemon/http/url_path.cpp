@@ -17,6 +17,30 @@ bool has_extension(std::string_view path, std::initializer_list<std::string_view
   });
 }
 
+/// Item n says whether a pattern, so far, matches the first n bytes of a path.
+using match_ends = std::vector<bool>;
+
+void match_one(match_ends& ends, std::string_view path, char wanted) {
+  for (auto n = path.size(); n > 0; --n)
+    ends[n] = ends[n - 1] &&
+              (wanted == '?' ? path[n - 1] != '/' : wanted == ascii::to_lower(path[n - 1]));
+  ends.front() = false;
+}
+
+void match_star(match_ends& ends, std::string_view path, bool crosses_segments) {
+  for (std::size_t n = 0; n < path.size(); ++n)
+    if (ends[n] && (crosses_segments || path[n] != '/'))
+      ends[n + 1] = true;
+}
+
+void match_directories(match_ends& ends, std::string_view path) {
+  bool begun = false;
+  for (std::size_t n = 0; n < path.size(); ++n) {
+    begun = begun || (ends[n] && path[n] == '/');
+    ends[n] = begun;
+  }
+}
+
 } // namespace
 
 std::optional<std::string> decode_path(std::string_view sent) {
@@ -57,35 +81,18 @@ std::string encode_path(std::string_view path) {
 }
 
 bool glob_covers(std::string_view pattern, std::string_view path) {
-  // `ends[n]` says whether the pattern so far matches the first n bytes of the path.
-  std::vector<bool> ends(path.size() + 1);
+  match_ends ends(path.size() + 1);
   ends.front() = true;
-  const auto repeat = [&](bool crosses_segments) {
-    for (std::size_t n = 0; n < path.size(); ++n)
-      if (ends[n] && (crosses_segments || path[n] != '/'))
-        ends[n + 1] = true;
-  };
   while (!pattern.empty()) {
     // In `/**/`, the first slash goes with the stars, so that no directory at all matches too.
-    if (pattern.starts_with("/**/")) {
-      for (std::size_t n = 0; n < path.size(); ++n)
-        if (ends[n] && path[n] == '/') {
-          std::fill(ends.begin() + static_cast<std::ptrdiff_t>(n), ends.end(), true);
-          break;
-        }
-      pattern.remove_prefix(3);
-      continue;
-    }
-    const char wanted = ascii::to_lower(pattern.front());
-    if (wanted == '*') {
-      repeat(pattern.starts_with("**"));
-    } else {
-      for (auto n = path.size(); n > 0; --n)
-        ends[n] = ends[n - 1] &&
-                  (wanted == '?' ? path[n - 1] != '/' : wanted == ascii::to_lower(path[n - 1]));
-      ends.front() = false;
-    }
-    pattern.remove_prefix(1);
+    const bool any_directories = pattern.starts_with("/**/");
+    if (any_directories)
+      match_directories(ends, path);
+    else if (pattern.starts_with('*'))
+      match_star(ends, path, pattern.starts_with("**"));
+    else
+      match_one(ends, path, ascii::to_lower(pattern.front()));
+    pattern.remove_prefix(any_directories ? 3 : 1);
   }
   for (std::size_t n = 1; n < path.size(); ++n)
     if (ends[n] && path[n] == '/')
