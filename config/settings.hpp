@@ -64,6 +64,11 @@ struct php_settings {
   std::vector<std::pair<std::string, std::string>> ini;
   /// Zero is no limit.
   std::size_t max_memory_mib = 0;
+  /// Of `sleep`, `streams`, `net` and `curl`.
+  std::vector<std::string> hooks{};
+  bool winter_aliases = true;
+  /// `#[Configuration]` classes whose beans name executors.
+  std::vector<std::string> configurations{};
 
   [[nodiscard]] std::size_t max_memory_bytes() const noexcept { return max_memory_mib << 20U; }
 };
@@ -98,6 +103,18 @@ struct shared_settings {
   std::string lock_diagnostics{};
 };
 
+/// A named executor.
+struct executor_settings {
+  std::string name;
+  /// `fixed`, `coroutine`, `deferred` or `thread`.
+  std::string type;
+  std::size_t concurrency = 0;
+  /// Zero is no bound.
+  std::size_t queue = 0;
+  /// `abort`, `caller_runs` or `discard`.
+  std::string on_reject;
+};
+
 struct internal_settings {
   /// Empty when the internal server is off.
   std::string listen;
@@ -116,6 +133,7 @@ struct settings {
   shared_settings shared;
   internal_settings internal;
   log_settings log;
+  std::vector<executor_settings> executors{};
 };
 
 } // namespace troupe

@@ -128,6 +128,9 @@ std::vector<setting> settings_table(settings& config) {
      "How long a request may wait for a worker before it gets 529. 0 is no limit."},
     {"php.drain_timeout", "DRAIN_TIMEOUT_SECONDS", as::duration(php.drain_timeout, 0ms, 1s), "25s",
      "How long requests and tasks get to finish when their worker, or the daemon, stops."},
+    {"php.winter_aliases", "WINTER_ALIASES", as::flag(php.winter_aliases), "true",
+     "Gives the `Troupe\\Concurrent` classes Winter's names too. Turn it off if the application "
+     "ships Winter."},
     {"php.ini", "", as::directives(php.ini), "",
      "Directives that override `php.ini`."},
 

@@ -3,6 +3,7 @@
 #include "actors/shared/registry.hpp"
 #include "actors/workers/code_cache.hpp"
 #include "actors/workers/pool.hpp"
+#include "actors/workers/slots.hpp"
 #include "actors/workers/task_pool.hpp"
 
 #include <future>
@@ -90,7 +91,8 @@ struct crew::parts {
   script_run script;
   code_cache code{
       [this](instant when, std::function<void()> action) { async.at(when, std::move(action)); }};
-  services common{config, tasks, shared, script, code};
+  executor_totals executors;
+  services common{config, tasks, shared, script, code, executors};
   pool requests;
   pool async;
   pool scripts;
@@ -148,7 +150,8 @@ const shared::registry& crew::shared_entries() const noexcept {
 crew_stats crew::stats() const {
   return {.requests = parts_->requests.stats(),
           .async = parts_->async.stats(),
-          .tasks = parts_->tasks.stats()};
+          .tasks = parts_->tasks.stats(),
+          .executors = parts_->executors.stats()};
 }
 
 } // namespace troupe

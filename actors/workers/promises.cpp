@@ -112,6 +112,11 @@ void promises::cancel(promise& unwanted) {
   held_.erase(promise_id{unwanted.id});
 }
 
+void promises::withdraw_if_queued(promise_id id) {
+  if (const auto found = held_.find(id); found != held_.end())
+    found->second.work->withdraw();
+}
+
 void promises::cancel_those_of(strand& owner) {
   while (!owner.promises_.empty()) {
     auto& next = static_cast<promise&>(owner.promises_.front());

@@ -48,6 +48,9 @@ public:
   await_report await(strand& waiter, std::span<const promise_id> ids, await_rule rule,
                      instant deadline);
 
+  /// It then settles as cancelled. One that has started runs on.
+  void withdraw_if_queued(promise_id id);
+
   void cancel_those_of(strand& owner);
 
   /// Waits until the strand's tasks have ended by themselves, or it is interrupted.

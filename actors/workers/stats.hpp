@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <string>
 
 namespace troupe {
 
@@ -27,10 +29,19 @@ struct task_stats {
   std::size_t in_flight = 0;
 };
 
+struct executor_stats {
+  std::int64_t concurrency = 0;
+  std::int64_t active = 0;
+  std::int64_t queued = 0;
+  std::int64_t finished = 0;
+  std::int64_t rejected = 0;
+};
+
 struct crew_stats {
   pool_stats requests;
   pool_stats async;
   task_stats tasks;
+  std::map<std::string, executor_stats> executors;
 };
 
 } // namespace troupe

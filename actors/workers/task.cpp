@@ -31,7 +31,7 @@ void task::cancel() {
   lock.unlock();
 
   if (!host)
-    return tasks_.workers().jobs().withdraw(shared_from_this());
+    return withdraw();
 
   // The letter names this task, so it cannot hit another that runs there by the time it arrives.
   host->post_urgent([self = shared_from_this(), host = host.get()] {
@@ -46,6 +46,10 @@ void task::cancel() {
         self->tasks_.count_stranded();
     }
   });
+}
+
+void task::withdraw() {
+  tasks_.workers().jobs().withdraw(shared_from_this());
 }
 
 bool task::begin(strand& runner) {

@@ -60,6 +60,9 @@ public:
   /// A queued task never runs. A running one is interrupted, once.
   void cancel();
 
+  /// Like `cancel`, but only if it is still queued.
+  void withdraw();
+
   /// Its outcome reached the application, so a failure needs no log line.
   void mark_observed() noexcept { observed_ = true; }
 

@@ -31,7 +31,9 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
       team_.retired(shared_from_this(), *retired_);
   }
 
-  while (!retired_ || offered_ || assigned_ || jobs() > 0) {
+  // Side jobs that only wait for peers may be waiting for what `when_drained` closes.
+  serving_ = true;
+  while (!retired_ || offered_ || assigned_ || jobs() > 0 || side_jobs_ > peer_waits_) {
     if (!retired_ && !offered_ && !assigned_ && jobs() < capacity)
       offer();
     if (assigned_) {
@@ -44,6 +46,7 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
       run_once();
     }
   }
+  serving_ = false;
   for (const auto& action : std::exchange(when_drained_, {}))
     action();
 }
@@ -133,12 +136,19 @@ void worker::hurry_all() {
     each.hurry();
 }
 
-void worker::interrupt_all() {
-  // While there are jobs, the oldest strand is the one inside `serve`, and it must get out.
-  const auto* serving = jobs() > 0 && !strands_.empty() ? &strands_.front() : nullptr;
+void worker::interrupt_others(const strand& spared) {
   for (auto& each : strands_)
-    if (&each != serving)
+    if (&each != &spared)
       each.interrupt(interruption::shutdown);
+}
+
+void worker::interrupt_all() {
+  if (strands_.empty())
+    return;
+  // The oldest strand may be the one inside `serve`, which must get out.
+  interrupt_others(strands_.front());
+  if (!serving_)
+    strands_.front().interrupt(interruption::shutdown);
 }
 
 // Time limits mostly end unused, and each is later than the last. So one nudge is on order at a

@@ -25,6 +25,7 @@ namespace shared {
 class registry;
 }
 class code_cache;
+class executor_totals;
 class pool;
 class task_pool;
 
@@ -59,6 +60,7 @@ struct services {
   shared::registry& shared;
   script_run& script;
   code_cache& code;
+  executor_totals& executors;
 };
 
 class worker : public std::enable_shared_from_this<worker> {
@@ -85,6 +87,15 @@ public:
   /// until `end_job`. Returns when the worker has retired and its last job has ended.
   void serve(std::size_t capacity, const job_handler& start);
   void end_job() noexcept { jobs_.store(jobs() - 1, std::memory_order_relaxed); }
+
+  /// Work that its own strands start on this thread. It takes none of the capacity, but the worker
+  /// does not end under it.
+  void begin_side_job() noexcept { side_jobs_.store(side_jobs_ + 1, std::memory_order_relaxed); }
+  void end_side_job() noexcept { side_jobs_.store(side_jobs_ - 1, std::memory_order_relaxed); }
+  [[nodiscard]] bool has_side_jobs() const noexcept { return side_jobs_ > 0; }
+
+  /// As the drain deadline does.
+  void interrupt_others(const strand& spared);
 
   /// The size of its PHP heap after a request. Past `php.max_memory_mib`, it retires.
   void report_memory(std::size_t bytes);
@@ -134,7 +145,7 @@ public:
   [[nodiscard]] std::chrono::system_clock::time_point started_at() const noexcept {
     return started_at_;
   }
-  [[nodiscard]] bool waits_only_for_peers() const noexcept { return peer_waits_ >= jobs(); }
+  [[nodiscard]] bool waits_only_for_peers() const noexcept { return peer_waits_ >= jobs() + side_jobs_; }
 
 private:
   friend class pool;
@@ -155,6 +166,7 @@ private:
   promises promises_;
 
   bool booted_ = false;
+  bool serving_ = false;
   bool closing_ = false;
   std::optional<retirement> retired_;
   std::chrono::system_clock::time_point started_at_ = std::chrono::system_clock::now();
@@ -166,6 +178,7 @@ private:
   std::atomic<std::size_t> jobs_ = 0;
   std::atomic<std::uint64_t> jobs_begun_ = 0;
   std::atomic<std::size_t> memory_ = 0;
+  std::atomic<std::size_t> side_jobs_ = 0;
   std::atomic<std::size_t> peer_waits_ = 0;
 
   /// From `offer` until the offer is retracted or its job has come.

@@ -62,6 +62,17 @@ void add_tasks(exposition& out, const async_settings& async, const task_stats& t
             async.in_flight_cap());
 }
 
+void add_executors(exposition& out, const std::map<std::string, executor_stats>& executors) {
+  for (const auto& [name, each] : executors) {
+    const exposition::labels with{{"pool", name}};
+    out.gauge("executor_concurrency", "Slots, on all workers.", each.concurrency, with);
+    out.gauge("executor_active", "Tasks that have a slot.", each.active, with);
+    out.gauge("executor_queued", "Tasks that wait for a slot.", each.queued, with);
+    out.counter("executor_finished_total", "Tasks that have ended.", each.finished, with);
+    out.counter("executor_rejected_total", "Tasks that met a full queue.", each.rejected, with);
+  }
+}
+
 } // namespace
 
 std::string render_metrics(const settings& config, const snapshot& now) {
@@ -72,6 +83,7 @@ std::string render_metrics(const settings& config, const snapshot& now) {
   out.counter("php_deny_total", "Requests for a denied script.", now.site.denied);
   add_request_workers(out, config.php, now.crew.requests);
   add_tasks(out, config.async, now.crew.tasks);
+  add_executors(out, now.crew.executors);
   if (now.shared && config.shared.metrics)
     add_shared_metrics(out, config.shared, *now.shared);
   return out.text();

@@ -1,5 +1,8 @@
 #include "php_bridge/api/arguments.hpp"
 
+#include <zend_closures.h>
+#include <zend_interfaces.h>
+
 namespace troupe::php {
 namespace {
 
@@ -53,6 +56,30 @@ void iterate_object(zval* object, const visitor& visit) {
 }
 
 } // namespace
+
+owned as_closure(const zval& callable) {
+  if (Z_TYPE(callable) == IS_OBJECT && Z_OBJCE(callable) == zend_ce_closure)
+    return owned{callable};
+  owned closure;
+  guarded([&] {
+    zend_call_method_with_1_params(nullptr, zend_ce_closure, nullptr, "fromcallable", closure.get(),
+                                   const_cast<zval*>(&callable));
+  });
+  check_exception();
+  return closure;
+}
+
+owned call_method(const zval* object, std::string_view name,
+                  std::initializer_list<zval> arguments) {
+  owned method{name};
+  owned result;
+  guarded([&] {
+    call_user_function(nullptr, const_cast<zval*>(object), method.get(), result.get(),
+                       arguments.size(), const_cast<zval*>(arguments.begin()));
+  });
+  check_exception();
+  return result;
+}
 
 void iterate(zval* iterable, const visitor& visit) {
   if (Z_TYPE_P(iterable) == IS_ARRAY)

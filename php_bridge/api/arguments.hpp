@@ -32,6 +32,13 @@ struct user_callback {
   }
 };
 
+/// As `Closure::fromCallable()`, in the scope of the PHP code that called us.
+owned as_closure(const zval& callable);
+
+/// `name` is in lower case.
+owned call_method(const zval* object, std::string_view name,
+                  std::initializer_list<zval> arguments = {});
+
 /// Like `foreach`, over an array or a `Traversable`. A value is never a reference.
 void iterate(zval* iterable, const std::function<void(const zval* key, const zval* item)>& visit);
 

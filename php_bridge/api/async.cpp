@@ -1,3 +1,5 @@
+#include "php_bridge/api/async.hpp"
+
 #include "php_bridge/api/module.hpp"
 #include "php_bridge/api/objects.hpp"
 #include "php_bridge/engine/waiting.hpp"
@@ -19,11 +21,6 @@ namespace {
 
 zend_class_entry* timeout_exception = nullptr;
 zend_class_entry* aggregate_exception = nullptr;
-
-void require_pool() {
-  if (this_worker().common().config.async.workers == 0)
-    raise(async_exception, "Async pool is disabled. Set ASYNC_WORKERS > 0 to enable.");
-}
 
 owned exception_for(const task_outcome& outcome) {
   const auto* failure = outcome.failure.get();
@@ -94,7 +91,7 @@ owned errors_by_id(const await_report& report) {
 
 /// Returns only if the wait ended as the rule says.
 await_report await(std::span<const promise_id> ids, await_rule rule, double timeout) {
-  require_pool();
+  require_async_pool();
   if (ids.empty() && rule != await_rule::all)
     raise(async_exception,
           fmt::format("{}(): promise_ids array must not be empty", get_active_function_name()));
@@ -158,6 +155,15 @@ void await_list(INTERNAL_FUNCTION_PARAMETERS, await_rule rule) {
 
 } // namespace
 
+void troupe::php::require_async_pool() {
+  if (this_worker().common().config.async.workers == 0)
+    raise(async_exception, "Async pool is disabled. Set ASYNC_WORKERS > 0 to enable.");
+}
+
+owned troupe::php::await_result(promise_id id, double timeout) {
+  return result_of(await({&id, 1}, await_rule::all, timeout).taken.back().outcome);
+}
+
 ZEND_FUNCTION(oxphp_async) {
   zval* closure = nullptr;
   zval* arguments = nullptr;
@@ -169,7 +175,7 @@ ZEND_FUNCTION(oxphp_async) {
   ZEND_PARSE_PARAMETERS_END();
 
   native([&] {
-    require_pool();
+    require_async_pool();
     const auto id = this_worker().held_promises().dispatch(
         this_strand(), pack_call(*closure, {arguments, count}, named));
     if (!id)
@@ -187,9 +193,7 @@ ZEND_FUNCTION(oxphp_async_await) {
     Z_PARAM_OPTIONAL
     Z_PARAM_DOUBLE_OR_NULL(timeout, is_null)
   ZEND_PARSE_PARAMETERS_END();
-  native([&] {
-    result_of(await({&id, 1}, await_rule::all, timeout).taken.back().outcome).move_to(return_value);
-  });
+  native([&] { await_result(id, timeout).move_to(return_value); });
 }
 
 ZEND_FUNCTION(oxphp_async_await_all) {

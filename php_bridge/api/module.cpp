@@ -5,7 +5,9 @@
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/server_variables.hpp"
 #include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/executors/executor.hpp"
 #include "php_bridge/pools/stock.hpp"
+#include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/state/ini_changes.hpp"
 #include "php_bridge/state/superglobals.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -21,6 +23,8 @@ zend_result start_module(int /*type*/, int /*number*/) {
   register_response_api();
   register_async_api();
   register_shared_api();
+  register_futures_api();
+  register_executors_api();
   return SUCCESS;
 }
 
@@ -34,6 +38,8 @@ zend_result start_request(int /*type*/, int /*number*/) {
 // This comes after the shutdown functions and destructors, which may still use the API.
 zend_result end_request(int /*type*/, int /*number*/) {
   if (context::current()) {
+    if (has_executor_tasks())
+      run_on_after_response();
     stock::close();
     end_code_tracking();
   }

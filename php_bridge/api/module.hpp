@@ -21,5 +21,7 @@ void register_server_api();
 void register_response_api();
 void register_async_api();
 void register_shared_api();
+void register_futures_api();
+void register_executors_api();
 
 } // namespace troupe::php

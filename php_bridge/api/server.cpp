@@ -89,8 +89,7 @@ ZEND_FUNCTION(oxphp_worker_id) {
 
 ZEND_FUNCTION(oxphp_request_id) {
   ZEND_PARSE_PARAMETERS_NONE();
-  const auto* http = context::current()->http();
-  RETURN_STR(new_string(http ? std::string_view{http->input().id} : ""));
+  RETURN_STR(new_string(context::current()->request_id()));
 }
 
 ZEND_FUNCTION(oxphp_sleep) {

@@ -24,6 +24,31 @@ context::~context() {
   }
 }
 
+family::~family() {
+  for (const auto& action : at_end)
+    action();
+}
+
+const std::shared_ptr<family>& context::kin() {
+  if (!kin_) {
+    const auto id = request_id();
+    kin_ = std::make_shared<family>();
+    kin_->request_id = id;
+  }
+  return kin_;
+}
+
+std::string_view context::request_id() noexcept {
+  if (const auto* answering = http())
+    return answering->input().id;
+  return kin_ ? std::string_view{kin_->request_id} : "";
+}
+
+void context::announce_end() {
+  for (const auto& action : std::exchange(when_ended_, {}))
+    action();
+}
+
 void context::wake() noexcept {
   if (is_interrupted() && this == running_)
     zend_atomic_bool_store_ex(&EG(vm_interrupt), true);

@@ -5,7 +5,11 @@
 
 #include "actors/workers/strand.hpp"
 
+#include <functional>
+#include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace troupe::php {
 
@@ -21,6 +25,19 @@ public:
 
   /// The context that took it has ended. It must not run PHP.
   virtual void abandon(bool after_fatal_error) noexcept = 0;
+};
+
+/// A request, task or script, together with the executor tasks that descend from it. It ends with
+/// the last of them.
+struct family {
+  family() = default;
+  family(const family&) = delete;
+  family& operator=(const family&) = delete;
+  ~family();
+
+  std::string request_id;
+  /// Called at its end. They must not run PHP.
+  std::vector<std::function<void()>> at_end;
 };
 
 class context : public strand {
@@ -49,6 +66,19 @@ public:
   /// A task is cancelled with an exception, and has no time limit.
   [[nodiscard]] virtual bool is_task() const noexcept { return false; }
 
+  /// An executor's task, in which blocking I/O always yields.
+  [[nodiscard]] virtual bool is_executor_task() const noexcept { return false; }
+
+  [[nodiscard]] const std::shared_ptr<family>& kin();
+
+  /// Of the request that it is, or descends from. Otherwise empty.
+  [[nodiscard]] std::string_view request_id() noexcept;
+
+  /// `action` is called once this context's own code has ended. It must not run PHP.
+  void when_ended(std::function<void()> action) { when_ended_.push_back(std::move(action)); }
+  [[nodiscard]] bool has_work_for_its_end() const noexcept { return !when_ended_.empty(); }
+  void announce_end();
+
   /// Takes what PHP prints outside an HTTP request.
   virtual void print(std::string_view /*output*/) {}
 
@@ -69,6 +99,8 @@ public:
   bool hung_up = false;
 
 protected:
+  void join(std::shared_ptr<family> elders) noexcept { kin_ = std::move(elders); }
+
   void pause() override;
   void wind_up() override;
 
@@ -77,6 +109,8 @@ protected:
 
 private:
   hooked_list<holding, holding> holdings_;
+  std::shared_ptr<family> kin_;
+  std::vector<std::function<void()>> when_ended_;
 
   static inline thread_local context* running_ = nullptr;
 };

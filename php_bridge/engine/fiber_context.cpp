@@ -7,14 +7,12 @@
 namespace troupe::php {
 
 void fiber_context::launch(std::unique_ptr<fiber_context> made) {
-  made->fiber_ = fiber::take();
-  if (!made->fiber_) {
-    spdlog::error("cannot map a stack for another fiber; see vm.max_map_count");
-    return made->turn_away();
-  }
+  made.release()->resume();
+}
+
+void fiber_context::schedule(std::unique_ptr<fiber_context> made) {
   auto* self = made.release();
-  self->fiber_->assign([self] { self->run(); });
-  self->resume();
+  self->home().make_ready(*self);
 }
 
 void fiber_context::wake() noexcept {
@@ -32,6 +30,17 @@ void fiber_context::pause() {
 }
 
 void fiber_context::resume() {
+  if (!fiber_) {
+    fiber_ = fiber::take();
+    if (!fiber_) {
+      spdlog::error("cannot map a stack for another fiber; see vm.max_map_count");
+      turn_away();
+      delete this;
+      return;
+    }
+    fiber_->assign([this] { run(); });
+  }
+
   bool ended = false;
   {
     const entered now{*this};
@@ -43,6 +52,7 @@ void fiber_context::resume() {
     state_.leave();
   }
   if (ended) {
+    announce_end();
     fiber::give_back(std::move(fiber_));
     delete this;
   }

@@ -1,6 +1,6 @@
 /// A request or task on a fiber, with its own share of the engine's state. Its waits suspend it.
 /// Thread: its PHP thread.
-/// Lifetime: owns itself from `launch` until `run` returns.
+/// Lifetime: owns itself from `launch` or `schedule` until `run` returns.
 #pragma once
 
 #include "php_bridge/engine/context.hpp"
@@ -18,6 +18,9 @@ public:
 
   /// Runs it until it first waits, or ends.
   static void launch(std::unique_ptr<fiber_context> made);
+
+  /// It starts when the running strand waits or ends.
+  static void schedule(std::unique_ptr<fiber_context> made);
 
   void wake() noexcept override;
 

@@ -64,8 +64,8 @@ void log_message(const char* message, int severity) noexcept {
                      : severity <= LOG_ERR     ? spdlog::level::err
                      : severity == LOG_WARNING ? spdlog::level::warn
                                                : spdlog::level::info;
-  if (const auto* http = current_request())
-    spdlog::log(level, "request {}: {}", http->input().id, message);
+  if (auto* running = context::current(); running && !running->request_id().empty())
+    spdlog::log(level, "request {}: {}", running->request_id(), message);
   else
     spdlog::log(level, "{}", message);
 }

@@ -3,10 +3,13 @@
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/fatal.hpp"
 #include "php_bridge/engine/opcache.hpp"
+#include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/executors/executor.hpp"
 #include "php_bridge/state/extensions.hpp"
 
 #include <php_main.h>
+#include <standard/basic_functions.h>
 
 namespace troupe::php {
 
@@ -20,10 +23,30 @@ engine_request::engine_request()
 }
 
 engine_request::~engine_request() {
+  // The engine's next step after these calls every destructor, even of what the tasks still use.
+  if (started_ && has_executor_tasks()) {
+    EG(current_execute_data) = nullptr;
+    EG(delayed_oom).state = ZEND_OOM_STATE_NONE;
+    php_call_shutdown_functions();
+    php_free_shutdown_functions();
+    run_on_after_response();
+  }
   disclose_damage();
   php_request_shutdown(nullptr);
   SG(server_context) = nullptr;
   SG(request_info) = {};
+}
+
+void run_on_after_response() {
+  if (auto* http = context::current()->http()) {
+    std::ignore = survives(php_output_end_all);
+    // The client's next request must not wait for the session's lock.
+    std::ignore = survives([] { php_session_flush(true); });
+    std::ignore = survives(sapi_send_headers);
+    http->output().finish();
+  }
+  finish_executor_tasks();
+  disclose_damage();
 }
 
 void engine_request::execute(const std::string& path) const {

@@ -27,4 +27,7 @@ private:
   bool started_;
 };
 
+/// Completes the current context's response, if it has one, and then runs the executors' tasks.
+void run_on_after_response();
+
 } // namespace troupe::php

@@ -1,21 +1,18 @@
 #include "actors/workers/task_pool.hpp"
-#include "php_bridge/engine/fiber_context.hpp"
-#include "php_bridge/roles/end_sapi.hpp"
+#include "php_bridge/engine/background_context.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/transfer/failures.hpp"
 #include "php_bridge/transfer/values.hpp"
 
-#include <standard/basic_functions.h>
-
 namespace troupe::php {
 namespace {
 
-class task_context final : public fiber_context {
+class task_context final : public background_context {
 public:
-  task_context(worker& home, std::shared_ptr<job> work)
-      : fiber_context{home}, task_{std::static_pointer_cast<task>(std::move(work))} {}
+  task_context(worker& home, std::shared_ptr<job> given)
+      : background_context{home}, task_{std::static_pointer_cast<task>(std::move(given))} {}
 
   // The slot comes back only now, so the limits hold for the stack and state too.
   ~task_context() override {
@@ -26,37 +23,20 @@ public:
       task_->give_back();
   }
 
-  [[nodiscard]] bool is_task() const noexcept override { return true; }
-
   void print(std::string_view output) override {
     home().common().tasks.count_discarded_output(output.size());
   }
 
 private:
-  void run() override {
+  void work() override {
     if (!task_->begin(*this))
       return;
-    state().begin();
-    state().inherit_handlers();
-    php_output_activate();
-    zend_llist_init(&SG(sapi_headers).headers, sizeof(sapi_header_struct),
-                    reinterpret_cast<llist_dtor_func_t>(sapi_free_header), false);
-    SG(request_info).no_headers = true;
-
     step([this] {
       if (contained([this] { call(); }) && EG(exception))
         std::ignore = contained([this] { take_exception(); });
     });
     if (!clashed_)
       conclude();
-
-    // A task is no script, so its shutdown functions never run.
-    if (BG(user_shutdown_function_names))
-      step(php_free_shutdown_functions);
-    if (OG(active))
-      step(php_output_end_all);
-    state().end([this](auto part) { step(part); });
-    step(end_sapi);
   }
 
   void call() {

@@ -1,7 +1,8 @@
+#include "php_bridge/api/arguments.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/request.hpp"
-#include "php_bridge/roles/end_sapi.hpp"
+#include "php_bridge/engine/end_sapi.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 
@@ -9,8 +10,6 @@
 #include <spdlog/spdlog.h>
 #include <standard/basic_functions.h>
 #include <standard/php_filestat.h>
-#include <zend_closures.h>
-#include <zend_interfaces.h>
 
 namespace troupe::php {
 namespace {
@@ -103,13 +102,8 @@ void run_worker_script(worker& self) {
 
 void serve_requests(worker& self, const zval& callable, std::size_t most_at_once) {
   // As a closure, even a handler behind `__call` can be called more than once.
-  owned closure;
+  auto closure = as_closure(callable);
   zend_fcall_info_cache handler{};
-  guarded([&] {
-    zend_call_method_with_1_params(nullptr, zend_ce_closure, nullptr, "fromcallable", closure.get(),
-                                   const_cast<zval*>(&callable));
-  });
-  check_exception();
   zend_is_callable_ex(closure.get(), nullptr, 0, nullptr, &handler, nullptr);
 
   const auto capacity = std::min(most_at_once, self.common().config.php.max_fibers);

@@ -1,4 +1,4 @@
-#include "php_bridge/roles/end_sapi.hpp"
+#include "php_bridge/engine/end_sapi.hpp"
 
 #include "php_bridge/engine/zend.hpp"
 

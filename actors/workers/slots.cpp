@@ -1,0 +1,99 @@
+#include "actors/workers/slots.hpp"
+
+namespace troupe {
+
+using counts = executor_totals::counts;
+
+counts& executor_totals::of(const std::string& name) {
+  const std::scoped_lock lock{mutex_};
+  return by_name_[name];
+}
+
+std::map<std::string, executor_stats> executor_totals::stats() const {
+  std::map<std::string, executor_stats> now;
+  const std::scoped_lock lock{mutex_};
+  for (const auto& [name, each] : by_name_)
+    now[name] = {each.concurrency, each.active, each.queued, each.finished, each.rejected};
+  return now;
+}
+
+void slots::limit(std::size_t concurrency, std::size_t queue_capacity) noexcept {
+  concurrency_ = concurrency;
+  queue_capacity_ = queue_capacity;
+}
+
+void slots::report_to(counts* totals) noexcept {
+  for (const auto& [whose, sign] : {std::pair{std::exchange(totals_, totals), -1}, {totals, 1}})
+    if (whose) {
+      whose->concurrency += concurrency_ == unlimited ? 0 : sign * std::int64_t(concurrency_);
+      whose->active += sign * std::int64_t(active_);
+      whose->queued += sign * std::int64_t(queued_);
+    }
+}
+
+// Somebody waits only while all slots are taken, so this overtakes nobody.
+bool slots::try_take() noexcept {
+  if (active_ >= concurrency_)
+    return false;
+  change(active_, &counts::active, 1);
+  return true;
+}
+
+slots::ticket slots::enqueue(std::function<void()> granted) {
+  change(queued_, &counts::queued, 1);
+  return line_.insert(line_.end(), {std::move(granted), true});
+}
+
+void slots::withdraw(ticket place) {
+  if (place->is_task)
+    change(queued_, &counts::queued, -1);
+  line_.erase(place);
+}
+
+bool slots::wait_and_take(strand& caller) {
+  bool has_slot = try_take();
+  if (has_slot)
+    return true;
+  const auto grant = [&] {
+    has_slot = true;
+    caller.wake();
+  };
+  const auto place = line_.insert(line_.end(), {grant, false});
+  if (caller.wait_for_peer([&] { return has_slot; }, never) != wait_end::ready)
+    withdraw(place);
+  return has_slot;
+}
+
+void slots::give_back() {
+  if (totals_)
+    ++totals_->finished;
+  if (!line_.empty()) {
+    const auto granted = std::move(line_.front().granted);
+    withdraw(line_.begin());
+    return granted();
+  }
+  change(active_, &counts::active, -1);
+  if (active_ == 0)
+    for (auto* each : idle_waiters_)
+      each->wake();
+}
+
+void slots::count_rejection() noexcept {
+  if (totals_)
+    ++totals_->rejected;
+}
+
+wait_end slots::wait_until_idle(strand& caller, instant deadline) {
+  idle_waiters_.push_back(&caller);
+  const auto end = caller.wait_for_peer([this] { return active_ == 0; }, deadline);
+  std::erase(idle_waiters_, &caller);
+  return end;
+}
+
+void slots::change(std::size_t& count, std::atomic<std::int64_t> counts::*total, int by) noexcept {
+  count += by;
+  if (totals_)
+    totals_->*total += by;
+}
+
+} // namespace troupe

@@ -1,0 +1,23 @@
+/// What the bindings of `Troupe\Concurrent` have in common.
+#pragma once
+
+#include "actors/clock.hpp"
+#include "php_bridge/api/arguments.hpp"
+#include "php_bridge/api/module.hpp"
+
+#include <optional>
+
+namespace troupe::php {
+
+/// While the engine starts: also gives the class Winter's name for it, unless the settings say not
+/// to. By default that is its own, in Winter's namespace.
+zend_class_entry* with_winter_alias(zend_class_entry* type, std::string_view name = {});
+
+/// What `get()` gives, but a failure is thrown as it was, not wrapped. Inside `native`.
+owned unwrapped_value_of(const zval* any_future);
+
+inline instant deadline_from(std::optional<double> seconds) noexcept {
+  return seconds ? deadline_after(std::chrono::duration<double>{*seconds}) : never;
+}
+
+} // namespace troupe::php

@@ -1,0 +1,157 @@
+#include "php_bridge/executors/future.hpp"
+
+#include "php_bridge/api/objects.hpp"
+#include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/transfer/failures.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <array>
+
+namespace troupe::php {
+
+concurrent_class_table concurrent_classes;
+
+future::~future() {
+  if (!unread_failure_.empty())
+    spdlog::error("{}", unread_failure_);
+}
+
+owned future::make() {
+  owned made;
+  guarded([&] {
+    ZVAL_OBJ(made.get(), object_with<future>::create(concurrent_classes.completable_future));
+  });
+  return made;
+}
+
+future& future::of(const zval* object) noexcept {
+  return object_with<future>::of(Z_OBJ_P(object));
+}
+
+bool future::settle(phase how, owned outcome) {
+  if (is_done())
+    return false;
+  now_ = how;
+  if (how != phase::completed || !drops_value_)
+    outcome_ = std::move(outcome);
+  source = nullptr;
+  for (auto* each : waiters_)
+    each->wake();
+  for (const auto& each : std::exchange(followers_, {}))
+    tell(each);
+  return true;
+}
+
+bool future::cancel(bool may_interrupt) {
+  if (auto* running = std::exchange(source, nullptr))
+    running->cancel(may_interrupt);
+  return settle(phase::cancelled);
+}
+
+void future::drop_value() noexcept {
+  drops_value_ = true;
+  if (now_ == phase::completed)
+    outcome_ = {};
+}
+
+owned future::outcome() noexcept {
+  unread_failure_.clear();
+  return owned{Z_ISUNDEF_P(outcome_.get()) ? EG(uninitialized_zval) : *outcome_.get()};
+}
+
+void future::demand() {
+  if (source)
+    source->demand();
+  // What a task does meanwhile may shorten the list.
+  for (auto left = inputs_.size(); left > 0; left = std::min(left - 1, inputs_.size())) {
+    const owned input{*inputs_[left - 1].get()};
+    of(input.get()).demand();
+  }
+}
+
+wait_end future::wait(instant deadline) {
+  demand();
+  auto& waiter = this_strand();
+  waiters_.push_back(&waiter);
+  const auto end = waiter.wait_for_peer([this] { return is_done(); }, deadline);
+  std::erase(waiters_, &waiter);
+  if (end == wait_end::interrupted)
+    check_interruption();
+  return end;
+}
+
+void future::when_done(owned follower) {
+  if (is_done())
+    tell(follower);
+  else
+    followers_.push_back(std::move(follower));
+}
+
+void future::tell(const owned& follower) {
+  if (object_with<future>::is(Z_OBJ_P(follower.get())))
+    return advance(follower);
+
+  const auto given = outcome();
+  std::array arguments{EG(uninitialized_zval), EG(uninitialized_zval)};
+  arguments[now_ == phase::failed ? 1 : 0] = *given.get();
+  owned result;
+  guarded([&] {
+    call_user_function(nullptr, nullptr, const_cast<zval*>(follower.get()), result.get(),
+                       arguments.size(), arguments.data());
+  });
+  // It is no business of whoever settled the future, and must not keep the others from their turn.
+  if (const auto thrown = catch_exception(); !Z_ISUNDEF_P(thrown.get()))
+    spdlog::error("{}", describe_unhandled("a whenComplete() callback failed", thrown));
+}
+
+void future::gather(const owned& self, std::vector<owned> inputs) {
+  std::ranges::reverse(inputs);
+  of(self.get()).inputs_ = std::move(inputs);
+  advance(self);
+}
+
+void future::advance(const owned& self) {
+  auto& all = of(self.get());
+  for (; !all.is_done() && !all.inputs_.empty(); all.inputs_.pop_back()) {
+    auto& next = of(all.inputs_.back().get());
+    if (!next.is_done())
+      return next.followers_.push_back(owned{*self.get()});
+    if (next.now() == phase::failed)
+      all.settle(phase::failed, next.outcome());
+    else if (next.now() == phase::cancelled)
+      all.settle(phase::failed,
+                 new_exception(concurrent_classes.cancellation_exception, "Task was cancelled"));
+  }
+  all.settle(phase::completed);
+}
+
+void future::list_for_collector(zend_get_gc_buffer* found) {
+  zend_get_gc_buffer_add_zval(found, outcome_.get());
+  for (auto* list : {&followers_, &inputs_})
+    for (auto& each : *list)
+      zend_get_gc_buffer_add_zval(found, each.get());
+}
+
+owned catch_exception() {
+  owned thrown;
+  if (EG(exception) && !zend_is_unwind_exit(EG(exception)) &&
+      !zend_is_graceful_exit(EG(exception))) {
+    ZVAL_OBJ_COPY(thrown.get(), EG(exception));
+    zend_clear_exception();
+  }
+  return thrown;
+}
+
+std::string describe_unhandled(std::string_view what, const owned& thrown) {
+  const auto failure = describe_exception(*Z_OBJ_P(thrown.get()));
+  const auto id = context::current()->request_id();
+  return fmt::format("{}{}: [{}] {} in {} on line {}",
+                     id.empty() ? "" : fmt::format("request {}: ", id), what, failure.class_name,
+                     failure.message, failure.file, failure.line);
+}
+
+} // namespace troupe::php

@@ -1,0 +1,59 @@
+/// One call that an executor has accepted, from then until its future is settled.
+/// Thread: its executor's, inside `native`.
+/// Lifetime: shared by whatever will start it. It keeps its executor alive.
+#pragma once
+
+#include "actors/workers/promises.hpp"
+#include "php_bridge/engine/context.hpp"
+#include "php_bridge/executors/executor.hpp"
+#include "php_bridge/executors/future.hpp"
+
+#include <optional>
+
+namespace troupe::php {
+
+class work final : public producer, public std::enable_shared_from_this<work> {
+public:
+  work(const zval* owner, call what, const owned& result);
+  work(const work&) = delete;
+  work& operator=(const work&) = delete;
+  ~work();
+
+  /// It has a slot: it gets a fiber, which starts when the running one waits or ends. A thread
+  /// executor's call is sent off now, and the fiber only awaits it.
+  void start();
+
+  void wait_for_slot();
+  void defer();
+
+  /// Runs it in the current context. `has_slot` says whether to give one back.
+  void run_here(bool has_slot);
+
+  void demand() override;
+  void cancel(bool may_interrupt) override;
+
+private:
+  class runner;
+
+  [[nodiscard]] executor& owner() const noexcept { return executor::of(owner_.get()); }
+  [[nodiscard]] bool is_wanted() const noexcept;
+  void perform();
+  void fail(owned thrown);
+  void settle(future::phase how, owned outcome = {});
+  void leave_line();
+  void hold_slot(const context& holder);
+  void give_slot_back(const context& holder);
+
+  owned owner_;
+  call what_;
+  owned result_;
+  std::shared_ptr<family> kin_;
+  bool has_begun_ = false;
+  bool is_settled_ = false;
+  std::optional<slots::ticket> in_line_;
+  std::optional<std::list<std::shared_ptr<work>>::iterator> in_backlog_;
+  std::optional<promise_id> remote_;
+  strand* running_on_ = nullptr;
+};
+
+} // namespace troupe::php
