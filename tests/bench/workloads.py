@@ -91,6 +91,12 @@ WORKLOADS = [
         [Target("µs", "Swoole", at_most=0.2)],
     ),
     Workload(
+        "executor task and its result",
+        script("executor", 500_000),
+        [TROUPE_SCRIPT, SWOOLE_SCRIPT],
+        [Target("µs", "Swoole", at_most=1.5)],
+    ),
+    Workload(
         "map get",
         script("map", 3_000_000),
         [TROUPE_SCRIPT, SWOOLE_SCRIPT],

@@ -21,6 +21,17 @@ measure([
     'channel' => $channel,
     // Its queue has no batch call.
     'batches' => $channel,
+    'executor' => static function (int $count): int {
+        Swoole\Coroutine\run(static function () use ($count, &$right): void {
+            $start = static function (int $n): Swoole\Coroutine\Channel {
+                $result = new Swoole\Coroutine\Channel(1);
+                Swoole\Coroutine::create(static fn () => $result->push(2 * $n));
+                return $result;
+            };
+            $right = in_waves($count, 1, $start, static fn ($result) => $result->pop());
+        });
+        return $right;
+    },
     'map' => static function (int $count): int {
         $map = new Map();
         for ($n = 0; $n < 1000; $n++) {

@@ -42,6 +42,12 @@ measure([
         }
         return oxphp_async_await($consumer);
     },
+    'executor' => static fn (int $count) => in_waves(
+        $count,
+        1,
+        static fn (int $n) => Troupe\Concurrent\Executors::common()->submit(static fn () => 2 * $n),
+        static fn ($future) => $future->get(),
+    ),
     'map' => static function (int $count): int {
         $map = new Map();
         for ($n = 0; $n < 1000; $n++) {
