@@ -15,8 +15,23 @@ struct user_callback {
   zend_fcall_info call{};
   zend_fcall_info_cache cache{};
 
+  /// For a callable that is no argument. It must outlive the result.
+  [[nodiscard]] static user_callback of(const owned& callable) noexcept {
+    user_callback made;
+    made.call.size = sizeof made.call;
+    made.call.function_name = *callable.get();
+    return made;
+  }
+
+  owned operator()(const auto&... arguments) const {
+    auto result = attempt(arguments...);
+    check_exception();
+    return result;
+  }
+
+  /// Leaves any exception pending, for a caller that has something to finish first.
   template <class... Owned>
-  owned operator()(const Owned&... arguments) const {
+  [[nodiscard]] owned attempt(const Owned&... arguments) const {
     std::array<zval, sizeof...(Owned)> list{*arguments.get()...};
     owned result;
     // The engine spends the cache of a `__call` method, so each call has a copy.
@@ -25,7 +40,8 @@ struct user_callback {
     spent.call.param_count = list.size();
     spent.call.retval = result.get();
     guarded([&] { zend_call_function(&spent.call, &spent.cache); });
-    check_exception();
+    if (Z_ISUNDEF_P(result.get()))
+      ZVAL_NULL(result.get());
     if (const zval* returned = result.get(); Z_ISREF_P(returned))
       return owned{*Z_REFVAL_P(returned)};
     return result;
@@ -38,6 +54,10 @@ owned as_closure(const zval& callable);
 /// `name` is in lower case.
 owned call_method(const zval* object, std::string_view name,
                   std::initializer_list<zval> arguments = {});
+
+inline owned call_function(std::string_view name, std::initializer_list<zval> arguments = {}) {
+  return call_method(nullptr, name, arguments);
+}
 
 /// Like `foreach`, over an array or a `Traversable`. A value is never a reference.
 void iterate(zval* iterable, const std::function<void(const zval* key, const zval* item)>& visit);

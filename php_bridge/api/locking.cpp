@@ -31,19 +31,6 @@ shared::thread_name this_thread_name() noexcept {
   return {roles[static_cast<std::size_t>(home.kind())], home.index()};
 }
 
-owned invoke(const zval& callable, zval* argument) {
-  owned result;
-  guarded([&] {
-    call_user_function(nullptr, nullptr, const_cast<zval*>(&callable), result.get(),
-                       argument ? 1 : 0, argument);
-    if (Z_ISREF_P(result.get()))
-      zend_unwrap_reference(result.get());
-  });
-  if (Z_ISUNDEF_P(result.get()))
-    ZVAL_NULL(result.get());
-  return result;
-}
-
 bool was_cut_short() noexcept {
   if (ZEND_HAS_OOM())
     return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "actors/shared/fiber_lock.hpp"
+#include "php_bridge/api/arguments.hpp"
 #include "php_bridge/api/shared.hpp"
 #include "php_bridge/api/shared_handle.hpp"
 #include "php_bridge/engine/context.hpp"
@@ -20,9 +21,6 @@ template <class Entry>
   std::ignore = entry_of(self);
   return std::static_pointer_cast<Entry>(*find_entry(Z_OBJ_P(self)));
 }
-
-/// Leaves any exception pending. `argument` may be null.
-[[nodiscard]] owned invoke(const zval& callable, zval* argument = nullptr);
 
 /// Whether the code that has just returned was stopped by a limit or a shutdown, at a point that it
 /// did not choose.

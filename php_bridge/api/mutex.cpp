@@ -24,7 +24,7 @@ void store_if_possible(shared::mutex& target, const zval& content) {
     std::ignore = target.write(std::move(encoded));
 }
 
-owned with_lock(zval* self, const zval& callback, std::optional<instant> until) {
+owned with_lock(zval* self, const user_callback& callback, std::optional<instant> until) {
   const auto target = share_entry<shared::mutex>(self);
   const auto end = take_lock(target->lock(), until);
   if (end == status::would_wait)
@@ -35,7 +35,7 @@ owned with_lock(zval* self, const zval& callback, std::optional<instant> until) 
 
   auto variable = decode(*target->read());
   guarded([&] { ZVAL_MAKE_REF(variable.get()); });
-  auto result = invoke(callback, variable.get());
+  auto result = callback.attempt(variable);
   if (was_cut_short())
     return result;
   held.check();
@@ -64,34 +64,30 @@ ZEND_METHOD(OxPHP_Shared_Mutex, __construct) {
 }
 
 ZEND_METHOD(OxPHP_Shared_Mutex, withLock) {
-  zend_fcall_info fn;
-  zend_fcall_info_cache resolved;
+  user_callback fn;
   ZEND_PARSE_PARAMETERS_START(1, 1)
-    Z_PARAM_FUNC(fn, resolved)
+    Z_PARAM_FUNC(fn.call, fn.cache)
   ZEND_PARSE_PARAMETERS_END();
-  native([&] { with_lock(ZEND_THIS, fn.function_name, never).move_to(return_value); });
+  native([&] { with_lock(ZEND_THIS, fn, never).move_to(return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Mutex, tryWithLock) {
-  zend_fcall_info fn;
-  zend_fcall_info_cache resolved;
+  user_callback fn;
   ZEND_PARSE_PARAMETERS_START(1, 1)
-    Z_PARAM_FUNC(fn, resolved)
+    Z_PARAM_FUNC(fn.call, fn.cache)
   ZEND_PARSE_PARAMETERS_END();
-  native([&] { with_lock(ZEND_THIS, fn.function_name, std::nullopt).move_to(return_value); });
+  native([&] { with_lock(ZEND_THIS, fn, std::nullopt).move_to(return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Mutex, withLockTimeout) {
-  zend_fcall_info fn;
-  zend_fcall_info_cache resolved;
+  user_callback fn;
   zval* ms = nullptr;
   ZEND_PARSE_PARAMETERS_START(1, 2)
-    Z_PARAM_FUNC(fn, resolved)
+    Z_PARAM_FUNC(fn.call, fn.cache)
     Z_PARAM_OPTIONAL
     Z_PARAM_ZVAL(ms)
   ZEND_PARSE_PARAMETERS_END();
-  native(
-      [&] { with_lock(ZEND_THIS, fn.function_name, deadline_from_ms(ms)).move_to(return_value); });
+  native([&] { with_lock(ZEND_THIS, fn, deadline_from_ms(ms)).move_to(return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Mutex, id) {

@@ -47,11 +47,11 @@ bool factory_is_to_blame() noexcept {
          context::current()->interrupted_by == interruption::none;
 }
 
-void run_factory(const std::shared_ptr<once>& cell, const zval& factory) {
+void run_factory(const std::shared_ptr<once>& cell, const user_callback& factory) {
   const held_lock held{[cell] { cell->leave(); }};
   if (!cell->begin())
     return;
-  const auto made = invoke(factory);
+  const auto made = factory.attempt();
   if (was_cut_short())
     throw exception_pending{};
   held.check();
@@ -111,16 +111,15 @@ ZEND_METHOD(OxPHP_Shared_Once, trySet) {
 }
 
 ZEND_METHOD(OxPHP_Shared_Once, getOrInit) {
-  zend_fcall_info factory;
-  zend_fcall_info_cache resolved;
+  user_callback factory;
   ZEND_PARSE_PARAMETERS_START(1, 1)
-    Z_PARAM_FUNC(factory, resolved)
+    Z_PARAM_FUNC(factory.call, factory.cache)
   ZEND_PARSE_PARAMETERS_END();
   native([&] {
     auto& cell = once_of(ZEND_THIS);
     while (!is_ready(cell))
       if (take_lock(cell.lock(), never) == shared::fiber_lock::status::taken)
-        run_factory(share_entry<once>(ZEND_THIS), factory.function_name);
+        run_factory(share_entry<once>(ZEND_THIS), factory);
     decode(cell.read()).move_to(return_value);
   });
 }

@@ -79,9 +79,9 @@ void return_handle(zval* return_value, std::unique_ptr<lease> taken) {
   pool_handle::of(Z_OBJ_P(return_value)) = std::move(taken);
 }
 
-owned with(zval* self, const zval& body, instant until) {
+owned with(zval* self, const user_callback& body, instant until) {
   const auto taken = acquire(self, until);
-  auto result = invoke(body, taken->resource().get());
+  auto result = body.attempt(taken->resource());
   taken->release();
   stock::here().carry_out_orders();
   return result;
@@ -144,24 +144,22 @@ ZEND_METHOD(OxPHP_Shared_Pool, tryAcquire) {
 }
 
 ZEND_METHOD(OxPHP_Shared_Pool, with) {
-  zend_fcall_info body;
-  zend_fcall_info_cache resolved;
+  user_callback body;
   ZEND_PARSE_PARAMETERS_START(1, 1)
-    Z_PARAM_FUNC(body, resolved)
+    Z_PARAM_FUNC(body.call, body.cache)
   ZEND_PARSE_PARAMETERS_END();
-  native([&] { with(ZEND_THIS, body.function_name, never).move_to(return_value); });
+  native([&] { with(ZEND_THIS, body, never).move_to(return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Pool, withTimeout) {
-  zend_fcall_info body;
-  zend_fcall_info_cache resolved;
+  user_callback body;
   zval* ms = nullptr;
   ZEND_PARSE_PARAMETERS_START(1, 2)
-    Z_PARAM_FUNC(body, resolved)
+    Z_PARAM_FUNC(body.call, body.cache)
     Z_PARAM_OPTIONAL
     Z_PARAM_ZVAL(ms)
   ZEND_PARSE_PARAMETERS_END();
-  native([&] { with(ZEND_THIS, body.function_name, deadline_from_ms(ms)).move_to(return_value); });
+  native([&] { with(ZEND_THIS, body, deadline_from_ms(ms)).move_to(return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Pool, evict) {

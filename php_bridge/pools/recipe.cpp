@@ -7,7 +7,6 @@
 #include "php_bridge/transfer/values.hpp"
 
 #include <zend_closures.h>
-#include <zend_interfaces.h>
 
 #include <list>
 
@@ -50,17 +49,6 @@ thread_local std::shared_ptr<recipe_author> this_author;
 bool is_own(const pool_recipe& recipe) noexcept {
   return this_author && !recipe.author.owner_before(this_author) &&
          !this_author.owner_before(recipe.author);
-}
-
-/// As a closure, a private method can be called from wherever the pool is used.
-owned as_closure(const zval& callable) {
-  owned closure;
-  guarded([&] {
-    zend_call_method_with_1_params(nullptr, zend_ce_closure, nullptr, "fromcallable", closure.get(),
-                                   const_cast<zval*>(&callable));
-  });
-  check_exception();
-  return closure;
 }
 
 packed_callback pack(const zval& callable, const owned& closure) {
@@ -135,8 +123,7 @@ void check_usable_here(const pool_recipe& recipe) {
 owned make_resource(const pool_recipe& recipe) {
   const auto factory =
       is_own(recipe) ? owned{*recipe.originals->factory.get()} : unpack(recipe, recipe.factory);
-  auto made = invoke(*factory.get());
-  check_exception();
+  auto made = user_callback::of(factory)();
   if (Z_TYPE_P(made.get()) != IS_OBJECT)
     raise_in_method(shared_exceptions.type, std::string{"$factory must return an object, "} +
                                                 zend_zval_type_name(made.get()) + " returned");
@@ -149,7 +136,7 @@ void destroy_resource(const pool_recipe& recipe, owned resource) {
     if (recipe.destroy) {
       const auto destroy = is_own(recipe) ? owned{*recipe.originals->destroy.get()}
                                           : unpack(recipe, *recipe.destroy);
-      std::ignore = invoke(*destroy.get(), resource.get());
+      std::ignore = user_callback::of(destroy).attempt(resource);
     }
   } catch (const exception_pending&) {
     ++books().destroys_skipped_elsewhere;
