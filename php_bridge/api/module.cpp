@@ -21,6 +21,7 @@ zend_result start_module(int /*type*/, int /*number*/) {
   superglobals::prepare();
   register_server_api();
   register_response_api();
+  register_http_request_api();
   register_async_api();
   register_shared_api();
   register_futures_api();

@@ -19,6 +19,7 @@ void register_functions(const zend_function_entry* functions);
 
 void register_server_api();
 void register_response_api();
+void register_http_request_api();
 void register_async_api();
 void register_shared_api();
 void register_futures_api();

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 
 namespace troupe::php {
 
@@ -29,7 +30,16 @@ public:
   [[nodiscard]] char* cookies() noexcept { return cookies_.empty() ? nullptr : cookies_.data(); }
   std::size_t read_body(std::span<char> into);
 
+  /// Moves where `read_body` goes on from, and returns where that was.
+  std::size_t seek_body(std::size_t offset) noexcept { return std::exchange(body_read_, offset); }
+
+  /// Tells it from every other request of its thread.
+  [[nodiscard]] std::int64_t serial() const noexcept { return serial_; }
+
 private:
+  static inline thread_local std::int64_t last_serial_ = 0;
+
+  std::int64_t serial_ = ++last_serial_;
   std::shared_ptr<exchange> exchange_;
   std::string cookies_;
   const char* authorization_ = nullptr;
