@@ -9,11 +9,31 @@
 #include <optional>
 #include <string>
 
+#include <unordered_set>
+
 namespace troupe::php {
 
 #include <channel_arginfo.h>
 
 namespace {
+
+bool is_reachable_by_name(const shared::registry& all, const shared::entry& target) {
+  if (!target.name().empty())
+    return true;
+  std::vector<shared::entry_id> next;
+  for (const auto& each : all.entries())
+    if (!each->name().empty())
+      next.push_back(each->id());
+  std::unordered_set<shared::entry_id> reached;
+  while (!next.empty()) {
+    const auto holder = next.back();
+    next.pop_back();
+    for (const auto held : all.held_by(holder))
+      if (reached.insert(held).second)
+        next.push_back(held);
+  }
+  return reached.contains(target.id());
+}
 
 using shared::channel;
 
@@ -118,10 +138,10 @@ void construct(zval* self, zend_long capacity) {
   bind_handle(self, made);
 
   // The worker's replacement makes its own, so the consumers of this one should finish. But it
-  // finds a named channel again.
+  // finds a channel again that has a name, or is held by something that has.
   if (auto& home = this_worker(); home.kind() == role::request && home.is_booting())
-    home.when_drained([watched = std::weak_ptr{made}] {
-      if (const auto alive = watched.lock(); alive && alive->name().empty())
+    home.when_drained([watched = std::weak_ptr{made}, &all = home.common().shared] {
+      if (const auto alive = watched.lock(); alive && !is_reachable_by_name(all, *alive))
         alive->shut_down();
     });
 }

@@ -157,3 +157,22 @@ def test_a_million_items_survive_timeouts_and_cancelled_consumers(app):
         ini={"memory_limit": "512M"},
     )
     assert daemon.get("/").json() == [1_000_000, 1_000_000, 999_999]
+
+
+def test_a_boot_channel_that_a_named_map_holds_outlives_its_worker(app):
+    daemon = app(
+        """
+        isset($_GET['die']) && eval('function strlen() {}');
+        $all = $GLOBALS['all'];
+        echo $all->get('jobs')->recvTimeout(100)->status()->name;
+        """,
+        boot=r"""
+        use OxPHP\Shared\{Channel, Map, Registry};
+        $all = Registry::map('all', fn () => new Map());
+        $all->setIfAbsent('jobs', new Channel(1));
+        register_shutdown_function(mark(...), 'retired');
+        """,
+    )
+    assert daemon.get("/?die").status == 500
+    daemon.reached("retired")
+    assert daemon.get("/").text == "Timeout"
