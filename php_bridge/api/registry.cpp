@@ -1,7 +1,4 @@
-#include "php_bridge/api/arguments.hpp"
-#include "php_bridge/api/shared.hpp"
-#include "php_bridge/api/shared_handle.hpp"
-#include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/api/locking.hpp"
 #include "php_bridge/pools/recipe.hpp"
 
 extern "C" {
@@ -33,23 +30,6 @@ struct wanted_type {
     return !type || type == target.type();
   }
 };
-
-/// The right to run a key's factory, which ends however the factory does. It is the content of a
-/// PHP object, since the engine frees those even if a fatal error strands a user's `Fiber`.
-struct turn {
-  turn() = default;
-  turn(const turn&) = delete;
-  turn& operator=(const turn&) = delete;
-  ~turn() {
-    if (book)
-      contain_faults([this] { book->tell(std::move(outcome)); });
-  }
-
-  const names* book = nullptr;
-  names::settle outcome;
-};
-
-zend_class_entry* registry_class = nullptr;
 
 shared::registry& the_registry() noexcept {
   return this_worker().common().shared;
@@ -113,16 +93,12 @@ void renew_if_orphaned(shared::entry& bound, const user_callback& factory) {
 }
 
 owned run_factory(const std::string& key, const user_callback& factory, wanted_type wanted) {
-  owned keeper;
-  if (!survives([&] { ZVAL_OBJ(keeper.get(), object_with<turn>::create(registry_class)); })) {
-    the_registry().keys().tell(names::settle{key, nullptr});
-    throw bailout{};
-  }
-  auto& mine = object_with<turn>::of(Z_OBJ_P(keeper.get()));
-  mine.outcome.key = key;
-  mine.book = &the_registry().keys();
-
+  const auto outcome = std::make_shared<names::settle>(key, nullptr);
+  const held_lock turn{[outcome, &book = the_registry().keys()] {
+    contain_faults([&] { book.tell(std::move(*outcome)); });
+  }};
   auto made = factory();
+  turn.check();
   const entry_handle* target =
       Z_TYPE_P(made.get()) == IS_OBJECT ? find_entry(Z_OBJ_P(made.get())) : nullptr;
   if (!target || !wanted.admits(**target))
@@ -130,7 +106,7 @@ owned run_factory(const std::string& key, const user_callback& factory, wanted_t
                                                 ", " + zend_zval_value_name(made.get()) +
                                                 " returned");
   check_can_name((*target)->type());
-  mine.outcome.made = *target;
+  outcome->made = *target;
   return made;
 }
 
@@ -163,8 +139,7 @@ void return_named(INTERNAL_FUNCTION_PARAMETERS, wanted_type wanted) {
 } // namespace
 
 void register_registry() {
-  registry_class = register_class_OxPHP_Shared_Registry();
-  object_with<turn>::adopt(registry_class);
+  register_class_OxPHP_Shared_Registry();
 }
 
 ZEND_METHOD(OxPHP_Shared_Registry, __construct) {

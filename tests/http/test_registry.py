@@ -65,3 +65,45 @@ def test_expired_keys_are_freed_unread(app):
         echo Registry::count();
     """
     assert app(code, boot=USE).get("/").text == "1"
+
+
+def test_a_waiter_for_a_factory_lets_its_thread_serve_others(app):
+    daemon = app(
+        """
+        if (isset($_GET['n'])) {
+            mark("asking{$_GET['n']}");
+            echo Registry::counter('c', function () {
+                gate('factory');
+                return new Counter((int) $_GET['n']);
+            })->get();
+        }
+        """,
+        boot=USE,
+    )
+    first = daemon.begin("/?n=1")
+    daemon.reached("factory")
+    second = daemon.begin("/?n=2")
+    daemon.reached("asking2")
+    assert daemon.get("/").status == 200
+    daemon.open("factory")
+    assert [each.response().text for each in (first, second)] == ["1", "1"]
+
+
+def test_a_fiber_left_suspended_in_a_factory_frees_the_key_with_the_request(app):
+    daemon = app(
+        r"""
+        global $fiber;
+        if (!$fiber) {
+            $fiber = new Fiber(fn () => Registry::counter('c', fn () => new Counter(Fiber::suspend())));
+            return $fiber->start();
+        }
+        echo Registry::counter('c', fn () => new Counter(7))->get();
+        try {
+            $fiber->resume(8);
+        } catch (OxPHP\Shared\StaleHandleException) {
+            echo Registry::counter('c', fn () => new Counter(9))->get();
+        }
+        """,
+        boot=USE,
+    )
+    assert [daemon.get("/").text for _ in range(2)] == ["", "77"]
