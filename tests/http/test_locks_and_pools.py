@@ -144,3 +144,63 @@ def test_a_classic_request_keeps_its_pool_to_itself(app):
     )
     assert daemon.get("/").text == "used SharedException SharedException "
     assert daemon.get("/").text == "ClosedException SharedException SharedException "
+
+
+HOLDERS = {
+    "registry": "Registry::counter('c', fn () => new Counter($inside()))->get()",
+    "once": r"Registry::once('o', fn () => new Once(Once\FailureMode::Poison))->getOrInit($inside)",
+    "mutex": "Registry::mutex('m', fn () => new Mutex())->withLock($inside)",
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+@pytest.mark.parametrize("stall", ["oxphp_sleep(1000);", "while (true);"])
+def test_a_task_cancelled_inside_hands_over_to_the_waiter(app, mode, holder, stall):
+    daemon = app(
+        f"""
+        $task = oxphp_async(fn () => hold(function () {{ mark('inside'); {stall} }}));
+        gate('cancel');
+        $waiter = oxphp_async(fn () => hold(fn () => 7));
+        try {{
+            oxphp_async_await($task, 0.05);
+        }} catch (OxPHP\\Async\\TimeoutException) {{
+            echo oxphp_async_await($waiter);
+        }}
+        """,
+        boot=rf"""
+        use OxPHP\Shared\{{Counter, Mutex, Once, Registry}};
+        function hold($inside) {{ return {HOLDERS[holder]}; }}
+        """,
+        settings={"async.workers": 2},
+    )
+    request = daemon.begin("/")
+    daemon.reached("inside")
+    daemon.open("cancel")
+    assert request.response().text == "7"
+
+
+def test_a_factory_runs_on_a_worker_that_never_included_its_file(app, engine):
+    daemon = app(
+        r"""
+        $pool = OxPHP\Shared\Registry::pool('pool', fn () => require __DIR__ . '/pool.php');
+        $pool->with(function ($resource) {
+            gate($_GET['name']);
+            echo json_encode([$resource->worker === oxphp_worker_id(), count(preg_grep('/pool.php/', get_included_files()))]);
+        });
+        """,
+        files={
+            "pool.php": r"""<?php
+            final class Link { public function __construct(public int $worker) {} }
+            function connect() { return new Link(oxphp_worker_id()); }
+            return new OxPHP\Shared\Pool(static fn () => connect());
+            """
+        },
+        settings={"php.workers": 2, "php.max_fibers": 1},
+    )
+    requests = []
+    for name in ("first", "second"):
+        requests.append(daemon.begin(f"/?name={name}"))
+        daemon.reached(name)
+    daemon.open("first")
+    daemon.open("second")
+    assert [each.response().json() for each in requests] == [[True, 1], [True, 0]]

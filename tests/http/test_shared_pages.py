@@ -117,3 +117,52 @@ def test_each_part_can_be_turned_off(app, start):
     )
     assert daemon.get("/").json() == [False, True]
     assert daemon.internal("/__ox_shared/summary").status == 404
+
+
+def test_locks_pools_and_maps_show_their_state(app):
+    daemon = app(
+        """
+        [$mutex, $once, $pool] = $all = $GLOBALS['all'];
+        echo json_encode(array_map(fn ($each) => $each->id(), $all));
+        if (isset($_GET['hold'])) {
+            $mutex->withLock(fn () => $once->getOrInit(fn () => $pool->with(fn () => gate('held'))));
+        }
+        """,
+        boot=r"""
+        use OxPHP\Shared\{Map, Mutex, Once, Pool};
+        $all = [new Mutex(), new Once(), new Pool(fn () => new stdClass(), maxSize: 2), new Map(4)];
+        $all[3]->set('key', 1);
+        """,
+    )
+    mutex, once, pool, table = daemon.get("/").json()
+
+    def facts(entry):
+        return daemon.internal(f"/__ox_shared/entry?id={entry}").json()["type_specific"]
+
+    requests = [daemon.begin("/?hold") for _ in range(2)]
+    daemon.reached("held")
+    daemon.wait_for_metric(f'oxphp_shared_mutex_waiters{{mutex_id="{mutex}"}}', 1)
+    held = facts(mutex)
+    assert (held["corrupted"], held["waiters"], held["held_by_thread"]) == (False, 1, "request-0")
+    assert facts(once) == {"status": "pending", "initialized": False}
+    assert facts(pool).items() >= {"max_size": 2, "count": 1, "in_use": 1, "idle": 0, "waiting": 0}.items()
+    assert facts(table) == {"key_count": 1, "max_entries": 4, "saturation": 0.25, "sample_keys": ["key"]}
+
+    daemon.open("held")
+    assert [each.response().status for each in requests] == [200, 200]
+    assert facts(mutex)["held_by_thread"] is None
+    assert facts(once) == {"status": "ready", "initialized": True}
+    assert facts(pool)["idle_by_thread"] == {"request-0": 1}
+    expected = {
+        f'mutex_acquires_total{{mutex_id="{mutex}"}}': 2,
+        f'mutex_contended_total{{mutex_id="{mutex}"}}': 1,
+        f'pool_idle{{pool_id="{pool}"}}': 1,
+        f'pool_in_use{{pool_id="{pool}"}}': 0,
+        f'pool_acquire_total{{pool_id="{pool}",result="ok"}}': 1,
+        f'pool_wait_seconds_count{{pool_id="{pool}"}}': 1,
+        f'map_entries{{map_id="{table}"}}': 1,
+        f'map_max_entries{{map_id="{table}"}}': 4,
+        'objects_total{type="Once"}': 1,
+    }
+    metrics = daemon.metrics()
+    assert {name: metrics.get("oxphp_shared_" + name) for name in expected} == expected
