@@ -13,6 +13,8 @@ extern "C" {
 #include <spl/spl_exceptions.h>
 }
 
+#include <span>
+
 using namespace troupe;
 using namespace troupe::php;
 using phase = future::phase;
