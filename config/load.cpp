@@ -75,6 +75,24 @@ void check_site(const settings& config, const origins& from) {
                          "worker mode needs a .php file as php.entry (ENTRY_FILE)"};
 }
 
+executor_settings load_executor(const std::string& name, const std::string& origin,
+                                const std::map<std::string, written>& in_file) {
+  executor_settings pool;
+  pool.name = name;
+  for (const auto& row : executor_table(pool)) {
+    const bool applies = pool.type.empty() || pool.type == "fixed";
+    const auto given = in_file.find(row.key);
+    if (given != in_file.end() && !applies)
+      throw settings_error{given->second.origin, "only a fixed executor has this key"};
+    if (given != in_file.end())
+      read_into(row, given->second);
+    else if (applies)
+      read_into(row,
+                {.text = row.default_text, .origin = origin + row.key.substr(row.key.rfind('.'))});
+  }
+  return pool;
+}
+
 } // namespace
 
 loaded_settings load_settings(const settings_sources& sources) {
@@ -97,6 +115,10 @@ loaded_settings load_settings(const settings_sources& sources) {
       if (const auto found = source->find(row.key); found != source->end())
         apply(found->second);
   }
+
+  if (const auto pools = in_file.find("executors"); pools != in_file.end())
+    for (const auto& [name, origin] : pools->second.entries)
+      result.config.executors.push_back(load_executor(name, origin, in_file));
 
   if (sources.needs_site)
     check_site(result.config, from);

@@ -5,6 +5,7 @@
 #include <yaml-cpp/emitter.h>
 #include <yaml-cpp/stlemitter.h>
 
+#include <algorithm>
 #include <sstream>
 
 namespace troupe {
@@ -23,6 +24,20 @@ void emit_entries(YAML::Emitter& yaml, const named_texts& entries) {
       yaml << entry->second;
     if (list)
       yaml << YAML::EndSeq;
+  }
+  yaml << YAML::EndMap;
+}
+
+void emit_executors(YAML::Emitter& yaml, std::vector<executor_settings>& pools) {
+  yaml << "executors" << (pools.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+  for (auto& pool : pools) {
+    yaml << pool.name << YAML::BeginMap;
+    for (const auto& row : executor_table(pool)) {
+      yaml << row.key.substr(row.key.rfind('.') + 1) << row.type.show().text;
+      if (pool.type != "fixed")
+        break;
+    }
+    yaml << YAML::EndMap;
   }
   yaml << YAML::EndMap;
 }
@@ -52,7 +67,9 @@ std::string settings_as_yaml(settings config) {
     else
       yaml << row.type.show().text;
   }
-  yaml << YAML::EndMap << YAML::EndMap;
+  yaml << YAML::EndMap;
+  emit_executors(yaml, config.executors);
+  yaml << YAML::EndMap;
   return std::string{yaml.c_str()} + '\n';
 }
 
@@ -60,7 +77,11 @@ std::string settings_reference() {
   settings unused;
   std::ostringstream page;
   std::string section;
-  for (const auto& row : settings_table(unused)) {
+  executor_settings any;
+  any.name = "NAME";
+  auto rows = settings_table(unused);
+  std::ranges::move(executor_table(any), std::back_inserter(rows));
+  for (const auto& row : rows) {
     if (row.section() != section) {
       section = row.section();
       page << "\n### " << section << "\n\n"

@@ -32,6 +32,7 @@ std::string nearest(const std::string& key, const std::vector<setting>& table) {
       least = distance;
     }
   };
+  consider("executors", edit_distance(typed, "executors"));
   for (const auto& row : table) {
     consider(row.section(), edit_distance(typed, row.section()));
     consider(row.key, edit_distance(typed, row.key));
@@ -78,6 +79,10 @@ private:
     for (const auto& entry : section) {
       const auto place = place_in(file_, entry.first.Mark());
       const auto key = prefix + lower_case(text_of(entry.first, place, "a key"));
+      if (key == "executors") {
+        read_executors(entry.second, claim(key, entry.first));
+        continue;
+      }
       const auto row = std::ranges::find(table_, key, &setting::key);
       if (row == table_.end() && std::ranges::count(table_, key, &setting::section) == 0)
         throw settings_error{place, "unknown key " + in_quotes(key) + "; did you mean " +
@@ -87,6 +92,24 @@ private:
         read_section(entry.second, key + '.', origin);
       else
         values_[key] = read_value(*row, entry.second, origin);
+    }
+  }
+
+  void read_executors(const YAML::Node& section, const std::string& at) {
+    if (!section.IsMap() && !section.IsNull())
+      throw settings_error{at, "expected a map of names to executors, got " + describe(section)};
+    for (const auto& entry : section) {
+      executor_settings pool;
+      pool.name = text_of(entry.first, at, "a name");
+      if (pool.name.empty())
+        throw settings_error{at, "expected a name for each executor"};
+      const auto key = "executors." + pool.name;
+      const auto origin = claim(key, entry.first);
+      const auto rows = executor_table(pool);
+      file_reader inner{file_, rows};
+      inner.read_section(entry.second, key + '.', origin);
+      values_.merge(inner.values_);
+      values_["executors"].entries.emplace_back(pool.name, origin);
     }
   }
 

@@ -22,6 +22,12 @@ field codings(std::vector<std::string>& member) {
   return result;
 }
 
+bool is_class_name(const std::string& text) {
+  return std::ranges::all_of(text, [](unsigned char each) {
+    return std::isalnum(each) != 0 || each == '_' || each == '\\' || each >= 0x80;
+  });
+}
+
 } // namespace
 
 std::vector<setting> settings_table(settings& config) {
@@ -131,6 +137,9 @@ std::vector<setting> settings_table(settings& config) {
     {"php.winter_aliases", "WINTER_ALIASES", as::flag(php.winter_aliases), "true",
      "Gives the `Troupe\\Concurrent` classes Winter's names too. Turn it off if the application "
      "ships Winter."},
+    {"php.configurations", "PHP_CONFIGURATIONS",
+     as::list(php.configurations, "class names", is_class_name), "",
+     "`#[Configuration]` classes to autoload when an executor's name is looked up."},
     {"php.ini", "", as::directives(php.ini), "",
      "Directives that override `php.ini`."},
 
@@ -194,6 +203,23 @@ std::vector<setting> settings_table(settings& config) {
     {"log.level", "LOG_LEVEL",
      as::choice(config.log.level, {"trace", "debug", "info", "warn", "error"}), "info",
      "The least severe messages that are logged."},
+  };
+  // clang-format on
+}
+
+std::vector<setting> executor_table(executor_settings& pool) {
+  constexpr std::size_t most_tasks = 1'000'000;
+  const auto prefix = "executors." + pool.name + '.';
+  // clang-format off
+  return {
+    {prefix + "type", "", as::choice(pool.type, {"fixed", "coroutine", "deferred", "thread"}),
+     "fixed", "The kind of executor that `#[Async('NAME')]` gets. Only `fixed` has the keys below."},
+    {prefix + "concurrency", "", as::count(pool.concurrency, 1, most_tasks), "",
+     "Tasks at once, on each worker. Required."},
+    {prefix + "queue", "", as::count(pool.queue, 0, most_tasks), "0",
+     "Tasks that may wait for a slot. 0 is no limit."},
+    {prefix + "on_reject", "", as::choice(pool.on_reject, {"abort", "caller_runs", "discard"}),
+     "abort", "What becomes of a task that meets a full queue."},
   };
   // clang-format on
 }

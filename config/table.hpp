@@ -29,4 +29,7 @@ struct setting {
 /// In the order that they are read, with each section's rows together.
 std::vector<setting> settings_table(settings& config);
 
+/// The rows of one entry under `executors`, which has its name already. The first is its type.
+std::vector<setting> executor_table(executor_settings& pool);
+
 } // namespace troupe

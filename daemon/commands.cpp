@@ -8,6 +8,8 @@
 #include "daemon/ops/internal_server.hpp"
 #include "daemon/ops/logs.hpp"
 #include "daemon/ops/process.hpp"
+#include "daemon/source_tree.hpp"
+#include "php_bridge/attributes/source_check.hpp"
 #include "php_bridge/engine/embed.hpp"
 
 #include <spdlog/spdlog.h>
@@ -138,6 +140,23 @@ int run(const fs::path& file, const std::vector<std::string>& arguments) {
   require_readable(arguments.front());
   const auto engine = php::embed(config, php::purpose::run_script);
   return crew{config, *engine}.run_script(arguments);
+}
+
+int check_sources(const fs::path& file, const std::vector<std::string>& paths) {
+  auto config = load_and_start_logs(file, /*needs_site=*/false);
+  // Preloading would run the application.
+  config.php.ini.emplace_back("opcache.preload", "");
+  const auto sources = php_files_in(paths);
+  const auto engine = php::embed(config, php::purpose::run_script);
+  std::size_t faults = 0;
+  for (const auto& source : sources)
+    for (const auto& fault : php::check_source(read_source(source))) {
+      std::cout << printable(source.native()) << ':' << fault.line << ": "
+                << printable(fault.message) << '\n';
+      ++faults;
+    }
+  std::cout << "Files: " << sources.size() << ". Faults: " << faults << ".\n";
+  return faults == 0 ? 0 : 1;
 }
 
 int check(const fs::path& file) {

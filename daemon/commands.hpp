@@ -17,4 +17,7 @@ int run(const std::filesystem::path& file, const std::vector<std::string>& argum
 
 int check(const std::filesystem::path& file);
 
+/// Lists the wrong #[Async] signatures in files and directories.
+int check_sources(const std::filesystem::path& file, const std::vector<std::string>& paths);
+
 } // namespace troupe

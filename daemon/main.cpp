@@ -57,6 +57,10 @@ int dispatch(std::span<char*> words) {
   auto* checking = add_command("check", "Validate the settings, and print them as resolved");
   const auto* reference =
       checking->add_flag("--reference")->description("Describe every setting instead, in Markdown");
+  std::vector<std::string> sources;
+  checking->add_option("paths", sources, "Find wrong #[Async] signatures in this PHP code instead")
+      ->type_name("PATH")
+      ->excludes("--reference");
 
   const auto own = own_words(words);
   try {
@@ -80,7 +84,7 @@ int dispatch(std::span<char*> words) {
     return 0;
   }
   if (*checking)
-    return check(file);
+    return sources.empty() ? check(file) : check_sources(file, sources);
   std::cerr << app.help();
   return bad_usage;
 }

@@ -13,6 +13,8 @@ namespace troupe::php {
 /// to. By default that is its own, in Winter's namespace.
 zend_class_entry* with_winter_alias(zend_class_entry* type, std::string_view name = {});
 
+void register_attributes_api();
+
 /// What `get()` gives, but a failure is thrown as it was, not wrapped. Inside `native`.
 owned unwrapped_value_of(const zval* any_future);
 

@@ -1,5 +1,6 @@
 #include "php_bridge/api/concurrent.hpp"
 #include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/attributes/executor_names.hpp"
 #include "php_bridge/executors/executor.hpp"
 #include "php_bridge/executors/future.hpp"
 
@@ -130,6 +131,24 @@ EXECUTORS_METHOD(__construct) {
 EXECUTORS_METHOD(common) {
   ZEND_PARSE_PARAMETERS_NONE();
   native([&] { common_executor().move_to(return_value); });
+}
+
+EXECUTORS_METHOD(named) {
+  if (zend_string* name = nullptr; zend_parse_parameters(ZEND_NUM_ARGS(), "S", &name) == SUCCESS)
+    native([&] { named_executor(std::string{view(name)}).move_to(return_value); });
+}
+
+EXECUTORS_METHOD(register) {
+  zend_string* name = nullptr;
+  zval* pool = nullptr;
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "SO", &name, &pool,
+                            concurrent_classes.executor_service) == SUCCESS)
+    native([&] { register_executor(std::string{view(name)}, *pool); });
+}
+
+EXECUTORS_METHOD(useContainer) {
+  if (zval* container = nullptr; zend_parse_parameters(ZEND_NUM_ARGS(), "o", &container) == SUCCESS)
+    native([&] { use_container(*container); });
 }
 
 EXECUTORS_METHOD(shutdownCommon) {
@@ -270,4 +289,5 @@ void troupe::php::register_executors_api() {
   deferred_executor =
       with_winter_alias(register_class_Troupe_Concurrent_Executor_DeferredExecutorService(base));
   thread_executor = register_class_Troupe_Concurrent_Executor_ThreadExecutorService(base);
+  register_attributes_api();
 }

@@ -58,6 +58,8 @@ namespace Troupe\Concurrent {
     final class Executors
     {
         private static ?ExecutorService $common = null;
+        private static array $named = [];
+        private static ?object $container = null;
 
         private function __construct()
         {
@@ -65,6 +67,26 @@ namespace Troupe\Concurrent {
 
         /** This thread's shared executor, with no bound. */
         public static function common(): ExecutorService
+        {
+        }
+
+        /**
+         * The executor of that name: registered, or else built from the settings, the container or
+         * a #[Bean].
+         *
+         * @throws AsyncException
+         */
+        public static function named(string $name): ExecutorService
+        {
+        }
+
+        /** @throws AsyncException if the name is taken */
+        public static function register(string $name, ExecutorService $executor): void
+        {
+        }
+
+        /** Names are also looked up in this PSR-11 container. */
+        public static function useContainer(object $container): void
         {
         }
 

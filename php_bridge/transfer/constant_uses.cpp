@@ -1,5 +1,7 @@
 #include "php_bridge/transfer/constant_uses.hpp"
 
+#include "php_bridge/engine/syntax.hpp"
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -20,16 +22,6 @@ const zend_string* literal(zend_ast* node) noexcept {
   const bool is_text =
       node && node->kind == ZEND_AST_ZVAL && Z_TYPE_P(zend_ast_get_zval(node)) == IS_STRING;
   return is_text ? zend_ast_get_str(node) : nullptr;
-}
-
-std::span<zend_ast*> children(zend_ast* node) noexcept {
-  if (zend_ast_is_list(node))
-    return {zend_ast_get_list(node)->child, zend_ast_get_list(node)->children};
-  if (!zend_ast_is_special(node))
-    return {node->child, zend_ast_get_num_children(node)};
-  if (node->kind >= ZEND_AST_FUNC_DECL)
-    return reinterpret_cast<zend_ast_decl*>(node)->child;
-  return {};
 }
 
 const zend_string* constant_read_by(zend_ast* node) noexcept {

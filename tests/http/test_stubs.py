@@ -30,7 +30,7 @@ if (extension_loaded('troupe')) {
 }
 
 foreach ($functions as $name) {
-    $api[$name] = signature(new ReflectionFunction($name));
+    $api[strtolower($name)] = signature(new ReflectionFunction($name));
 }
 foreach ($classes as $name) {
     $class = new ReflectionClass($name);
