@@ -30,7 +30,10 @@ void code_cache::use::began(bool reads_cache) {
   if (lasting_) {
     const std::scoped_lock lock{cache_.mutex_};
     cache_.lasting_[lasting_] = reads_;
-    if (reads_ && cache_.now_ == phase::emptying)
+    cache_.has_had_lasting_ = true;
+    // It began while another thread was restarting the cache, too late for `refill` to see it.
+    const bool missed_restart = cache_.now_ == phase::in_use && cache_.last_reset_ != instant{};
+    if (reads_ ? cache_.now_ == phase::emptying : missed_restart)
       retire(*lasting_);
   }
   if (!reads_)
@@ -48,7 +51,7 @@ code_cache::use::~use() {
 
 void code_cache::reset_requested() {
   const std::scoped_lock lock{mutex_};
-  if (lasting_.empty() || now_.exchange(phase::reset_due) == phase::reset_due)
+  if (!has_had_lasting_ || now_.exchange(phase::reset_due) == phase::reset_due)
     return;
   // An application that resets the cache as it boots, or overfills it, would never stop.
   const auto now = deadline_clock::now();

@@ -58,6 +58,7 @@ private:
   std::mutex mutex_;
   /// Whether each reads the cache.
   std::map<worker*, bool> lasting_;
+  bool has_had_lasting_ = false;
   instant last_reset_{};
   std::chrono::seconds pause_{};
 };

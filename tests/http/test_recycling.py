@@ -1,8 +1,11 @@
 """The Worker class, and the ways in which a thread comes to be replaced."""
 
 import os
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 BOOT = r"use OxPHP\Server\Worker; define('BOOT', bin2hex(random_bytes(8)));"
 WORKER = {"php.entry": "w.php", "php.worker_mode": True}
@@ -108,6 +111,20 @@ def under_load(daemon, disturb):
 
 def test_opcache_reset_fails_no_request_and_the_cache_fills_again(app, mode):
     under_load(app(CACHE, settings={"php.workers": 2, "async.workers": 2}), "/?reset")
+
+
+@pytest.mark.parametrize("engine", ["jit"])
+def test_ten_seconds_of_load_and_resets_fail_no_request(app, mode, engine):
+    daemon = app(CACHE, settings={"php.workers": 2, "async.workers": 2})
+    command = ["wrk", "-t1", "-c16", "-d10s", "--timeout", "10s", "http://%s:%d/" % daemon.address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as load:
+        resets = 0
+        while load.poll() is None and resets < 4:
+            daemon.get("/?reset").json()
+            resets += 1
+            daemon.wait_until(lambda: daemon.get("/").json() == [True, True, resets], "the cache to refill")
+        report = load.communicate()[0]
+    assert "Requests/sec" in report and "Non-2xx" not in report and "Socket errors" not in report, report
 
 
 def test_a_full_cache_restarts_and_fails_no_request(app, mode):
