@@ -8,7 +8,6 @@
 
 #include <optional>
 #include <string>
-
 #include <unordered_set>
 
 namespace troupe::php {

@@ -68,7 +68,7 @@ namespace OxPHP\Http {
         /** One of the first 1000 parameters, or all. Names stay as sent, `[]` too; the last repeat wins. */
         public function query(?string $key = null, mixed $default = null): mixed;
 
-        /** One field of a form, multipart or JSON body, or all. Any other body, or a malformed one, is null. */
+        /** One field of a form, multipart or JSON body, or all. Other types and bad JSON give null. */
         public function payload(?string $key = null, mixed $default = null): mixed;
 
         public function body(): string;

@@ -91,6 +91,8 @@ owned parse_json(const http_request& http) {
 }
 
 owned parse_form(const http_request& http) {
+  if (SG(post_max_size) > 0 && std::cmp_greater(http.body.size(), SG(post_max_size)))
+    return owned::array();
   const auto body = body_of(http);
   auto fields = owned::array();
   guarded([&] {

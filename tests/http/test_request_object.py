@@ -75,6 +75,13 @@ def test_the_payload_is_parsed_for_any_method(show):
     assert daemon.get("/").json() == [None, "d", "", None]
 
 
+def test_a_form_past_post_max_size_has_no_fields(show):
+    daemon = show("$r->payload()", ini={"post_max_size": "1K"})
+    for kind, body in [(FORM, "a=" + "x" * 2000), (MULTIPART, multipart(("a", "", "x" * 2000)))]:
+        for method in ("POST", "PUT"):
+            assert daemon.request(method, "/", {"Content-Type": kind}, body).json() == [[]]
+
+
 @pytest.mark.parametrize("method", ["POST", "PUT"])
 def test_uploads(show, method):
     daemon = show(
