@@ -1,13 +1,17 @@
 #include "actors/loop.hpp"
 
+#include "actors/descriptors.hpp"
+
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 
 namespace troupe {
 namespace {
 
 thread_local const loop* current_loop = nullptr;
+thread_local descriptor_set* current_descriptors = nullptr;
 
 } // namespace
 
@@ -16,6 +20,21 @@ struct loop::reactor {
   boost::asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> keep_running{
       context.get_executor()};
+  descriptor_set descriptors;
+  /// Borrows the handle of `descriptors`.
+  boost::asio::posix::stream_descriptor any_ready{context};
+  bool is_watching = false;
+
+  ~reactor() { any_ready.release(); }
+
+  void watch_descriptors() {
+    if (descriptors.is_empty() || std::exchange(is_watching, true))
+      return;
+    if (!any_ready.is_open())
+      any_ready.assign(descriptors.handle());
+    any_ready.async_wait(boost::asio::posix::descriptor_base::wait_read,
+                         [this](const auto& /*error*/) { is_watching = false; });
+  }
 };
 
 struct loop::binding {
@@ -45,7 +64,13 @@ const std::shared_ptr<loop>& loop::current() {
 
 void loop::adopt(std::shared_ptr<loop> home) {
   current_loop = home.get();
+  current_descriptors = &home->reactor_->descriptors;
   this_thread().home = std::move(home);
+}
+
+descriptor_set& descriptor_set::current() {
+  loop::current();
+  return *current_descriptors;
 }
 
 bool loop::is_current() const noexcept {
@@ -62,7 +87,8 @@ bool loop::poll() {
   const bool has_letters = rung_.load(std::memory_order_relaxed) && rung_.exchange(false);
   if (has_letters)
     mailbox_.run();
-  return fire_timers() || has_letters;
+  const bool has_events = !reactor_->descriptors.is_empty() && reactor_->descriptors.wake_ready();
+  return fire_timers() || has_letters || has_events;
 }
 
 void loop::turn() {
@@ -106,6 +132,7 @@ bool loop::fire_timers() {
 }
 
 void loop::sleep() {
+  reactor_->watch_descriptors();
   asleep_ = true;
   if (!rung_) {
     if (timers_.empty())

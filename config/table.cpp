@@ -28,6 +28,22 @@ bool is_class_name(const std::string& text) {
   });
 }
 
+field hook_categories(std::vector<std::string>& member) {
+  static const std::vector<std::string> all{"sleep", "streams", "net", "curl"};
+  auto result = as::list(member, "sleep, streams, net (with streams) and curl; or all, or off",
+                         [](std::string& name) {
+                           name = lower_case(name);
+                           return std::ranges::count(all, name) > 0;
+                         });
+  result.read = [&member, read_list = result.read](const written& value) {
+    if (bool on = true; lower_case(value.text) == "all" || as::flag(on).read(value))
+      return read_list(on ? written{.items = all} : written{});
+    const auto has = [&](const char* name) { return std::ranges::count(member, name) > 0; };
+    return read_list(value) && (has("streams") || !has("net"));
+  };
+  return result;
+}
+
 } // namespace
 
 std::vector<setting> settings_table(settings& config) {
@@ -123,6 +139,9 @@ std::vector<setting> settings_table(settings& config) {
     {"php.max_fibers", "WORKER_MAX_FIBERS", as::count(php.max_fibers, 1, most_fibers), "1024",
      "Requests at once on one worker, in worker mode. Use 1 for a framework that keeps request "
      "state in singletons."},
+    {"php.hooks", "RUNTIME_HOOKS", hook_categories(php.hooks), "off",
+     "Blocking calls that let other requests and tasks run: `all`, or a list of `sleep`, "
+     "`streams`, `net` and `curl`. An executor's tasks always have them all."},
     {"php.max_memory_mib", "WORKER_MAX_MEMORY_MIB", as::count(php.max_memory_mib, 0, mib), "0",
      "In worker mode, a thread whose PHP heap is larger after a request is replaced. 0 is no "
      "limit."},

@@ -10,6 +10,7 @@ php:
   entry: worker.php                       # ENTRY_FILE, relative to the document root
   worker_mode: true                       # WORKER_MODE_ENABLED; needs an entry
   workers: auto                           # PHP_WORKERS
+  hooks: all                              # RUNTIME_HOOKS; blocking I/O lets other requests run
   drain_timeout: 25s                      # DRAIN_TIMEOUT_SECONDS
   ini:
     memory_limit: 256M

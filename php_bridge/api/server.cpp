@@ -123,6 +123,8 @@ ZEND_FUNCTION(oxphp_server_info) {
   add_assoc_bool(return_value, "worker_mode", in_worker_mode());
   zval hooks;
   array_init(&hooks);
+  for (const auto& name : this_worker().common().config.php.hooks)
+    add_next_index_string(&hooks, name.c_str());
   add_assoc_zval(return_value, "runtime_hooks", &hooks);
 }
 

@@ -8,6 +8,7 @@
 #include "php_bridge/engine/fiber.hpp"
 #include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/sapi.hpp"
+#include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/state/compression.hpp"
 #include "php_bridge/state/extensions.hpp"
@@ -43,6 +44,7 @@ public:
     install_opcache_hooks();
     install_code_tracking();
     install_autoload_guard();
+    install_hooks(config);
   }
 
   ~embedded_php() override {

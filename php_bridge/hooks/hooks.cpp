@@ -1,0 +1,52 @@
+#include "php_bridge/hooks/hooks.hpp"
+
+#include "actors/descriptors.hpp"
+#include "php_bridge/engine/fiber_context.hpp"
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace troupe::php {
+namespace {
+
+/// In the order of `hook`.
+constexpr auto names = std::to_array<std::string_view>({"sleep", "streams", "net", "curl"});
+std::array<bool, names.size()> turned_on{};
+
+} // namespace
+
+void install_hooks(const settings& config) {
+  std::ranges::transform(names, turned_on.begin(), [&](std::string_view name) {
+    return std::ranges::count(config.php.hooks, name) > 0;
+  });
+}
+
+bool is_hooked(hook category) noexcept {
+  auto* running = context::current();
+  return running && (running->is_executor_task() ||
+                     (turned_on[static_cast<std::size_t>(category)] &&
+                      dynamic_cast<fiber_context*>(running)));
+}
+
+int suspending_poll(std::span<pollfd> wanted, instant deadline) noexcept {
+  auto& running = *context::current();
+  try {
+    if (descriptor_set::current().wait(running, wanted, deadline) != wait_end::interrupted)
+      return static_cast<int>(
+          std::ranges::count_if(wanted, [](const pollfd& each) { return each.revents != 0; }));
+    running.wake();
+    errno = ECANCELED;
+  } catch (const std::system_error& refusal) {
+    errno = refusal.code().value();
+  }
+  return -1;
+}
+
+zif_handler replace_function(std::string_view name, zif_handler handler) noexcept {
+  auto* found = static_cast<zend_function*>(
+      zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
+  return found ? std::exchange(found->internal_function.handler, handler) : nullptr;
+}
+
+} // namespace troupe::php

@@ -1,0 +1,32 @@
+/// Hooks make PHP's blocking calls suspend their fiber. This is what all of them share.
+/// Thread: `install_hooks` on the main one; the rest on a PHP thread.
+#pragma once
+
+#include "actors/clock.hpp"
+#include "config/settings.hpp"
+#include "php_bridge/engine/zend.hpp"
+
+#include <poll.h>
+
+#include <cstdint>
+#include <span>
+
+namespace troupe::php {
+
+enum class hook : std::uint8_t { sleep, streams, net, curl };
+
+/// Call it once, after `php_module_startup`.
+void install_hooks(const settings& config);
+
+/// Whether such calls suspend the context that is running. False on a thread that has none.
+[[nodiscard]] bool is_hooked(hook category) noexcept;
+
+/// poll(2), but it suspends. An interruption gives -1 and `ECANCELED`, and stays pending: the
+/// engine delivers it when the native function returns, or `check_interruption` does sooner.
+int suspending_poll(std::span<pollfd> wanted, instant deadline) noexcept;
+
+/// Gives a function of PHP's another handler, and returns the one that it had. The name is in
+/// lower case. Null if `disable_functions` has removed it.
+zif_handler replace_function(std::string_view name, zif_handler handler) noexcept;
+
+} // namespace troupe::php

@@ -1,0 +1,41 @@
+/// The running context's turn on a connection that other fibers may share.
+/// Thread: a PHP thread, inside `native`.
+/// Lifetime: one call of the client's.
+#pragma once
+
+#include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/zend.hpp"
+
+namespace troupe::php {
+
+class connection_turn {
+public:
+  /// Waits for it. Past the lesser of `max_execution_time` and `default_socket_timeout`, it raises
+  /// `refusal`. Any address that stands for the connection will do.
+  connection_turn(const void* connection, zend_class_entry* refusal);
+  connection_turn(const connection_turn&) = delete;
+  connection_turn& operator=(const connection_turn&) = delete;
+  ~connection_turn();
+
+  /// Until the request and its executor tasks have ended, only they get turns.
+  void reserve();
+
+  /// While `kept`, as for a transaction, the turn outlasts the call. It ends with the context.
+  void keep(bool kept);
+
+  /// False if the context had the turn already: it kept it, or this call is inside another.
+  [[nodiscard]] bool is_new() const noexcept { return is_new_; }
+
+private:
+  const void* connection_;
+  context& user_;
+  bool is_new_;
+};
+
+/// Whether a context other than the running one has the turn.
+[[nodiscard]] bool is_anothers_turn(const void* connection) noexcept;
+
+/// Call it when a connection is freed, since another may get its address.
+void forget_connection(const void* connection) noexcept;
+
+} // namespace troupe::php
