@@ -5,6 +5,7 @@
 #include "php_bridge/engine/syntax.hpp"
 
 #include <map>
+#include <ranges>
 
 namespace troupe::php {
 namespace {
@@ -65,9 +66,8 @@ public:
         continue;
       if (node->kind == ZEND_AST_CLASS)
         owner = reinterpret_cast<zend_ast_decl*>(node);
-      const auto inner = children(node);
-      for (auto each = inner.rbegin(); each != inner.rend(); ++each)
-        pending.emplace_back(*each, owner);
+      for (auto* each : children(node) | std::views::reverse)
+        pending.emplace_back(each, owner);
     }
     return std::move(found_);
   }
