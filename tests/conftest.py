@@ -8,6 +8,7 @@ from harness.daemon import Daemon  # noqa: E402
 from harness.mariadb import running_mariadb  # noqa: E402
 from harness.phpt import PhptFile  # noqa: E402
 from harness.program import ENGINES  # noqa: E402
+from harness.redis import running_redis  # noqa: E402
 from harness.tls import Certificate  # noqa: E402
 
 
@@ -84,4 +85,11 @@ def app(request, serve):
 def mariadb():
     """One server for the whole run, so each test makes a database of its own."""
     with running_mariadb() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    """One server for the whole run, so each test uses keys of its own."""
+    with running_redis(tmp_path_factory.mktemp("redis")) as server:
         yield server

@@ -6,6 +6,7 @@
 #include "php_bridge/engine/server_variables.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/executors/executor.hpp"
+#include "php_bridge/hooks/clients.hpp"
 #include "php_bridge/pools/stock.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/state/ini_changes.hpp"
@@ -42,6 +43,7 @@ zend_result end_request(int /*type*/, int /*number*/) {
     if (has_executor_tasks())
       run_on_after_response();
     stock::close();
+    forget_unfreed_objects();
     end_code_tracking();
   }
   fiber::destroy_spares();

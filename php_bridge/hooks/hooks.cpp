@@ -2,6 +2,7 @@
 
 #include "actors/descriptors.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
+#include "php_bridge/hooks/categories.hpp"
 
 #include <array>
 #include <cerrno>
@@ -20,13 +21,19 @@ void install_hooks(const settings& config) {
   std::ranges::transform(names, turned_on.begin(), [&](std::string_view name) {
     return std::ranges::count(config.php.hooks, name) > 0;
   });
+  hook_sleeps();
+  hook_sockets();
+  hook_stream_select();
+  hook_pdo();
+  hook_mysqli();
+  hook_redis();
 }
 
 bool is_hooked(hook category) noexcept {
   auto* running = context::current();
-  return running && (running->is_executor_task() ||
-                     (turned_on[static_cast<std::size_t>(category)] &&
-                      dynamic_cast<fiber_context*>(running)));
+  return running &&
+         (running->is_executor_task() ||
+          (turned_on[static_cast<std::size_t>(category)] && dynamic_cast<fiber_context*>(running)));
 }
 
 int suspending_poll(std::span<pollfd> wanted, instant deadline) noexcept {

@@ -23,6 +23,8 @@ private:
   const strand* user_;
 };
 
+} // namespace
+
 instant end_of_patience() {
   auto end = never;
   for (const auto seconds : {INI_INT("max_execution_time"), INI_INT("default_socket_timeout")})
@@ -31,11 +33,9 @@ instant end_of_patience() {
   return end;
 }
 
-} // namespace
-
 connection_turn::connection_turn(const void* connection, zend_class_entry* refusal)
-    : connection_{connection}, user_{*context::current()},
-      is_new_{connections.user_of(connection) != &user_} {
+    : connection_{connection}, user_{*context::current()}, is_new_{connections.user_of(
+                                                                       connection) != &user_} {
   const auto enter = [&](instant deadline) {
     return connections.enter(connection, user_, user_.kin().get(), deadline) == wait_end::ready;
   };

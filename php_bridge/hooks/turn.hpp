@@ -8,10 +8,13 @@
 
 namespace troupe::php {
 
+/// The lesser of `max_execution_time` and `default_socket_timeout`, from now.
+[[nodiscard]] instant end_of_patience();
+
 class connection_turn {
 public:
-  /// Waits for it. Past the lesser of `max_execution_time` and `default_socket_timeout`, it raises
-  /// `refusal`. Any address that stands for the connection will do.
+  /// Waits for it. At the `end_of_patience`, it raises `refusal`.
+  /// Any address that stands for the connection will do.
   connection_turn(const void* connection, zend_class_entry* refusal);
   connection_turn(const connection_turn&) = delete;
   connection_turn& operator=(const connection_turn&) = delete;

@@ -71,7 +71,7 @@ def troupe(workers, worker_mode=False, async_workers=0, app=None):
             "async.workers": async_workers,
         }
         if worker_mode:
-            settings |= {"php.worker_mode": True, "php.entry": "worker.php"}
+            settings |= {"php.worker_mode": True, "php.entry": "worker.php", "php.hooks": "all"}
         if app:
             settings |= {"http.document_root": str(home / "public"), "php.ini": INI | apps.INI}
         return [troupe_command("serve", home, settings)]

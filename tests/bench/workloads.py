@@ -61,6 +61,12 @@ WORKLOADS = [
         [Target("ms in all", at_most=1000)],
     ),
     Workload(
+        "wait 10 ms, 1,000 connections: 1 worker, or 64 of FPM's",
+        load("/wait.php?ms=10", connections=1000),
+        [troupe(1, worker_mode=True), fpm(64), swoole(1)],
+        [Target("requests/s", "Swoole", at_least=1)],
+    ),
+    Workload(
         "idle: 1 request worker, 2 async workers",
         idle("/hello.php"),
         [troupe(1, worker_mode=True, async_workers=2)],

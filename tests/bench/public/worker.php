@@ -2,7 +2,7 @@
 
 oxphp_worker(static function (): void {
     if (isset($_GET['ms'])) {
-        oxphp_usleep(1000 * (int) $_GET['ms']);
+        usleep(1000 * (int) $_GET['ms']);
     }
     echo 'hello';
 });

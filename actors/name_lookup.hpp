@@ -1,0 +1,16 @@
+/// getaddrinfo(3) for a strand. The C library can only block, so a few threads do that instead.
+/// They start with the first lookup, and further lookups queue, one for each strand that waits.
+#pragma once
+
+#include "actors/workers/strand.hpp"
+
+#include <netdb.h>
+
+#include <string>
+
+namespace troupe {
+
+/// Returns what `getaddrinfo` does, and `EAI_AGAIN` if the strand is interrupted.
+int look_up_name(strand& waiting, std::string name, const addrinfo& hints, addrinfo** found);
+
+} // namespace troupe

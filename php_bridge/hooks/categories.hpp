@@ -1,0 +1,13 @@
+/// The parts of `install_hooks`.
+#pragma once
+
+namespace troupe::php {
+
+void hook_sleeps();
+void hook_sockets();
+void hook_stream_select();
+void hook_pdo();
+void hook_mysqli();
+void hook_redis();
+
+} // namespace troupe::php

@@ -1,0 +1,201 @@
+#include "php_bridge/hooks/clients.hpp"
+
+#include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/fiber_context.hpp"
+#include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/hooks/hooks.hpp"
+#include "php_bridge/hooks/turn.hpp"
+
+#include <zend_extensions.h>
+
+#include <map>
+#include <vector>
+
+namespace troupe::php {
+namespace {
+
+struct guarded_class : client {
+  zend_class_entry* type;
+  zend_class_entry* refusal_type;
+};
+
+struct adopted_handlers : zend_object_handlers {
+  zend_object_free_obj_t inner_free;
+};
+
+std::vector<guarded_class> classes;
+
+/// Where a function keeps PHP's handler. Heirs and closures copy it along with ours.
+int handler_slot = -1;
+
+/// Each holds one reference.
+thread_local std::vector<zend_object*> unfreed;
+
+zend_class_entry* find_class(std::string_view name) noexcept {
+  return static_cast<zend_class_entry*>(
+      zend_hash_str_find_ptr(CG(class_table), name.data(), name.size()));
+}
+
+const guarded_class* kind_of(const zend_class_entry* type) noexcept {
+  const auto found = std::ranges::find_if(
+      classes, [&](const auto& each) { return instanceof_function(type, each.type); });
+  return found == classes.end() ? nullptr : &*found;
+}
+
+bool is_busy(zend_object* object) {
+  const auto* kind = kind_of(object->ce);
+  return kind && is_anothers_turn(kind->connection_of(object));
+}
+
+struct target {
+  const guarded_class* kind = nullptr;
+  const void* connection = nullptr;
+  /// Null if the connection is only sought.
+  zend_object* object = nullptr;
+};
+
+target target_in(const zval& value) {
+  const auto* kind = Z_TYPE(value) == IS_OBJECT ? kind_of(Z_OBJCE(value)) : nullptr;
+  return kind ? target{kind, kind->connection_of(Z_OBJ(value)), Z_OBJ(value)} : target{};
+}
+
+target target_of(zend_execute_data* call) {
+  if (const auto own = target_in(call->This); own.connection || ZEND_CALL_NUM_ARGS(call) == 0)
+    return own;
+  const auto* scope = call->func->common.scope;
+  if (const auto* kind = scope ? kind_of(scope) : nullptr; kind && kind->connection_sought)
+    return {kind, kind->connection_sought(call)};
+  return target_in(*ZEND_CALL_ARG(call, 1));
+}
+
+/// A worker's script outlives every request, so it must keep no turn.
+bool is_worker_script(context& running) noexcept {
+  return !running.http() && running.home().kind() != role::script &&
+         !dynamic_cast<fiber_context*>(&running);
+}
+
+void free_what_was_put_off() {
+  for (auto* object : std::exchange(unfreed, {}))
+    if (is_busy(object))
+      unfreed.push_back(object);
+    else
+      guarded([&] { OBJ_RELEASE(object); });
+}
+
+// A new reference, taken in the destructor, stops the engine from freeing the object.
+void destroy_object(zend_object* object) {
+  zend_objects_destroy_object(object);
+  if (is_busy(object)) {
+    GC_ADDREF(object);
+    unfreed.push_back(object);
+  }
+}
+
+void free_object(zend_object* object) {
+  const auto free = static_cast<const adopted_handlers*>(object->handlers)->inner_free;
+  auto* running = context::current();
+  if (!running)
+    return free(object);
+  if (const auto before_free = kind_of(object->ce)->before_free)
+    before_free(object);
+  ++running->holds_thread;
+  const bool returned = survives([&] { free(object); });
+  --running->holds_thread;
+  if (!returned)
+    zend_bailout();
+}
+
+/// Gives a client's object our two handlers. They are set here, where objects are first seen,
+/// because the extensions keep their own tables out of reach.
+void adopt(const zval& value) {
+  thread_local std::map<const zend_object_handlers*, adopted_handlers> tables;
+  if (Z_TYPE(value) != IS_OBJECT || Z_OBJ_HT(value)->free_obj == free_object ||
+      !kind_of(Z_OBJCE(value)))
+    return;
+  auto& handlers = Z_OBJ_HT(value);
+  auto& table = tables.try_emplace(handlers, *handlers, handlers->free_obj).first->second;
+  table.dtor_obj = destroy_object;
+  table.free_obj = free_object;
+  handlers = &table;
+}
+
+void call_in_turn(const target& used, zif_handler handler, INTERNAL_FUNCTION_PARAMETERS) {
+  connection_turn turn{used.connection, used.kind->refusal_type};
+  if (is_hooked(hook::streams))
+    turn.reserve();
+  free_what_was_put_off();
+
+  const bool follows_transactions = used.object && !is_worker_script(*context::current());
+  guarded([&] {
+    // Whoever began this transaction has ended.
+    if (follows_transactions && turn.is_new() && used.kind->is_in_transaction(used.object))
+      used.kind->roll_back(used.object);
+    if (!EG(exception))
+      handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+  });
+  if (!used.object)
+    return;
+  if (used.kind->after_call)
+    used.kind->after_call(used.object, view(execute_data->func->common.function_name),
+                          *return_value);
+  turn.keep(follows_transactions && used.kind->is_in_transaction(used.object));
+  if (used.kind->connection_of(used.object) != used.connection)
+    forget_connection(used.connection);
+}
+
+ZEND_NAMED_FUNCTION(guarded_call) {
+  const auto handler =
+      reinterpret_cast<zif_handler>(execute_data->func->internal_function.reserved[handler_slot]);
+  if (!context::current())
+    return handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+  adopt(execute_data->This);
+  if (const auto used = target_of(execute_data); used.connection)
+    native([&] { call_in_turn(used, handler, INTERNAL_FUNCTION_PARAM_PASSTHRU); });
+  else
+    handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+  adopt(*return_value);
+}
+
+void guard_each(HashTable* functions, auto is_wanted) {
+  if (handler_slot < 0)
+    handler_slot = zend_get_resource_handle("troupe");
+  if (handler_slot < 0)
+    throw std::runtime_error{
+        "too many Zend extensions are loaded: Troupe needs one of their slots"};
+  zval* entry = nullptr;
+  ZEND_HASH_MAP_FOREACH_VAL(functions, entry) {
+    auto& function = Z_FUNC_P(entry)->internal_function;
+    if (function.type == ZEND_INTERNAL_FUNCTION && function.handler != guarded_call &&
+        is_wanted(function))
+      function.reserved[handler_slot] =
+          reinterpret_cast<void*>(std::exchange(function.handler, guarded_call));
+  }
+  ZEND_HASH_FOREACH_END();
+}
+
+} // namespace
+
+void guard_methods(const client& kind) {
+  auto* type = find_class(kind.class_name);
+  if (!type)
+    return;
+  classes.push_back({kind, type, find_class(kind.refusal)});
+  zval* entry = nullptr;
+  ZEND_HASH_MAP_FOREACH_VAL(CG(class_table), entry) {
+    if (auto* heir = Z_CE_P(entry); instanceof_function(heir, type))
+      guard_each(&heir->function_table, [](const auto& /*method*/) { return true; });
+  }
+  ZEND_HASH_FOREACH_END();
+}
+
+void guard_functions(std::string_view extension) {
+  guard_each(CG(function_table), [&](const zend_internal_function& function) {
+    return function.module && function.module->name == extension;
+  });
+}
+
+void forget_unfreed_objects() noexcept {
+  unfreed.clear();
+}
+
+} // namespace troupe::php

@@ -1,0 +1,88 @@
+// PDO and its statements, with any driver, as clients that take turns.
+
+#include "php_bridge/hooks/categories.hpp"
+#include "php_bridge/hooks/clients.hpp"
+#include "php_bridge/hooks/turn.hpp"
+
+#include <pdo/php_pdo_driver.h>
+
+#include <string>
+
+namespace troupe::php {
+namespace {
+
+/// A persistent connection goes by its name, which a constructor knows before there is a handle.
+/// The top bit of a hash is set, so it is no object's address.
+const void* named(std::string_view id) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const void*>(zend_hash_func(id.data(), id.size()));
+}
+
+const void* connection_of(const pdo_dbh_t* handle) noexcept {
+  if (!handle || !handle->driver)
+    return nullptr;
+  return handle->is_persistent ? named({handle->persistent_id, handle->persistent_id_len}) : handle;
+}
+
+/// The name that PDO's constructor will make of its arguments.
+const void* persistent_connection(zend_execute_data* call) {
+  const auto* options = ZEND_CALL_ARG(call, 4);
+  if (ZEND_CALL_NUM_ARGS(call) != 4 || Z_TYPE_P(options) != IS_ARRAY)
+    return nullptr;
+  const auto* option = zend_hash_index_find_deref(Z_ARR_P(options), PDO_ATTR_PERSISTENT);
+  if (!option)
+    return nullptr;
+  const auto text = [](const zval* value) {
+    return std::string{Z_TYPE_P(value) == IS_STRING ? Z_STRVAL_P(value) : ""};
+  };
+  const auto label = text(option);
+  const bool has_label =
+      !label.empty() && !is_numeric_string(label.data(), label.size(), nullptr, nullptr, false);
+  if (!has_label && !zend_is_true(option))
+    return nullptr;
+
+  auto source = text(ZEND_CALL_ARG(call, 1));
+  if (char* aliased = nullptr; cfg_get_string(("pdo.dsn." + source).c_str(), &aliased) == SUCCESS)
+    source = aliased;
+  return named("PDO:DBH:DSN=" + source + ':' + text(ZEND_CALL_ARG(call, 2)) + ':' +
+               text(ZEND_CALL_ARG(call, 3)) + (has_label ? ':' + label : ""));
+}
+
+template <pdo_dbh_t* HandleOf(zend_object*)>
+client pdo_client(std::string_view class_name) {
+  return {
+      .class_name = class_name,
+      .refusal = "pdoexception",
+      .connection_of = [](zend_object* object) { return connection_of(HandleOf(object)); },
+      .is_in_transaction = [](zend_object* object) -> bool {
+        auto* handle = HandleOf(object);
+        return connection_of(handle) &&
+               (handle->methods->in_transaction ? handle->methods->in_transaction(handle)
+                                                : handle->in_txn);
+      },
+      .roll_back =
+          [](zend_object* object) {
+            auto* handle = HandleOf(object);
+            handle->methods->rollback(handle);
+            handle->in_txn = false;
+          },
+  };
+}
+
+pdo_dbh_t* handle_of_statement(zend_object* object) {
+  return php_pdo_stmt_fetch_object(object)->dbh;
+}
+
+} // namespace
+
+void hook_pdo() {
+  auto connections = pdo_client<php_pdo_dbh_fetch_inner>("pdo");
+  connections.connection_sought = persistent_connection;
+  connections.before_free = [](zend_object* object) {
+    forget_connection(php_pdo_dbh_fetch_inner(object));
+  };
+  guard_methods(connections);
+  guard_methods(pdo_client<handle_of_statement>("pdostatement"));
+}
+
+} // namespace troupe::php

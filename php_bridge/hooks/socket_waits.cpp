@@ -1,0 +1,97 @@
+#include "php_bridge/hooks/socket_waits.hpp"
+
+#include "actors/name_lookup.hpp"
+#include "php_bridge/hooks/hooks.hpp"
+
+#include <dlfcn.h>
+
+namespace troupe::php {
+namespace {
+
+constexpr socket_call no_call{.caller = nullptr, .frame = nullptr};
+
+thread_local socket_call current_call = no_call;
+
+bool is_in_socket_call() noexcept {
+  return current_call.stream && current_call.caller == context::current() &&
+         current_call.frame == EG(current_execute_data);
+}
+
+int park(pollfd& wanted, instant deadline) {
+  const auto call = std::exchange(current_call, no_call);
+  parked_streams().enter(call.stream);
+  const int result = suspending_poll({&wanted, 1}, deadline);
+  const int error = errno;
+  parked_streams().leave(call.stream);
+  current_call = call;
+
+  // A reader that was turned away meanwhile has set it.
+  socket_of(call.stream).timeout_event = false;
+  // The reply must not reach the next user. This also ends the TLS loops, which ignore our result.
+  if (result < 0 && call.is_exchange) {
+    shutdown(wanted.fd, SHUT_RDWR);
+    call.stream->eof = true;
+  }
+  errno = error;
+  return result;
+}
+
+int resolve(const char* name, const addrinfo& hints, addrinfo** found) {
+  const auto call = std::exchange(current_call, no_call);
+  auto& running = *context::current();
+  int status = EAI_MEMORY;
+  try {
+    status = look_up_name(running, name, hints, found);
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): no thread could be started
+  }
+  running.wake();
+  current_call = call;
+  return status;
+}
+
+template <class Function>
+Function* from_libc(const char* name) noexcept {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+} // namespace
+
+suspending_scope::suspending_scope(const socket_call& call) noexcept
+    : outer_{current_call.caller == call.caller ? current_call : no_call} {
+  current_call = call;
+}
+
+suspending_scope::~suspending_scope() {
+  current_call = outer_;
+}
+
+occupancy& parked_streams() noexcept {
+  thread_local occupancy streams;
+  return streams;
+}
+
+} // namespace troupe::php
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+extern "C" int poll(pollfd* wanted, nfds_t count, int milliseconds) {
+  using namespace troupe;
+  static auto* const blocking = php::from_libc<int(pollfd*, nfds_t, int)>("poll");
+  if (milliseconds == 0 || count != 1 || !php::is_in_socket_call())
+    return blocking(wanted, count, milliseconds);
+  return php::park(
+      *wanted, milliseconds < 0 ? never : deadline_after(std::chrono::milliseconds{milliseconds}));
+}
+
+extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* hints,
+                           addrinfo** found) {
+  using namespace troupe;
+  static auto* const blocking = php::from_libc<decltype(getaddrinfo)>("getaddrinfo");
+  if (!name || service || !hints || !php::is_in_socket_call())
+    return blocking(name, service, hints, found);
+  auto numeric = *hints;
+  numeric.ai_flags |= AI_NUMERICHOST;
+  return blocking(name, nullptr, &numeric, found) == 0 ? 0 : php::resolve(name, *hints, found);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
