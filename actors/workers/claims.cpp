@@ -4,17 +4,21 @@ namespace troupe {
 
 wait_end claims::enter(key connection, strand& user, key family, instant deadline) {
   auto& wanted = claims_[connection];
-  if (wanted.user == &user || (!wanted.user && wanted.admits(family))) {
-    wanted.user = &user;
-    ++wanted.calls;
-    return wait_end::ready;
-  }
-  waiter self{&user, family};
-  const auto place = wanted.line.insert(wanted.line.end(), &self);
-  const auto end = user.wait([&] { return self.has_turn; }, deadline);
-  if (!self.has_turn)
+  const bool may_pass = !wanted.next || wanted.last_user == &user;
+  if (wanted.user != &user && (wanted.user || !wanted.admits(family) || !may_pass)) {
+    waiter self{&user, family};
+    const auto place = wanted.line.insert(wanted.line.end(), &self);
+    const auto end = user.wait([&] { return wanted.next == &self && !wanted.user; }, deadline);
     wanted.line.erase(place);
-  return end;
+    if (end != wait_end::ready) {
+      pass_on(connection);
+      return end;
+    }
+  }
+  wanted.next = nullptr;
+  wanted.user = &user;
+  ++wanted.calls;
+  return wait_end::ready;
 }
 
 void claims::leave(key connection, const strand& user) noexcept {
@@ -79,19 +83,15 @@ void claims::pass_on(key connection) noexcept {
   auto& held = claims_[connection];
   if (held.calls > 0 || held.is_kept)
     return;
-  held.user = nullptr;
+  if (held.user)
+    held.last_user = std::exchange(held.user, nullptr);
   const auto next =
       std::ranges::find_if(held.line, [&](const auto* each) { return held.admits(each->family); });
-  if (next != held.line.end()) {
-    auto& chosen = **next;
-    held.line.erase(next);
-    held.user = chosen.user;
-    held.calls = 1;
-    chosen.has_turn = true;
-    chosen.user->wake();
-  } else if (!held.family) {
+  held.next = next == held.line.end() ? nullptr : *next;
+  if (held.next)
+    held.next->user->wake();
+  else if (!held.family)
     claims_.erase(connection);
-  }
 }
 
 } // namespace troupe

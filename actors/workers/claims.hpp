@@ -1,6 +1,7 @@
 /// Who may use each of a thread's connections. One strand has the turn, for a call or for a
 /// transaction. A family may also reserve the connection, and then only its strands get turns.
-/// The rest wait in order. Connections and families are known only by their addresses.
+/// The rest wait in order, but a strand's calls in a row are not parted, since one may ask about
+/// the last, as `lastInsertId()` does. Connections and families are known only by their addresses.
 /// Thread: one worker's.
 #pragma once
 
@@ -39,7 +40,6 @@ private:
   struct waiter {
     strand* user;
     key family;
-    bool has_turn = false;
   };
   struct claim {
     key family = nullptr;
@@ -47,6 +47,9 @@ private:
     unsigned calls = 0;
     bool is_kept = false;
     std::list<waiter*> line;
+    /// The one in line that has been woken, and the strand that had the turn before.
+    const waiter* next = nullptr;
+    const strand* last_user = nullptr;
 
     [[nodiscard]] bool admits(key asking) const noexcept { return !family || family == asking; }
   };

@@ -119,6 +119,23 @@ def test_a_request_takes_turns_with_its_tasks_without_hooks(app, mode, database)
     assert daemon.get().text == "012345"
 
 
+@pytest.mark.parametrize("database", ["pdo"], indirect=True)
+def test_each_task_gets_the_id_of_its_own_insert(app, database):
+    daemon = app(
+        f"""
+        $db = connect();
+        $db->exec('CREATE TABLE ids (id SERIAL)');
+        $tasks = array_map(fn ($id) => {TASKS}->submit(function () use ($db, $id) {{
+            $db->exec("INSERT INTO ids VALUES ($id)");
+            return $db->lastInsertId();
+        }}), range(1, 5));
+        echo implode(array_map(fn ($task) => $task->get(), $tasks));
+        """,
+        boot=database.functions,
+    )
+    assert daemon.get().text == "12345"
+
+
 def test_a_task_does_not_join_the_transaction_of_another(app, database):
     daemon = app(
         f"""
