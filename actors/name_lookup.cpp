@@ -22,18 +22,20 @@ struct lookup {
 
 } // namespace
 
-int look_up_name(strand& waiting, std::string name, const addrinfo& hints, addrinfo** found) {
+int look_up_name(strand& waiting, std::string name, const addrinfo& hints, addrinfo** found,
+                 std::string service) {
   // Never destroyed, so that a silent name server cannot hold up the exit.
   static auto& threads = *new boost::asio::thread_pool{lookup_threads};
 
   const auto asked = std::make_shared<lookup>();
   asked->waiting = &waiting;
-  boost::asio::post(threads, [weak = std::weak_ptr{asked}, name = std::move(name), hints,
-                              home = loop::current()] {
+  boost::asio::post(threads, [weak = std::weak_ptr{asked}, name = std::move(name),
+                              service = std::move(service), hints, home = loop::current()] {
     const auto wanted = weak.lock();
     if (!wanted)
       return;
-    wanted->status = getaddrinfo(name.c_str(), nullptr, &hints, &wanted->found);
+    wanted->status = getaddrinfo(name.c_str(), service.empty() ? nullptr : service.c_str(), &hints,
+                                 &wanted->found);
     home->post([wanted] {
       if (auto* asker = std::exchange(wanted->waiting, nullptr))
         asker->wake();

@@ -11,6 +11,7 @@
 namespace troupe {
 
 /// Returns what `getaddrinfo` does, and `EAI_AGAIN` if the strand is interrupted.
-int look_up_name(strand& waiting, std::string name, const addrinfo& hints, addrinfo** found);
+int look_up_name(strand& waiting, std::string name, const addrinfo& hints, addrinfo** found,
+                 std::string service = {});
 
 } // namespace troupe

@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("harness")
 from harness.daemon import Daemon  # noqa: E402
 from harness.mariadb import running_mariadb  # noqa: E402
 from harness.phpt import PhptFile  # noqa: E402
+from harness.postgres import running_postgres  # noqa: E402
 from harness.program import ENGINES  # noqa: E402
 from harness.redis import running_redis  # noqa: E402
 from harness.tls import Certificate  # noqa: E402
@@ -92,4 +93,11 @@ def mariadb():
 def redis(tmp_path_factory):
     """One server for the whole run, so each test uses keys of its own."""
     with running_redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for the whole run, so each test makes tables of its own."""
+    with running_postgres() as server:
         yield server

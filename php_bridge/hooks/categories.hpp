@@ -6,6 +6,7 @@ namespace troupe::php {
 void hook_sleeps();
 void hook_sockets();
 void hook_stream_select();
+void hook_curl();
 void hook_pdo();
 void hook_mysqli();
 void hook_redis();

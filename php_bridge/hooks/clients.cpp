@@ -21,6 +21,7 @@ struct guarded_class : client {
 
 struct adopted_handlers : zend_object_handlers {
   zend_object_free_obj_t inner_free;
+  zend_object_get_method_t inner_get_method;
 };
 
 std::vector<guarded_class> classes;
@@ -105,7 +106,20 @@ void free_object(zend_object* object) {
     zend_bailout();
 }
 
-/// Gives a client's object our two handlers. They are set here, where objects are first seen,
+ZEND_NAMED_FUNCTION(guarded_call);
+
+// A PDO driver's own methods, such as `pgsqlCopyFromArray`, are in a table of each connection's.
+zend_function* find_method(zend_object** object, zend_string* name, const zval* key) {
+  const auto find = static_cast<const adopted_handlers*>((*object)->handlers)->inner_get_method;
+  auto* found = find(object, name, key);
+  if (found && found->type == ZEND_INTERNAL_FUNCTION &&
+      found->internal_function.handler != guarded_call)
+    found->internal_function.reserved[handler_slot] =
+        reinterpret_cast<void*>(std::exchange(found->internal_function.handler, guarded_call));
+  return found;
+}
+
+/// Gives a client's object our handlers. They are set here, where objects are first seen,
 /// because the extensions keep their own tables out of reach.
 void adopt(const zval& value) {
   thread_local std::map<const zend_object_handlers*, adopted_handlers> tables;
@@ -113,9 +127,11 @@ void adopt(const zval& value) {
       !kind_of(Z_OBJCE(value)))
     return;
   auto& handlers = Z_OBJ_HT(value);
-  auto& table = tables.try_emplace(handlers, *handlers, handlers->free_obj).first->second;
+  auto& table = tables.try_emplace(handlers, *handlers, handlers->free_obj, handlers->get_method)
+                    .first->second;
   table.dtor_obj = destroy_object;
   table.free_obj = free_object;
+  table.get_method = find_method;
   handlers = &table;
 }
 

@@ -24,6 +24,7 @@ void install_hooks(const settings& config) {
   hook_sleeps();
   hook_sockets();
   hook_stream_select();
+  hook_curl();
   hook_pdo();
   hook_mysqli();
   hook_redis();

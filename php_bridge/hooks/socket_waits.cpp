@@ -2,6 +2,7 @@
 
 #include "actors/name_lookup.hpp"
 #include "php_bridge/hooks/hooks.hpp"
+#include "php_bridge/hooks/library_call.hpp"
 
 #include <dlfcn.h>
 
@@ -36,12 +37,12 @@ int park(pollfd& wanted, instant deadline) {
   return result;
 }
 
-int resolve(const char* name, const addrinfo& hints, addrinfo** found) {
+int resolve(const char* name, const char* service, const addrinfo& hints, addrinfo** found) {
   const auto call = std::exchange(current_call, no_call);
   auto& running = *context::current();
   int status = EAI_MEMORY;
   try {
-    status = look_up_name(running, name, hints, found);
+    status = look_up_name(running, name, hints, found, service ? service : "");
   } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): no thread could be started
   }
   running.wake();
@@ -77,6 +78,12 @@ occupancy& parked_streams() noexcept {
 extern "C" int poll(pollfd* wanted, nfds_t count, int milliseconds) {
   using namespace troupe;
   static auto* const blocking = php::from_libc<int(pollfd*, nfds_t, int)>("poll");
+  if (milliseconds != 0 && !php::is_in_socket_call()) {
+    if (auto* call = php::library_call::current())
+      return call->poll({wanted, count}, milliseconds);
+    if (php::is_awaiting_notification())
+      return php::library_call{php::hook::streams}.poll({wanted, count}, milliseconds);
+  }
   if (milliseconds == 0 || count != 1 || !php::is_in_socket_call())
     return blocking(wanted, count, milliseconds);
   return php::park(
@@ -87,11 +94,13 @@ extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo
                            addrinfo** found) {
   using namespace troupe;
   static auto* const blocking = php::from_libc<decltype(getaddrinfo)>("getaddrinfo");
-  if (!name || service || !hints || !php::is_in_socket_call())
+  const auto* library = php::library_call::current();
+  if (!name || !hints || !(php::is_in_socket_call() || (library && library->suspends())))
     return blocking(name, service, hints, found);
   auto numeric = *hints;
   numeric.ai_flags |= AI_NUMERICHOST;
-  return blocking(name, nullptr, &numeric, found) == 0 ? 0 : php::resolve(name, *hints, found);
+  return blocking(name, service, &numeric, found) == 0 ? 0
+                                                       : php::resolve(name, service, *hints, found);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
