@@ -49,6 +49,15 @@ code_cache::use::~use() {
     cache_.reader_left();
 }
 
+void code_cache::refresh_if_stale(const std::function<void()>& invalidate) {
+  if (!stale_)
+    return;
+  const std::scoped_lock lock{refresh_mutex_};
+  if (stale_)
+    invalidate();
+  stale_ = false;
+}
+
 void code_cache::reset_requested() {
   const std::scoped_lock lock{mutex_};
   if (!has_had_lasting_ || now_.exchange(phase::reset_due) == phase::reset_due)

@@ -40,6 +40,12 @@ public:
     bool reads_ = true;
   };
 
+  /// A reload wants every file read again.
+  void mark_stale() noexcept { stale_ = true; }
+
+  /// Calls `invalidate` once after `mark_stale`. Meanwhile other callers wait.
+  void refresh_if_stale(const std::function<void()>& invalidate);
+
   /// By `opcache_reset()`, or because the cache is full.
   void reset_requested();
 
@@ -54,6 +60,9 @@ private:
   scheduler at_;
   std::atomic<phase> now_ = phase::in_use;
   std::atomic<std::size_t> readers_ = 0;
+
+  std::atomic<bool> stale_ = false;
+  std::mutex refresh_mutex_;
 
   std::mutex mutex_;
   /// Whether each reads the cache.

@@ -10,19 +10,17 @@
 
 namespace troupe {
 
+/// A reload gives up on new code that has not booted by then.
+constexpr auto longest_boot = 120s;
+
 /// The pools, and the supervisor's thread that looks after them.
 struct crew::parts {
   parts(const settings& given, engine& php)
       : config{given}, shared{config.shared, supervisor},
-        requests{role::request,
-                 config.php.workers,
-                 {config.php.queue_capacity, config.php.queue_timeout},
-                 common,
-                 php,
+        requests{role::request, {config.php.queue_capacity, config.php.queue_timeout}, common, php,
                  supervisor},
-        async{role::async, config.async.workers, {config.async.queue_capacity}, common, php,
-              supervisor},
-        scripts{role::script, 1, {}, common, php, supervisor} {}
+        async{role::async, {config.async.queue_capacity}, common, php, supervisor},
+        scripts{role::script, {}, common, php, supervisor} {}
 
   ~parts() {
     supervise([this] { dismissed = true; });
@@ -52,16 +50,45 @@ struct crew::parts {
       supervisor->turn();
   }
 
-  /// For what the workers do not announce. Only a shutdown waits this way.
+  /// For what the workers do not announce. Only a reload or a shutdown waits this way.
   void check_until(const std::function<bool()>& done, instant deadline) const {
     for (timer tick{*supervisor}; !done() && deadline_clock::now() < deadline; supervisor->turn())
       tick.set(deadline_after(5ms), [] {});
   }
 
-  std::optional<std::string> boot(pool& workers) const {
-    workers.start();
-    turn_until([&] { return workers.has_booted() || workers.failure(); });
-    return workers.failure();
+  /// Boots a generation and promotes it, or says why not.
+  std::optional<std::string> boot(pool& workers, const std::shared_ptr<const settings>& wanted,
+                                  const std::function<bool()>& give_up = {}) const {
+    const bool is_async = workers.kind() == role::async;
+    workers.audition(wanted, is_async ? wanted->async.workers : wanted->php.workers);
+    if (give_up)
+      check_until([&] { return workers.audition_is_over() || give_up(); },
+                  deadline_after(longest_boot));
+    else
+      turn_until([&] { return workers.audition_is_over(); });
+
+    auto failure = workers.audition_is_over() ? workers.failure() : "the boot has not finished";
+    if (failure)
+      workers.dismiss_candidates();
+    else
+      workers.promote(is_async ? retirement::clash : retirement::stale);
+    // One that does not answer is inside a long call, and takes no job either.
+    check_until([&] { return workers.has_handed_over(); }, deadline_after(1s));
+    return failure;
+  }
+
+  // The async workers go first, so that the new boot tasks start on new threads. The old ones have
+  // no deadline, since they hold the boot tasks of request workers that may have to serve on.
+  std::optional<std::string> renew(const std::shared_ptr<const settings>& wanted,
+                                   const std::function<bool()>& give_up = {}) {
+    if (auto failure = boot(async, wanted, give_up))
+      return failure;
+    auto failure = boot(requests, wanted, give_up);
+    if (!failure)
+      current = wanted;
+    else if (wanted != current)
+      boot(async, current);
+    return failure;
   }
 
   void dismiss(pool& workers, instant deadline) const {
@@ -86,6 +113,7 @@ struct crew::parts {
   }
 
   const settings& config;
+  std::shared_ptr<const settings> current = std::make_shared<settings>(config);
   std::shared_ptr<loop> supervisor = std::make_shared<loop>();
   shared::registry shared;
   script_run script;
@@ -111,20 +139,24 @@ crew::~crew() {
 
 std::optional<std::string> crew::start() {
   std::optional<std::string> failure;
-  parts_->supervise([&] {
-    failure = parts_->boot(parts_->async);
-    if (!failure)
-      failure = parts_->boot(parts_->requests);
-  });
+  parts_->supervise([&] { failure = parts_->renew(parts_->current); });
+  return failure;
+}
+
+std::optional<std::string> crew::reload(const std::shared_ptr<const settings>& config,
+                                        const std::function<bool()>& give_up) {
+  std::optional<std::string> failure;
+  parts_->code.mark_stale();
+  parts_->supervise([&] { failure = parts_->renew(config, give_up); });
   return failure;
 }
 
 int crew::run_script(const std::vector<std::string>& arguments) {
   parts_->script.arguments = arguments;
   parts_->supervise([this] {
-    if (const auto failure = parts_->boot(parts_->async))
+    if (const auto failure = parts_->boot(parts_->async, parts_->current))
       throw std::runtime_error{*failure};
-    parts_->scripts.start();
+    parts_->scripts.audition(parts_->current, 1);
     parts_->turn_until([this] { return parts_->scripts.is_empty(); });
   });
   stop();
@@ -140,7 +172,7 @@ void crew::withdraw(std::shared_ptr<exchange> request) {
 }
 
 void crew::stop() {
-  parts_->supervise([this] { parts_->drain(parts_->config.php.drain_timeout); });
+  parts_->supervise([this] { parts_->drain(parts_->current->php.drain_timeout); });
 }
 
 const shared::registry& crew::shared_entries() const noexcept {

@@ -1,6 +1,6 @@
 /// Everything that runs PHP: the request workers, the async workers and their dispatchers.
 /// This is the daemon's whole view of the actors.
-/// Thread: `start`, `run_script` and `stop` on the one that made it; the rest on any.
+/// Thread: `start`, `reload`, `run_script` and `stop` on the one that made it; the rest on any.
 /// Lifetime: one in a process, made after the engine and destroyed before it.
 #pragma once
 
@@ -8,6 +8,7 @@
 #include "actors/workers/stats.hpp"
 #include "config/settings.hpp"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,6 +30,11 @@ public:
 
   /// Starts the workers and waits until all have booted. Returns why not, in one line.
   [[nodiscard]] std::optional<std::string> start();
+
+  /// Boots new workers, with fresh code and these settings, and lets them take over. If they do not
+  /// boot, or `give_up` says so, the old ones stay, and this returns why.
+  [[nodiscard]] std::optional<std::string> reload(const std::shared_ptr<const settings>& config,
+                                                  const std::function<bool()>& give_up);
 
   /// In place of `start`: runs one script beside the async workers, and returns its exit
   /// status. `arguments[0]` is the script.

@@ -9,24 +9,66 @@
 
 namespace troupe {
 
-pool::pool(role kind, std::size_t size, queue_limits limits, const services& common, engine& php,
+pool::pool(role kind, queue_limits limits, const services& common, engine& php,
            std::shared_ptr<loop> supervisor)
     : kind_{kind}, common_{common}, php_{php}, supervisor_{std::move(supervisor)},
-      dispatcher_{limits, supervisor_}, failed_boots_(size) {}
+      dispatcher_{limits, supervisor_} {}
 
-void pool::start() {
-  for (std::size_t index = 0; index < failed_boots_.size(); ++index)
-    spawn(index);
+void pool::audition(std::shared_ptr<const settings> config, std::size_t size) {
+  candidates_ =
+      std::make_shared<generation>(generation{std::move(config), std::vector<unsigned>(size)});
+  for (std::size_t index = 0; index < size; ++index)
+    spawn(candidates_, index);
 }
 
-bool pool::has_booted() const {
-  return started_ || failed_boots_.empty();
+bool pool::audition_is_over() const {
+  return failure() || count(candidates_, phase::serving) == candidates_->failed_boots.size();
 }
 
-void pool::spawn(std::size_t index) {
-  if (stopping_)
+void pool::promote(retirement reason) {
+  const auto old = current_;
+  {
+    const std::scoped_lock lock{mutex_};
+    current_ = std::exchange(candidates_, nullptr);
+  }
+  retire_all(old, reason);
+  for (const auto& each : members_)
+    if (each.origin == current_)
+      each.self->post_urgent([self = each.self.get()] { self->admitted_ = true; });
+  admit_jobs();
+}
+
+void pool::dismiss_candidates() {
+  retire_all(std::exchange(candidates_, nullptr), retirement::stale);
+}
+
+bool pool::has_handed_over() const {
+  return std::ranges::none_of(members_, [this](const member& each) {
+    return each.origin != current_ && each.now == phase::serving;
+  });
+}
+
+void pool::retire_all(const lineage& origin, retirement reason) {
+  for (const auto& each : members_) {
+    if (each.origin != origin)
+      continue;
+    each.self->post_urgent([self = each.self.get(), reason] { self->retire(reason); });
+    // It reports that only once it has booted, which may be never.
+    if (each.now == phase::booting)
+      interrupt_at(deadline_after(origin->config->php.drain_timeout), each.self);
+  }
+}
+
+void pool::admit_jobs() {
+  if (std::exchange(unavailable_, false) && !closed_)
+    dispatcher_.refuse_new(std::nullopt);
+}
+
+void pool::spawn(const lineage& origin, std::size_t index) {
+  if (stopping_ || (origin != current_ && origin != candidates_))
     return;
-  const auto self = std::make_shared<worker>(*this, index);
+  const auto self = std::make_shared<worker>(*this, index, origin->config);
+  self->admitted_ = origin == current_;
   const auto life = [this, self] {
     pthread_setname_np(pthread_self(), fmt::format("{}-{}", name(), self->index()).c_str());
     loop::adopt(self->loop_);
@@ -36,10 +78,10 @@ void pool::spawn(std::size_t index) {
   try {
     std::thread thread{life};
     const std::scoped_lock lock{mutex_};
-    members_.push_back({.self = self, .thread = std::move(thread)});
+    members_.push_back({.self = self, .origin = origin, .thread = std::move(thread)});
     ++spawned_;
   } catch (const std::system_error& error) {
-    on_boot_failure(index, fmt::format("cannot start a thread: {}", error.what()));
+    on_boot_failure(origin, index, fmt::format("cannot start a thread: {}", error.what()));
   }
 }
 
@@ -52,14 +94,14 @@ void pool::retired(const std::shared_ptr<worker>& who, retirement reason) {
 }
 
 void pool::on_booted(const worker& who) {
+  const auto booted = find(who);
   {
     const std::scoped_lock lock{mutex_};
-    find(who)->now = phase::serving;
+    booted->now = phase::serving;
   }
-  failed_boots_[who.index()] = 0;
-  started_ = started_ || count(phase::booting) == 0;
-  if (std::exchange(unavailable_, false) && !closed_)
-    dispatcher_.refuse_new(std::nullopt);
+  booted->origin->failed_boots[who.index()] = 0;
+  if (booted->origin == current_)
+    admit_jobs();
 }
 
 void pool::on_retired(const worker& who, retirement reason) {
@@ -77,11 +119,11 @@ void pool::on_retired(const worker& who, retirement reason) {
   spdlog::log(reason == retirement::error ? spdlog::level::warn : spdlog::level::debug,
               "replacing {} worker {}{}", name(), who.index(),
               reason == retirement::error ? " after a fatal error" : "");
-  spawn(who.index());
+  spawn(retiring->origin, who.index());
   if (reason == retirement::clash)
     return;
 
-  const auto drain_time = common_.config.php.drain_timeout;
+  const auto drain_time = retiring->origin->config->php.drain_timeout;
   const std::weak_ptr<worker> whom = retiring->self;
   supervisor_->at(deadline_after(drain_time / 2), [whom] {
     if (const auto self = whom.lock())
@@ -94,25 +136,26 @@ void pool::on_ended(const worker& who) {
   const auto ended = find(who);
   ended->thread.join();
   const auto last_phase = ended->now;
+  const auto origin = ended->origin;
   {
     const std::scoped_lock lock{mutex_};
     members_.erase(ended);
   }
   if (last_phase != phase::draining && kind_ != role::script && !stopping_)
-    on_boot_failure(who.index(), who.failure_.empty() ? "it ended as it booted" : who.failure_);
+    on_boot_failure(origin, who.index(), who.failure_.empty() ? "it ended as it booted" : who.failure_);
 }
 
-void pool::on_boot_failure(std::size_t index, const std::string& cause) {
+void pool::on_boot_failure(const lineage& origin, std::size_t index, const std::string& cause) {
   const auto message = fmt::format("{} worker {} did not boot: {}", name(), index, cause);
-  if (!started_) {
-    failure_ = failure_.value_or(message);
+  if (origin != current_) {
+    origin->failure = origin->failure.value_or(message);
     return;
   }
 
-  const auto pause = 100ms * (1U << std::min(failed_boots_[index]++, 7U));
+  const auto pause = 100ms * (1U << std::min(origin->failed_boots[index]++, 7U));
   spdlog::error("{}; trying again in {} ms", message, pause.count());
-  supervisor_->at(deadline_after(pause), [this, index] { spawn(index); });
-  if (count(phase::serving) == 0) {
+  supervisor_->at(deadline_after(pause), [this, origin, index] { spawn(origin, index); });
+  if (count(current_, phase::serving) == 0) {
     unavailable_ = true;
     dispatcher_.refuse_new(refusal::pool_unavailable);
     dispatcher_.refuse_queued(refusal::pool_unavailable);
@@ -152,10 +195,10 @@ bool pool::waits_only_for_peers() const {
 
 pool_stats pool::stats() const {
   const std::scoped_lock lock{mutex_};
-  const auto is_busy = [](const member& each) {
-    return each.now == phase::serving && each.self->jobs() > 0;
+  const auto is_busy = [this](const member& each) {
+    return each.origin == current_ && each.now == phase::serving && each.self->jobs() > 0;
   };
-  return {.workers = count(phase::serving),
+  return {.workers = count(current_, phase::serving),
           .busy = static_cast<std::size_t>(std::ranges::count_if(members_, is_busy)),
           .queue_depth = dispatcher_.depth(),
           .spawned = spawned_,
@@ -172,8 +215,9 @@ std::list<pool::member>::iterator pool::find(const worker& who) {
   return std::ranges::find(members_, &who, [](const member& each) { return each.self.get(); });
 }
 
-std::size_t pool::count(phase wanted) const {
-  return std::ranges::count(members_, wanted, &member::now);
+std::size_t pool::count(const lineage& origin, phase wanted) const {
+  return std::ranges::count_if(
+      members_, [&](const member& each) { return each.origin == origin && each.now == wanted; });
 }
 
 const char* pool::name() const noexcept {

@@ -23,14 +23,24 @@ class engine;
 
 class pool {
 public:
-  pool(role kind, std::size_t size, queue_limits limits, const services& common, engine& php,
+  pool(role kind, queue_limits limits, const services& common, engine& php,
        std::shared_ptr<loop> supervisor);
 
-  void start();
-  [[nodiscard]] bool has_booted() const;
+  /// Boots a whole generation, which takes no job until `promote`.
+  void audition(std::shared_ptr<const settings> config, std::size_t size);
+  [[nodiscard]] bool audition_is_over() const;
 
-  /// Why a worker of the first generation did not boot.
-  [[nodiscard]] const std::optional<std::string>& failure() const noexcept { return failure_; }
+  /// Why one of that generation did not boot.
+  [[nodiscard]] const std::optional<std::string>& failure() const noexcept {
+    return candidates_->failure;
+  }
+
+  /// The new generation takes over, and the old one retires for that `reason`.
+  void promote(retirement reason);
+  void dismiss_candidates();
+
+  /// Whether no older generation takes jobs any more.
+  [[nodiscard]] bool has_handed_over() const;
 
   /// Refuses new jobs, and tells the strands that the daemon is shutting down.
   void close();
@@ -57,20 +67,32 @@ public:
 private:
   enum class phase : std::uint8_t { booting, serving, draining };
 
+  /// The workers that one reading of the settings has, and their replacements.
+  struct generation {
+    std::shared_ptr<const settings> config;
+    /// For each index, the boots that have failed in a row.
+    std::vector<unsigned> failed_boots;
+    std::optional<std::string> failure{};
+  };
+  using lineage = std::shared_ptr<generation>;
+
   struct member {
     std::shared_ptr<worker> self;
+    lineage origin;
     phase now = phase::booting;
     std::thread thread{};
   };
 
-  void spawn(std::size_t index);
+  void spawn(const lineage& origin, std::size_t index);
+  void retire_all(const lineage& origin, retirement reason);
+  void admit_jobs();
   void on_booted(const worker& who);
   void on_retired(const worker& who, retirement reason);
   void on_ended(const worker& who);
-  void on_boot_failure(std::size_t index, const std::string& cause);
+  void on_boot_failure(const lineage& origin, std::size_t index, const std::string& cause);
   void interrupt_at(instant deadline, const std::weak_ptr<worker>& whom);
   std::list<member>::iterator find(const worker& who);
-  [[nodiscard]] std::size_t count(phase wanted) const;
+  [[nodiscard]] std::size_t count(const lineage& origin, phase wanted) const;
   [[nodiscard]] const char* name() const noexcept;
 
   role kind_;
@@ -79,16 +101,14 @@ private:
   std::shared_ptr<loop> supervisor_;
   dispatcher dispatcher_;
 
-  /// For each index, the boots that have failed in a row.
-  std::vector<unsigned> failed_boots_;
-  std::optional<std::string> failure_;
-  bool started_ = false;
+  lineage candidates_;
   bool unavailable_ = false;
   bool closed_ = false;
   bool stopping_ = false;
 
   /// Held to change these, and by other threads to read them.
   mutable std::mutex mutex_;
+  lineage current_;
   std::list<member> members_;
   std::uint64_t spawned_ = 0;
   std::uint64_t retired_ = 0;

@@ -10,14 +10,12 @@ const char* name_of(retirement reason) noexcept {
                                             : "scheduled";
 }
 
-worker::worker(pool& team, std::size_t index) : team_{team}, index_{index} {}
+worker::worker(pool& team, std::size_t index, std::shared_ptr<const settings> config)
+    : team_{team}, index_{index}, config_{std::move(config)},
+      common_{team.common().with(*config_)} {}
 
 role worker::kind() const noexcept {
   return team_.kind();
-}
-
-const services& worker::common() const noexcept {
-  return team_.common();
 }
 
 void worker::serve(std::size_t capacity, const job_handler& start) {
@@ -34,7 +32,7 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
   // Side jobs that only wait for peers may be waiting for what `when_drained` closes.
   serving_ = true;
   while (!retired_ || offered_ || assigned_ || jobs() > 0 || side_jobs_ > peer_waits_) {
-    if (!retired_ && !offered_ && !assigned_ && jobs() < capacity)
+    if (admitted_ && !retired_ && !offered_ && !assigned_ && jobs() < capacity)
       offer();
     if (assigned_) {
       jobs_.store(jobs() + 1, std::memory_order_relaxed);

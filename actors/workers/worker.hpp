@@ -38,8 +38,8 @@ enum class retirement : std::uint8_t {
   max_memory,
   /// The code on disk or in OPcache has changed.
   stale,
-  /// It holds code that clashes with a task's. Nothing is wrong with it, so it drains with no
-  /// deadline.
+  /// It holds code that clashes with a task's, or may. Nothing is wrong with it, so it drains with
+  /// no deadline.
   clash,
   shutdown,
 };
@@ -61,18 +61,23 @@ struct services {
   script_run& script;
   code_cache& code;
   executor_totals& executors;
+
+  [[nodiscard]] services with(const settings& other) const noexcept {
+    return {other, tasks, shared, script, code, executors};
+  }
 };
 
 class worker : public std::enable_shared_from_this<worker> {
 public:
   using job_handler = std::function<void(std::shared_ptr<job>)>;
 
-  worker(pool& team, std::size_t index);
+  worker(pool& team, std::size_t index, std::shared_ptr<const settings> config);
 
   [[nodiscard]] role kind() const noexcept;
   /// From 0. A replacement has the index of the worker that it replaces.
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
-  [[nodiscard]] const services& common() const noexcept;
+  /// With the settings of its own generation.
+  [[nodiscard]] const services& common() const noexcept { return common_; }
   [[nodiscard]] loop& events() const noexcept { return *loop_; }
   [[nodiscard]] promises& held_promises() noexcept { return promises_; }
 
@@ -162,10 +167,14 @@ private:
 
   pool& team_;
   std::size_t index_;
+  std::shared_ptr<const settings> config_;
+  services common_;
   std::shared_ptr<loop> loop_ = std::make_shared<loop>();
   promises promises_;
 
   bool booted_ = false;
+  /// False while its generation waits for the rest of it to boot.
+  bool admitted_ = false;
   bool serving_ = false;
   bool closing_ = false;
   std::optional<retirement> retired_;

@@ -45,8 +45,8 @@ http_server::~http_server() {
   finish({});
 }
 
-std::optional<std::string> http_server::load_certificate() {
-  auto loaded = load_tls_context(parts_->config);
+std::optional<std::string> http_server::load_certificate(const http_settings& config) {
+  auto loaded = load_tls_context(config);
   if (const auto* why = std::get_if<std::string>(&loaded))
     return *why;
   boost::asio::post(parts_->threads.front().executor(),

@@ -26,7 +26,7 @@ public:
 
   /// Reads the certificate and its key, if there are any, for the clients that come from now on.
   /// Returns why not, in one line; the former ones then stay in use.
-  [[nodiscard]] std::optional<std::string> load_certificate();
+  [[nodiscard]] std::optional<std::string> load_certificate(const http_settings& config);
 
   /// Listens on `config.listen`: `HOST:PORT`, `[IPV6]:PORT` or `unix:PATH`. Returns why not.
   /// Clients wait in the kernel's backlog until `start`.

@@ -21,12 +21,25 @@ void redirect(http_exchange& call, std::string_view path) {
 
 } // namespace
 
-site::site(const settings& config, crew& workers)
-    : policy_{std::make_unique<site_policy>(config)}, workers_{workers} {}
+site::site(const settings& config, crew& workers) : workers_{workers} {
+  follow(std::make_shared<site_policy>(config));
+}
+
+void site::follow(std::shared_ptr<const site_policy> next) {
+  policy_ = next;
+  latest_ = next.get();
+}
+
+const site_policy& site::current_policy() const {
+  thread_local std::shared_ptr<const site_policy> known;
+  if (known.get() != latest_)
+    known = policy_;
+  return *known;
+}
 
 void site::handle(std::shared_ptr<http_exchange> call) {
   auto& request = call->request;
-  const auto& policy = *policy_;
+  const auto& policy = current_policy();
   if (!policy.proxies.empty())
     apply_forwarding(request, policy.proxies);
   if (policy.rate_limit > 0 && turn_away(*call, policy))
@@ -79,13 +92,13 @@ void site::amend(const http_exchange& call, response_head& head, spool* body) {
   // PHP drops the output for HEAD, so there an empty body says nothing.
   if (head.status >= 400 && body &&
       (call.has_status_page || (body->size() == 0 && call.request.method != "HEAD")))
-    policy_->pages.apply(head, *body);
-  if (!policy_->frame_options.empty())
-    policy_->restrict_framing(head);
+    current_policy().pages.apply(head, *body);
+  if (!current_policy().frame_options.empty())
+    current_policy().restrict_framing(head);
 }
 
 void site::finished(const http_request& request, const request_outcome& outcome) {
-  if (outcome.status >= policy_->least_logged_status)
+  if (outcome.status >= current_policy().least_logged_status)
     log_access(request, outcome);
 }
 

@@ -25,13 +25,21 @@ public:
   void amend(const http_exchange& call, response_head& head, spool* body) override;
   void finished(const http_request& request, const request_outcome& outcome) override;
 
+  /// For the requests that come from now on.
+  void follow(std::shared_ptr<const site_policy> next);
+
   [[nodiscard]] site_stats stats() const noexcept { return {rate_limited_, denied_}; }
 
 private:
   /// Answers a request that is over the rate limit, and says whether it was.
   bool turn_away(http_exchange& call, const site_policy& policy);
 
-  std::unique_ptr<const site_policy> policy_;
+  /// Valid until this thread asks again.
+  [[nodiscard]] const site_policy& current_policy() const;
+
+  std::atomic<std::shared_ptr<const site_policy>> policy_;
+  /// The same, for a check that takes no lock.
+  std::atomic<const site_policy*> latest_ = nullptr;
   crew& workers_;
   rate_limiter rates_;
   std::atomic<std::uint64_t> rate_limited_ = 0;

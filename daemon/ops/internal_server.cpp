@@ -31,7 +31,7 @@ bool is_health_path(std::string_view uri) {
 } // namespace
 
 internal_server::internal_server(const settings& config, std::function<snapshot()> observe)
-    : config_{config}, observe_{std::move(observe)}, http_{limits_for_operators(config.internal),
+    : allowed_{config.internal.allow_ips}, observe_{std::move(observe)}, http_{limits_for_operators(config.internal),
                                                            *this} {}
 
 void internal_server::handle(std::shared_ptr<http_exchange> call) {
@@ -39,7 +39,8 @@ void internal_server::handle(std::shared_ptr<http_exchange> call) {
   if (!allowed_.empty() && !allowed_.contains_peer(request.remote_address) &&
       !is_health_path(request.uri))
     return call->respond_status(403);
-  const auto page = find_internal_page(request.uri, config_, observe_());
+  const auto now = observe_();
+  const auto page = find_internal_page(request.uri, *now.config, now);
   if (!page)
     call->respond_status(404);
   else if (request.method != "GET" && request.method != "HEAD")

@@ -78,6 +78,8 @@ void add_executors(exposition& out, const std::map<std::string, executor_stats>&
 std::string render_metrics(const settings& config, const snapshot& now) {
   exposition out;
   out.gauge("uptime_seconds", "Seconds since the daemon started.", now.uptime.count());
+  out.counter("reloads_total", "Reloads, by result.", now.reloads, {{"result", "ok"}});
+  out.counter("reloads_total", "Reloads, by result.", now.failed_reloads, {{"result", "failed"}});
   add_http(out, now.http);
   out.counter("rate_limited_total", "Requests over the rate limit.", now.site.rate_limited);
   out.counter("php_deny_total", "Requests for a denied script.", now.site.denied);

@@ -11,7 +11,8 @@
 namespace troupe {
 namespace {
 
-sem_t stop_requested;
+sem_t signalled;
+std::atomic<bool> reload_requested = false;
 std::atomic<int> stop_signal = 0;
 
 void handle(int signal, void (*handler)(int), unsigned flags = 0) {
@@ -23,7 +24,7 @@ void handle(int signal, void (*handler)(int), unsigned flags = 0) {
 
 void request_stop(int signal) {
   stop_signal = signal;
-  sem_post(&stop_requested);
+  sem_post(&signalled);
 }
 
 } // namespace
@@ -39,21 +40,37 @@ void raise_open_file_limit() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-void exit_on_stop_signal() {
+void catch_signals_for_boot() {
+  sem_init(&signalled, 0, 0);
+  handle(SIGHUP, [](int) { request_reload(); });
   for (const int signal : {SIGTERM, SIGINT})
     handle(signal, [](int) { _exit(0); });
 }
 
 void catch_stop_signals() {
-  sem_init(&stop_requested, 0, 0);
   handle(SIGTERM, request_stop);
   handle(SIGINT, request_stop, SA_RESETHAND);
 }
 
-const char* wait_for_stop_signal() {
-  while (sem_wait(&stop_requested) != 0) {
-    // The handler itself interrupted the wait.
+order wait_for_signal() {
+  while (!stop_was_requested()) {
+    if (reload_requested.exchange(false))
+      return order::reload;
+    sem_wait(&signalled);
   }
+  return order::stop;
+}
+
+void request_reload() noexcept {
+  reload_requested = true;
+  sem_post(&signalled);
+}
+
+bool stop_was_requested() noexcept {
+  return stop_signal != 0;
+}
+
+const char* stop_signal_name() noexcept {
   return stop_signal == SIGINT ? "SIGINT" : "SIGTERM";
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "actors/workers/stats.hpp"
+#include "config/settings.hpp"
 #include "daemon/http/stats.hpp"
 
 #include <chrono>
+#include <memory>
 
 namespace troupe {
 
@@ -21,6 +23,10 @@ struct snapshot {
   bool draining = false;
   /// Live, not a copy. Null when `shared.enabled` is off.
   const shared::registry* shared = nullptr;
+  /// As of the last reload.
+  std::shared_ptr<const settings> config{};
+  std::uint64_t reloads = 0;
+  std::uint64_t failed_reloads = 0;
 };
 
 } // namespace troupe

@@ -6,7 +6,10 @@
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/state/extensions.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
+#include <array>
 #include <ctime>
 
 namespace troupe::php {
@@ -23,6 +26,12 @@ zend_op_array* compile_at_present_time(zend_file_handle* file, int type) {
   if (opcache_clock)
     *opcache_clock = std::time(nullptr);
   return next_compile(file, type);
+}
+
+/// Null if `disable_functions` has removed it.
+zend_function* find_function(std::string_view name) {
+  return static_cast<zend_function*>(
+      zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
 }
 
 void on_restart_scheduled(int /*reason*/) noexcept {
@@ -52,9 +61,32 @@ void keep_opcache_clock_running() noexcept {
   opcache_clock = found == last ? nullptr : found;
 }
 
+void invalidate_opcache() {
+  if (!reads_opcache())
+    return;
+  std::ignore = survives([] {
+    auto* list = find_function("opcache_get_status");
+    auto* invalidate = find_function("opcache_invalidate");
+    zval status{};
+    if (list && invalidate)
+      zend_call_known_function(list, nullptr, nullptr, &status, 0, nullptr, nullptr);
+    const auto* scripts =
+        Z_TYPE(status) == IS_ARRAY ? zend_hash_str_find(Z_ARR(status), ZEND_STRL("scripts")) : nullptr;
+    if (!scripts)
+      return spdlog::warn("php.ini keeps Troupe from OPcache's functions, so code may be stale");
+    zval* script = nullptr;
+    ZEND_HASH_FOREACH_VAL(Z_ARR_P(scripts), script) {
+      std::array<zval, 2> arguments{*zend_hash_str_find(Z_ARR_P(script), ZEND_STRL("full_path"))};
+      ZVAL_TRUE(&arguments[1]);
+      zend_call_known_function(invalidate, nullptr, nullptr, nullptr, 2, arguments.data(), nullptr);
+    }
+    ZEND_HASH_FOREACH_END();
+    zval_ptr_dtor(&status);
+  });
+}
+
 void tell_opcache_of_directory() {
-  auto* chdir =
-      static_cast<zend_function*>(zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("chdir")));
+  auto* chdir = find_function("chdir");
   if (!chdir || !reads_opcache())
     return;
   const auto reporting = std::exchange(EG(error_reporting), 0);

@@ -14,6 +14,10 @@ bool reads_opcache() noexcept;
 /// nor cache a newer file. Call this just after that start.
 void keep_opcache_clock_running() noexcept;
 
+/// Drops every script, whatever its timestamp says. An old release's then count as wasted memory,
+/// which is what lets a full cache restart.
+void invalidate_opcache();
+
 /// OPcache finds relative includes by a copy of the working directory, which only `chdir()` renews.
 void tell_opcache_of_directory();
 

@@ -66,6 +66,13 @@ class Daemon:
         found = self.wait_for_log(words + r" https?://(?:unix:(/[^\s\"]+)[\s\"]|\[?([\w.:]+)\]?:(\d+)\D)")
         return found[1] or (found[2], int(found[3]))
 
+    def reload(self):
+        """Sends SIGHUP, and returns what is logged until the reload has succeeded or failed."""
+        before = len(self.log())
+        self.process.send_signal(signal.SIGHUP)
+        self.wait_until(lambda: re.search("reloaded|reload failed", self.log()[before:]), "the reload")
+        return self.log()[before:]
+
     def terminate(self):
         """Begins the shutdown, and returns at once."""
         if not self._terminated:

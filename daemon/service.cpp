@@ -1,0 +1,114 @@
+#include "daemon/service.hpp"
+
+#include "config/reload.hpp"
+#include "daemon/ops/process.hpp"
+#include "php_bridge/engine/embed.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <stdexcept>
+
+namespace troupe {
+namespace {
+
+using namespace std::chrono_literals;
+using clock = std::chrono::steady_clock;
+
+/// What slow clients still get for reading their answers, once the drain time is spent.
+constexpr auto last_writes = 2s;
+
+void require(const std::optional<std::string>& failure, const std::string& subject = {}) {
+  if (failure)
+    throw std::runtime_error{subject + *failure};
+}
+
+settings pinned(settings config) {
+  pin_release(config);
+  return config;
+}
+
+} // namespace
+
+service::service(settings config)
+    : first_{pinned(std::move(config))}, engine_{php::embed(first_, php::purpose::serve)},
+      crew_{first_, *engine_}, site_{first_, crew_}, public_{first_.http, site_} {
+  if (!first_.internal.listen.empty())
+    internal_.emplace(first_, [this] { return observe(); });
+}
+
+// The listeners come first, so that a busy port is found before any application code runs.
+void service::boot() {
+  require(public_.load_certificate(first_.http));
+  require(public_.bind(), "http.listen: ");
+  if (internal_)
+    require(internal_->http().bind(), "internal.listen: ");
+  require(crew_.start());
+}
+
+void service::open() {
+  spdlog::info("Troupe {} on PHP {}, in {} mode; request workers: {}, async workers: {}",
+               TROUPE_VERSION, php::version(), first_.php.worker_mode ? "worker" : "classic",
+               first_.php.workers, first_.async.workers);
+  public_.start();
+  spdlog::info("listening on {}://{}", first_.http.tls_cert.empty() ? "http" : "https",
+               public_.address());
+  if (internal_) {
+    internal_->http().start();
+    spdlog::info("internal server on http://{}", internal_->http().address());
+  }
+}
+
+void service::reload(const std::function<settings()>& load) {
+  spdlog::info("reloading");
+  try {
+    take_on(load());
+    ++reloads_;
+    spdlog::info("reloaded");
+  } catch (const std::exception& failure) {
+    ++failed_reloads_;
+    spdlog::error("reload failed, and the old workers serve on: {}", failure.what());
+  }
+}
+
+void service::take_on(settings wanted) {
+  for (const auto& key : keep_fixed_settings(wanted, *current_.load()))
+    spdlog::warn("{} has changed, which takes a restart", key);
+  const auto next = std::make_shared<const settings>(pinned(std::move(wanted)));
+  auto policy = std::make_shared<const site_policy>(*next);
+  // A renewed certificate should not wait for somebody to mend the code.
+  require(public_.load_certificate(next->http));
+  require(crew_.reload(next, stop_was_requested));
+  site_.follow(std::move(policy));
+  spdlog::set_level(spdlog::level::from_str(next->log.level));
+  current_ = next;
+}
+
+void service::drain(std::string_view cause) {
+  const auto deadline = clock::now() + current_.load()->php.drain_timeout;
+  draining_ = true;
+  public_.drain();
+  spdlog::info("draining on {}", cause);
+  crew_.stop();
+
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - clock::now());
+  public_.finish(std::max<std::chrono::milliseconds>(left, last_writes));
+  if (internal_) {
+    internal_->http().drain();
+    internal_->http().finish(last_writes);
+  }
+  spdlog::info("stopped");
+}
+
+snapshot service::observe() const {
+  return {.http = public_.stats(),
+          .site = site_.stats(),
+          .crew = crew_.stats(),
+          .uptime = std::chrono::floor<std::chrono::seconds>(clock::now() - started_),
+          .draining = draining_,
+          .shared = first_.shared.enabled ? &crew_.shared_entries() : nullptr,
+          .config = current_,
+          .reloads = reloads_,
+          .failed_reloads = failed_reloads_};
+}
+
+} // namespace troupe

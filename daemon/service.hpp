@@ -1,0 +1,52 @@
+/// The daemon's parts, wired together, and its life: `boot`, `open`, any number of `reload`s, and
+/// `drain`.
+/// Thread: the main one.
+#pragma once
+
+#include "actors/workers/crew.hpp"
+#include "actors/workers/engine.hpp"
+#include "daemon/http/server.hpp"
+#include "daemon/http/site.hpp"
+#include "daemon/ops/internal_server.hpp"
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+
+namespace troupe {
+
+class service {
+public:
+  explicit service(settings config);
+
+  /// Throws `std::runtime_error`, with one line for the operator.
+  void boot();
+  void open();
+
+  /// If `load` throws or the new code does not boot, the old workers serve on, and the log says why.
+  void reload(const std::function<settings()>& load);
+
+  void drain(std::string_view cause);
+
+private:
+  void take_on(settings wanted);
+  [[nodiscard]] snapshot observe() const;
+
+  /// As at the start. The parts that keep a reference read only what a reload cannot change.
+  const settings first_;
+  std::atomic<std::shared_ptr<const settings>> current_{std::make_shared<settings>(first_)};
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::atomic<bool> draining_ = false;
+  std::atomic<std::uint64_t> reloads_ = 0;
+  std::atomic<std::uint64_t> failed_reloads_ = 0;
+
+  // Each is declared after those that it needs.
+  std::unique_ptr<engine> engine_;
+  crew crew_;
+  site site_;
+  http_server public_;
+  std::optional<internal_server> internal_;
+};
+
+} // namespace troupe

@@ -1,0 +1,128 @@
+"""SIGHUP brings new code and settings, and costs no request."""
+
+import json
+import re
+import signal
+import subprocess
+
+import pytest
+
+CODE = r"""<?php
+require getenv('GATES_PHP');
+require __DIR__ . '/../release.php';
+use OxPHP\Shared\{Counter, Registry};
+$handle = function () {
+    isset($_GET['wait']) && gate('old');
+    $hits = Registry::counter('hits', fn () => new Counter())->add();
+    echo json_encode([release(), oxphp_async_await(oxphp_async(fn () => release())), $hits]);
+};
+oxphp_is_worker() ? oxphp_worker($handle) : $handle();
+"""
+
+
+class Deployment:
+    def __init__(self, serve, home, mode, **settings):
+        self.home = home
+        self.release(0)
+        self.daemon = serve(
+            settings={
+                "http.document_root": str(home / "current/public"),
+                "php.entry": "index.php",
+                "php.worker_mode": mode == "worker",
+                "php.workers": 2,
+                "async.workers": 2,
+                **settings,
+            },
+            ini={"opcache.validate_timestamps": "0"},
+        )
+
+    def release(self, number, code=CODE, in_place=False):
+        root = self.home / ("current" if in_place else f"release-{number}")
+        (root / "public").mkdir(parents=True, exist_ok=True)
+        (root / "public/index.php").write_text(code)
+        (root / "public/static.txt").write_text(str(number))
+        (root / "release.php").write_text(f"<?php function release() {{ return {number}; }}")
+        if not in_place:
+            (self.home / "next").symlink_to(root)
+            (self.home / "next").rename(self.home / "current")
+
+    def set(self, section, **values):
+        tree = json.loads(self.daemon.config.read_text())
+        tree.setdefault(section, {}).update(values)
+        self.daemon.config.write_text(json.dumps(tree, indent=2))
+
+    def answers(self):
+        return [*self.daemon.get("/").json()[:2], self.daemon.get("/static.txt").json()]
+
+
+@pytest.fixture
+def site(serve, tmp_path, mode):
+    return Deployment(serve, tmp_path, mode)
+
+
+@pytest.mark.parametrize("in_place", [False, True], ids=["symlink", "in-place"])
+def test_twenty_reloads_under_load_fail_no_request(site, in_place):
+    url = "http://%s:%d/" % site.daemon.address
+    with subprocess.Popen(["wrk", "-t1", "-c8", "-d60s", url], stdout=subprocess.PIPE, text=True) as wrk:
+        try:
+            site.daemon.wait_until(lambda: site.daemon.get("/").json()[2] > 100, "the load to begin")
+            for number in range(1, 21):
+                site.release(number, in_place=in_place)
+                assert "reloaded" in site.daemon.reload()
+                assert site.answers() == [number] * 3
+        finally:
+            wrk.send_signal(signal.SIGINT)
+        report = wrk.stdout.read()
+    assert "Non-2xx" not in report and "Socket errors" not in report, report
+    # The named counter has counted them all.
+    assert site.daemon.get("/").json()[2] > int(re.search(r"(\d+) requests in", report)[1])
+    assert site.daemon.metrics()['oxphp_reloads_total{result="ok"}'] == 20
+
+
+def test_a_request_under_way_finishes_on_its_own_release(site):
+    old = site.daemon.begin("/?wait")
+    site.daemon.reached("old")
+    site.release(1)
+    assert site.answers() == [0] * 3
+    site.daemon.reload()
+    assert site.answers() == [1] * 3
+    site.daemon.open("old")
+    assert old.response().json()[:2] == [0, 0]
+
+
+def test_new_settings_apply_or_are_named(site):
+    site.set("php", workers=3)
+    site.set("http", frame_options="DENY", max_connections=7)
+    assert "http.max_connections has changed, which takes a restart" in site.daemon.reload()
+    assert site.daemon.get("/").headers["X-Frame-Options"] == "DENY"
+    config = site.daemon.internal("/config").json()
+    assert (config["php_workers"], config["max_connections"]) == ("3", 10000)
+    assert site.daemon.metrics()["oxphp_workers_current"] == 3
+
+
+def test_a_bad_file_changes_nothing(site):
+    site.release(1)
+    site.set("php", workers="many")
+    assert re.search(r'reload failed.*troupe.yaml:\d+: php.workers: expected .*"many"', site.daemon.reload())
+    assert site.answers() == [0] * 3
+
+
+def test_code_that_does_not_boot_never_serves(serve, tmp_path):
+    site = Deployment(serve, tmp_path, "worker")
+    # One of its two workers boots.
+    site.release(1, CODE.replace("$handle =", "oxphp_worker_id() && throw new Exception('no database'); $handle ="))
+    assert re.search("reload failed.*worker 1 did not boot.*no database", site.daemon.reload())
+    assert [site.answers() for _ in range(10)] == [[0] * 3] * 10
+    site.release(2)
+    site.daemon.reload()
+    assert site.answers() == [2] * 3
+
+
+def test_a_boot_that_hangs_does_not_block_shutdown(serve, tmp_path):
+    site = Deployment(serve, tmp_path, "worker", **{"php.drain_timeout": "100ms"})
+    site.release(1, "<?php require getenv('GATES_PHP'); gate('boot');")
+    site.daemon.process.send_signal(signal.SIGHUP)
+    site.daemon.reached("boot")
+    assert site.answers() == [0] * 3
+    site.daemon.terminate()
+    assert site.daemon.wait() == 0
