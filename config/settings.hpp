@@ -67,6 +67,12 @@ struct php_settings {
   /// Of `sleep`, `streams`, `net` and `curl`.
   std::vector<std::string> hooks{};
   bool winter_aliases = true;
+  /// Zero is off.
+  std::chrono::milliseconds slow_log_after{};
+  std::chrono::milliseconds stuck_timeout{60'000};
+  std::size_t max_stuck_workers = 0;
+  /// A change under any of these reloads the daemon.
+  std::vector<std::filesystem::path> watch{};
   /// `#[Configuration]` classes whose beans name executors.
   std::vector<std::string> configurations{};
 
@@ -124,6 +130,7 @@ struct internal_settings {
 struct log_settings {
   /// One of spdlog's level names.
   std::string level;
+  std::string format{};
 };
 
 struct settings {

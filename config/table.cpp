@@ -153,6 +153,13 @@ std::vector<setting> settings_table(settings& config) {
      "How long a request may wait for a worker before it gets 529. 0 is no limit."},
     {"php.drain_timeout", "DRAIN_TIMEOUT_SECONDS", as::duration(php.drain_timeout, 0ms, 1s), "25s",
      "How long requests and tasks get to finish when their worker, or the daemon, stops."},
+    {"php.slow_log_after", "SLOW_LOG_AFTER_MS", as::duration(php.slow_log_after, 0ms, 1ms), "0",
+     "A request that takes longer is logged, with its PHP backtrace. 0 is off."},
+    {"php.stuck_timeout", "STUCK_TIMEOUT_SECONDS", as::duration(php.stuck_timeout, 10ms, 1s), "60s",
+     "A thread that stays in one call into C for this long is reported, and replaced."},
+    {"php.max_stuck_workers", "MAX_STUCK_WORKERS",
+     as::count(php.max_stuck_workers, 0, most_threads), "8",
+     "Stuck threads that are replaced, in each pool. With one more, the daemon is unhealthy."},
     {"php.winter_aliases", "WINTER_ALIASES", as::flag(php.winter_aliases), "true",
      "Gives the `Troupe\\Concurrent` classes Winter's names too. Turn it off if the application "
      "ships Winter."},

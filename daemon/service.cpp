@@ -6,6 +6,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <cstdlib>
 #include <stdexcept>
 
 namespace troupe {
@@ -88,7 +89,7 @@ void service::drain(std::string_view cause) {
   draining_ = true;
   public_.drain();
   spdlog::info("draining on {}", cause);
-  crew_.stop();
+  const bool threads_ended = crew_.stop();
 
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - clock::now());
   public_.finish(std::max<std::chrono::milliseconds>(left, last_writes));
@@ -97,6 +98,8 @@ void service::drain(std::string_view cause) {
     internal_->http().finish(last_writes);
   }
   spdlog::info("stopped");
+  if (!threads_ended)
+    std::quick_exit(0);
 }
 
 snapshot service::observe() const {

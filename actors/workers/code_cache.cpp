@@ -58,6 +58,16 @@ void code_cache::refresh_if_stale(const std::function<void()>& invalidate) {
   stale_ = false;
 }
 
+void code_cache::report(const opcache_stats& now) {
+  const std::scoped_lock lock{mutex_};
+  report_ = now;
+}
+
+opcache_stats code_cache::last_report() const {
+  const std::scoped_lock lock{mutex_};
+  return report_;
+}
+
 void code_cache::reset_requested() {
   const std::scoped_lock lock{mutex_};
   if (!has_had_lasting_ || now_.exchange(phase::reset_due) == phase::reset_due)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "actors/clock.hpp"
+#include "actors/workers/stats.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -46,6 +47,15 @@ public:
   /// Calls `invalidate` once after `mark_stale`. Meanwhile other callers wait.
   void refresh_if_stale(const std::function<void()>& invalidate);
 
+  /// Only a PHP thread can read OPcache's figures, and a scrape must not wait for one. So a thread
+  /// reports them between requests, when it finds that they are wanted.
+  void ask_for_report() noexcept { report_wanted_ = true; }
+  [[nodiscard]] bool take_order_for_report() noexcept {
+    return report_wanted_.load(std::memory_order_relaxed) && report_wanted_.exchange(false);
+  }
+  void report(const opcache_stats& now);
+  [[nodiscard]] opcache_stats last_report() const;
+
   /// By `opcache_reset()`, or because the cache is full.
   void reset_requested();
 
@@ -63,8 +73,10 @@ private:
 
   std::atomic<bool> stale_ = false;
   std::mutex refresh_mutex_;
+  std::atomic<bool> report_wanted_ = true;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  opcache_stats report_;
   /// Whether each reads the cache.
   std::map<worker*, bool> lasting_;
   bool has_had_lasting_ = false;

@@ -6,6 +6,9 @@
 #include "actors/workers/slots.hpp"
 #include "actors/workers/task_pool.hpp"
 
+#include <spdlog/spdlog.h>
+
+#include <cstdlib>
 #include <future>
 
 namespace troupe {
@@ -13,11 +16,14 @@ namespace troupe {
 /// A reload gives up on new code that has not booted by then.
 constexpr auto longest_boot = 120s;
 
+/// What threads get after the drain deadline, to run their shutdown functions and end.
+constexpr auto time_to_unwind = 3s;
+
 /// The pools, and the supervisor's thread that looks after them.
 struct crew::parts {
   parts(const settings& given, engine& php)
       : config{given}, shared{config.shared, supervisor},
-        requests{role::request, {config.php.queue_capacity, config.php.queue_timeout}, common, php,
+        requests{role::request, {config.php.queue_capacity, config.php.queue_timeout, true}, common, php,
                  supervisor},
         async{role::async, {config.async.queue_capacity}, common, php, supervisor},
         scripts{role::script, {}, common, php, supervisor} {}
@@ -91,13 +97,18 @@ struct crew::parts {
     return failure;
   }
 
-  void dismiss(pool& workers, instant deadline) const {
+  /// False if a thread is stuck.
+  bool dismiss(pool& workers, instant deadline) const {
     workers.stop(deadline);
-    turn_until([&] { return workers.is_empty(); });
+    timer give_up{*supervisor};
+    bool gave_up = false;
+    give_up.set(std::max(deadline, deadline_clock::now()) + time_to_unwind, [&] { gave_up = true; });
+    turn_until([&] { return workers.is_empty() || gave_up; });
     workers.jobs().flush();
+    return workers.is_empty();
   }
 
-  void drain(std::chrono::milliseconds time) {
+  bool drain(std::chrono::milliseconds time) {
     const auto deadline = deadline_after(time);
     requests.close();
 
@@ -107,9 +118,9 @@ struct crew::parts {
     shared.close_all();
 
     check_until([&] { return requests.jobs().depth() == 0; }, deadline);
-    dismiss(requests, deadline);
+    const bool requests_ended = dismiss(requests, deadline);
     check_until([&] { return tasks.stats().in_flight == 0; }, deadline);
-    dismiss(async, deadline);
+    return dismiss(async, deadline) && requests_ended;
   }
 
   const settings& config;
@@ -134,7 +145,10 @@ struct crew::parts {
 crew::crew(const settings& config, engine& php) : parts_{std::make_unique<parts>(config, php)} {}
 
 crew::~crew() {
-  parts_->supervise([this] { parts_->drain(0ms); });
+  parts_->supervise([this] {
+    while (!parts_->drain(0ms))
+      spdlog::warn("waiting for a PHP thread that is stuck in a call into C");
+  });
 }
 
 std::optional<std::string> crew::start() {
@@ -159,7 +173,8 @@ int crew::run_script(const std::vector<std::string>& arguments) {
     parts_->scripts.audition(parts_->current, 1);
     parts_->turn_until([this] { return parts_->scripts.is_empty(); });
   });
-  stop();
+  if (!stop())
+    std::quick_exit(parts_->script.exit_status);
   return parts_->script.exit_status;
 }
 
@@ -171,8 +186,12 @@ void crew::withdraw(std::shared_ptr<exchange> request) {
   parts_->requests.jobs().withdraw(std::move(request));
 }
 
-void crew::stop() {
-  parts_->supervise([this] { parts_->drain(parts_->current->php.drain_timeout); });
+bool crew::stop() {
+  bool ended = false;
+  parts_->supervise([&] { ended = parts_->drain(parts_->current->php.drain_timeout); });
+  if (!ended)
+    spdlog::error("a PHP thread is stuck in a call into C, and is left behind");
+  return ended;
 }
 
 const shared::registry& crew::shared_entries() const noexcept {
@@ -183,7 +202,8 @@ crew_stats crew::stats() const {
   return {.requests = parts_->requests.stats(),
           .async = parts_->async.stats(),
           .tasks = parts_->tasks.stats(),
-          .executors = parts_->executors.stats()};
+          .executors = parts_->executors.stats(),
+          .opcache = parts_->code.last_report()};
 }
 
 } // namespace troupe

@@ -47,8 +47,9 @@ public:
   void withdraw(std::shared_ptr<exchange> request);
 
   /// Refuses new requests, gives the accepted ones and their tasks until `php.drain_timeout`,
-  /// cancels what remains, and returns when every PHP thread has ended.
-  void stop();
+  /// cancels what remains, and returns when every PHP thread has ended. False means that one is
+  /// stuck: exit without destroying the crew.
+  bool stop();
 
   /// Never waits for a PHP thread.
   [[nodiscard]] crew_stats stats() const;

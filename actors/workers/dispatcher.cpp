@@ -116,16 +116,18 @@ private:
     auto& queued = *work;
     queued.place_ = queue_.insert(before, std::move(work));
     self_.depth_.store(queue_.size(), std::memory_order_relaxed);
-    if (limits_.wait > 0ms) {
+    if (limits_.is_timed || limits_.wait > 0ms)
       queued.queued_at_ = deadline_clock::now();
+    if (limits_.wait > 0ms)
       watch_head();
-    }
   }
 
   std::shared_ptr<job> dequeue(queue::iterator place) {
     auto work = std::move(*place);
     queue_.erase(place);
     work->place_.reset();
+    if (limits_.is_timed)
+      work->waited_ = deadline_clock::now() - work->queued_at_;
     self_.depth_.store(queue_.size(), std::memory_order_relaxed);
     return work;
   }

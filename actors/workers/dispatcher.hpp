@@ -21,6 +21,8 @@ struct queue_limits {
   std::size_t capacity = 0;
   /// Zero is no limit.
   std::chrono::milliseconds wait{};
+  /// Whether `job::waited` is wanted.
+  bool is_timed = false;
 };
 
 class dispatcher {

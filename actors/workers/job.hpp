@@ -29,10 +29,14 @@ public:
   /// The job will never run. Called on any thread, perhaps inside the call that submitted it.
   virtual void refuse(refusal reason) noexcept = 0;
 
+  /// How long it was queued, if its queue keeps time.
+  [[nodiscard]] auto waited() const noexcept { return waited_; }
+
 private:
   friend class dispatcher;
 
   std::chrono::steady_clock::time_point queued_at_;
+  std::chrono::steady_clock::duration waited_{};
   std::optional<std::list<std::shared_ptr<job>>::iterator> place_;
 };
 

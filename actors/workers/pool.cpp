@@ -79,7 +79,7 @@ void pool::spawn(const lineage& origin, std::size_t index) {
     std::thread thread{life};
     const std::scoped_lock lock{mutex_};
     members_.push_back({.self = self, .origin = origin, .thread = std::move(thread)});
-    ++spawned_;
+    ++past_.spawned;
   } catch (const std::system_error& error) {
     on_boot_failure(origin, index, fmt::format("cannot start a thread: {}", error.what()));
   }
@@ -106,13 +106,16 @@ void pool::on_booted(const worker& who) {
 
 void pool::on_retired(const worker& who, retirement reason) {
   const auto retiring = find(who);
-  // A thread reads its last letters after it has reported its end.
-  if (retiring == members_.end())
+  // A thread reads its last letters after it has reported its end, and one that was stuck has been
+  // replaced already.
+  if (retiring == members_.end() || retiring->now == phase::draining)
     return;
   {
     const std::scoped_lock lock{mutex_};
     retiring->now = phase::draining;
-    ++retired_;
+    ++past_.retired;
+    if (reason != retirement::shutdown)
+      ++past_.recycled_by_reason[name_of(reason)];
   }
   if (reason == retirement::shutdown)
     return;
@@ -139,6 +142,8 @@ void pool::on_ended(const worker& who) {
   const auto origin = ended->origin;
   {
     const std::scoped_lock lock{mutex_};
+    ended->self->signs().add_to(past_.totals);
+    past_.long_running[who.index()] += ended->self->signs().long_running.get();
     members_.erase(ended);
   }
   if (last_phase != phase::draining && kind_ != role::script && !stopping_)
@@ -194,15 +199,34 @@ bool pool::waits_only_for_peers() const {
 }
 
 pool_stats pool::stats() const {
+  using seconds = std::chrono::duration<double>;
+  const auto now = deadline_clock::now();
   const std::scoped_lock lock{mutex_};
-  const auto is_busy = [this](const member& each) {
-    return each.origin == current_ && each.now == phase::serving && each.self->jobs() > 0;
-  };
-  return {.workers = count(current_, phase::serving),
-          .busy = static_cast<std::size_t>(std::ranges::count_if(members_, is_busy)),
-          .queue_depth = dispatcher_.depth(),
-          .spawned = spawned_,
-          .retired = retired_};
+  auto all = past_;
+  all.queue_depth = dispatcher_.depth();
+  for (const auto& each : members_) {
+    auto& self = *each.self;
+    const auto& signs = self.signs();
+    signs.add_to(all.totals);
+    all.long_running[self.index()] += signs.long_running.get();
+    all.is_stalled = all.is_stalled || each.holds_up_pool;
+    if (each.origin != current_ || each.now != phase::serving)
+      continue;
+
+    const auto waiting_since = std::min({signs.unread_probe.load(), signs.unserved_probe.load(), now});
+    ++all.workers;
+    all.busy += self.jobs() > 0 ? 1 : 0;
+    all.each.push_back(
+        {.index = self.index(),
+         .jobs = self.jobs(),
+         .jobs_begun = self.jobs_begun(),
+         .memory_bytes = signs.memory.get(),
+         .uptime_seconds = seconds{std::chrono::system_clock::now() - self.started_at()}.count(),
+         .request_age_seconds =
+             self.jobs() > 0 ? std::max(seconds{now - signs.oldest_request.load()}.count(), 0.0) : 0,
+         .lag_seconds = seconds{std::max(signs.last_lag.load(), now - waiting_since)}.count()});
+  }
+  return all;
 }
 
 void pool::at(instant when, std::function<void()> action) {

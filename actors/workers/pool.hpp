@@ -61,6 +61,10 @@ public:
   /// Runs `action` on the supervisor's thread.
   void at(instant when, std::function<void()> action);
 
+  /// A worker has started something, so the patrol must be on.
+  void note_work();
+  void recycle_for_boot_task(const std::shared_ptr<worker>& who, std::function<bool()> was_handled);
+
   void booted(const std::shared_ptr<worker>& who);
   void retired(const std::shared_ptr<worker>& who, retirement reason);
 
@@ -73,6 +77,7 @@ private:
     /// For each index, the boots that have failed in a row.
     std::vector<unsigned> failed_boots;
     std::optional<std::string> failure{};
+    std::map<std::size_t, unsigned> boot_task_deaths{};
   };
   using lineage = std::shared_ptr<generation>;
 
@@ -81,6 +86,11 @@ private:
     lineage origin;
     phase now = phase::booting;
     std::thread thread{};
+    /// As of the probe that it has not read.
+    std::chrono::nanoseconds processor_time{};
+    bool is_stuck = false;
+    /// It is stuck, and too many have been replaced.
+    bool holds_up_pool = false;
   };
 
   void spawn(const lineage& origin, std::size_t index);
@@ -90,6 +100,13 @@ private:
   void on_retired(const worker& who, retirement reason);
   void on_ended(const worker& who);
   void on_boot_failure(const lineage& origin, std::size_t index, const std::string& cause);
+
+  // pool_patrol.cpp
+  void patrol_later();
+  void patrol();
+  void report_stuck(member& who, const char* kind, const char* doing);
+  void on_stuck_in_c(member& who, deadline_clock::duration span);
+
   void interrupt_at(instant deadline, const std::weak_ptr<worker>& whom);
   std::list<member>::iterator find(const worker& who);
   [[nodiscard]] std::size_t count(const lineage& origin, phase wanted) const;
@@ -102,6 +119,7 @@ private:
   dispatcher dispatcher_;
 
   lineage candidates_;
+  std::atomic<bool> patrolling_ = false;
   bool unavailable_ = false;
   bool closed_ = false;
   bool stopping_ = false;
@@ -110,8 +128,8 @@ private:
   mutable std::mutex mutex_;
   lineage current_;
   std::list<member> members_;
-  std::uint64_t spawned_ = 0;
-  std::uint64_t retired_ = 0;
+  /// The counts, but only those of workers that have ended.
+  pool_stats past_;
 };
 
 } // namespace troupe

@@ -1,12 +1,56 @@
 /// What the workers report to `/metrics` and `/health`: plain numbers, as of one moment.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace troupe {
+
+inline constexpr auto queue_wait_bounds_us = std::to_array<std::uint64_t>(
+    {50, 100, 250, 500, 1000, 2500, 5000, 10'000, 50'000, 100'000, 250'000, 500'000, 1'000'000});
+inline constexpr auto handling_bounds_us =
+    std::to_array<std::uint64_t>({100, 250, 500, 1000, 2500, 5000, 10'000, 25'000, 50'000});
+
+struct duration_stats {
+  /// Not cumulative, with one more than there are bounds. Empty before any worker has started.
+  std::vector<std::uint64_t> counts;
+  std::uint64_t sum_us = 0;
+};
+
+struct request_stats {
+  duration_stats queue_wait;
+  duration_stats handling;
+  std::uint64_t timed_out = 0;
+  std::uint64_t cut_by_shutdown = 0;
+  std::uint64_t abandoned = 0;
+  std::uint64_t slow = 0;
+};
+
+struct worker_stats {
+  std::size_t index = 0;
+  std::size_t jobs = 0;
+  std::uint64_t jobs_begun = 0;
+  std::uint64_t memory_bytes = 0;
+  double uptime_seconds = 0;
+  double request_age_seconds = 0;
+  double lag_seconds = 0;
+};
+
+struct opcache_stats {
+  bool enabled = false;
+  bool is_full = false;
+  double used_bytes = 0;
+  double free_bytes = 0;
+  double wasted_bytes = 0;
+  double scripts = 0;
+  double hits = 0;
+  double misses = 0;
+  double restarts = 0;
+};
 
 struct pool_stats {
   /// Threads that have booted and take work.
@@ -16,6 +60,17 @@ struct pool_stats {
   std::size_t queue_depth = 0;
   std::uint64_t spawned = 0;
   std::uint64_t retired = 0;
+  std::map<std::string, std::uint64_t> recycled_by_reason{};
+  /// By index and kind.
+  std::map<std::pair<std::size_t, std::string>, std::uint64_t> times_stuck{};
+  /// By index.
+  std::map<std::size_t, std::uint64_t> long_running{};
+  /// A worker is stuck that may not be replaced.
+  bool is_stalled = false;
+  /// Of past workers too.
+  request_stats totals{};
+  /// Those that take work.
+  std::vector<worker_stats> each{};
 };
 
 struct task_stats {
@@ -25,6 +80,7 @@ struct task_stats {
   std::uint64_t cancelled = 0;
   std::uint64_t rejected = 0;
   std::uint64_t stranded = 0;
+  std::uint64_t boot_failed = 0;
   std::uint64_t output_discarded_bytes = 0;
   std::size_t in_flight = 0;
 };
@@ -42,6 +98,7 @@ struct crew_stats {
   pool_stats async;
   task_stats tasks;
   std::map<std::string, executor_stats> executors;
+  opcache_stats opcache;
 };
 
 } // namespace troupe

@@ -11,6 +11,7 @@
 #include <boost/intrusive/list.hpp>
 
 #include <cstdint>
+#include <string>
 
 namespace troupe {
 
@@ -50,6 +51,9 @@ public:
   virtual ~strand();
 
   [[nodiscard]] worker& home() const noexcept { return home_; }
+
+  /// Kept only on request workers.
+  [[nodiscard]] instant began() const noexcept { return began_; }
 
   /// Whatever makes `ready` true must call `wake`. An interruption ends the wait, and stays
   /// pending until it is taken.
@@ -132,6 +136,11 @@ protected:
   /// Goes on from `pause`, after `worker::make_ready`. It may destroy the strand.
   virtual void resume() {}
 
+  [[nodiscard]] virtual bool is_request() { return false; }
+
+  /// Which request it is, and where in its code, for the slow log. It must not run PHP.
+  [[nodiscard]] virtual std::string whereabouts() { return {}; }
+
   /// The daemon has begun to shut down.
   virtual void wind_up() {}
 
@@ -149,6 +158,9 @@ private:
   worker& home_;
   loop& loop_;
   interruption pending_ = interruption::none;
+  instant began_{};
+  bool was_slow_ = false;
+  bool was_long_running_ = false;
   bool shielded_ = false;
   instant shielded_until_{};
   instant time_limit_ = never;

@@ -20,7 +20,7 @@ task::task(task_pool& tasks, std::unique_ptr<task_call> call, reply<task_outcome
 
 task::~task() {
   if (failure_ && !observed_)
-    log_failure();
+    log_failure("a task failed, and nobody awaited it");
 }
 
 void task::cancel() {
@@ -88,8 +88,12 @@ void task::settle(task_outcome outcome) {
     call_.reset();
   failure_ = outcome.failure;
   // A boot task's promise lasts as long as its worker, which is too long to keep this quiet.
-  if (failure_ && !boot_owner_.expired() && !observed_.exchange(true))
-    log_failure();
+  if (const auto owner = failure_ ? boot_owner_.lock() : nullptr) {
+    log_failure("a boot task failed");
+    failure_.reset();
+    tasks_.count_boot_failure();
+    owner->boot_task_died([self = shared_from_this()] { return self->observed_.load(); });
+  }
   tasks_.count_settled(outcome.what);
   outcome.settled_at = deadline_clock::now();
   done_(std::move(outcome));
@@ -104,8 +108,8 @@ void task::refuse(refusal reason) noexcept {
                 task_failure{"Error", "No async worker could start; the log says why"})});
 }
 
-void task::log_failure() const {
-  spdlog::error("a task failed, and nobody awaited it: [{}] {} in {} on line {}",
+void task::log_failure(const char* what) const {
+  spdlog::error("{}: [{}] {} in {} on line {}", what,
                 failure_->class_name, failure_->message, failure_->file, failure_->line);
 }
 

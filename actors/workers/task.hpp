@@ -82,7 +82,7 @@ public:
   void refuse(refusal reason) noexcept override;
 
 private:
-  void log_failure() const;
+  void log_failure(const char* what) const;
 
   task_pool& tasks_;
   std::unique_ptr<task_call> call_;

@@ -36,6 +36,7 @@ task_stats task_pool::stats() const noexcept {
           .cancelled = cancelled_,
           .rejected = rejected_,
           .stranded = stranded_,
+          .boot_failed = boot_failed_,
           .output_discarded_bytes = output_discarded_,
           .in_flight = in_flight_};
 }

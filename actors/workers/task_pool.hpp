@@ -22,6 +22,7 @@ public:
 
   void count_settled(task_outcome::kind how) noexcept;
   void count_stranded() noexcept { ++stranded_; }
+  void count_boot_failure() noexcept { ++boot_failed_; }
   void count_discarded_output(std::size_t bytes) noexcept { output_discarded_ += bytes; }
 
   [[nodiscard]] task_stats stats() const noexcept;
@@ -38,6 +39,7 @@ private:
   counter failed_ = 0;
   counter cancelled_ = 0;
   counter stranded_ = 0;
+  counter boot_failed_ = 0;
   counter output_discarded_ = 0;
 };
 

@@ -2,10 +2,12 @@
 
 #include "actors/workers/pool.hpp"
 
+#include <spdlog/spdlog.h>
+
 namespace troupe {
 
 const char* name_of(retirement reason) noexcept {
-  return reason == retirement::error        ? "error"
+  return reason == retirement::error || reason == retirement::stuck       ? "error"
          : reason == retirement::max_memory ? "max_memory"
                                             : "scheduled";
 }
@@ -32,11 +34,14 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
   // Side jobs that only wait for peers may be waiting for what `when_drained` closes.
   serving_ = true;
   while (!retired_ || offered_ || assigned_ || jobs() > 0 || side_jobs_ > peer_waits_) {
+    note_return_to_loop();
     if (admitted_ && !retired_ && !offered_ && !assigned_ && jobs() < capacity)
       offer();
     if (assigned_) {
       jobs_.store(jobs() + 1, std::memory_order_relaxed);
       jobs_begun_.store(jobs_begun_ + 1, std::memory_order_relaxed);
+      signs_.queue_wait.add(assigned_->waited());
+      team_.note_work();
       start(std::move(assigned_));
       loop_->poll();
       run_ready();
@@ -58,8 +63,53 @@ void worker::retire(retirement reason) {
     team_.retired(shared_from_this(), reason);
 }
 
+void worker::end_request(instant began, interruption cut_by, bool lost_client) noexcept {
+  end_job();
+  signs_.handling.add(deadline_clock::now() - began);
+  signs_.timed_out.add(cut_by == interruption::time_limit);
+  signs_.cut_by_shutdown.add(cut_by == interruption::shutdown);
+  signs_.abandoned.add(lost_client);
+}
+
+void worker::begin_side_job() {
+  side_jobs_.store(side_jobs_ + 1, std::memory_order_relaxed);
+  team_.note_work();
+}
+
+void worker::boot_task_died(std::function<bool()> was_handled) {
+  team_.recycle_for_boot_task(shared_from_this(), std::move(was_handled));
+}
+
+void worker::on_probe() {
+  signs_.unserved_probe = std::min(signs_.unserved_probe.load(), signs_.unread_probe.load());
+  signs_.unread_probe = never;
+
+  const auto now = deadline_clock::now();
+  const auto& limits = common().config.php;
+  auto oldest = now;
+  for (auto& each : strands_) {
+    if (!each.is_request())
+      continue;
+    oldest = std::min(oldest, each.began());
+    const auto age = now - each.began();
+    if (age >= limits.stuck_timeout && !std::exchange(each.was_long_running_, true))
+      signs_.long_running.add();
+    if (limits.slow_log_after > 0ms && age >= limits.slow_log_after &&
+        !std::exchange(each.was_slow_, true)) {
+      signs_.slow.add();
+      spdlog::warn("slow, at {} ms: {}", age / 1ms, each.whereabouts());
+    }
+  }
+  signs_.oldest_request = oldest;
+}
+
+void worker::note_return_to_loop() noexcept {
+  if (signs_.unserved_probe.load(std::memory_order_relaxed) != never)
+    signs_.last_lag = deadline_clock::now() - signs_.unserved_probe.exchange(never);
+}
+
 void worker::report_memory(std::size_t bytes) {
-  memory_.store(bytes, std::memory_order_relaxed);
+  signs_.memory.set(bytes);
   if (const auto limit = common().config.php.max_memory_bytes(); limit > 0 && bytes > limit)
     retire(retirement::max_memory);
 }
@@ -93,6 +143,7 @@ void worker::make_ready(strand& woken) noexcept {
 }
 
 void worker::run_once() {
+  note_return_to_loop();
   if (ready_.empty()) {
     loop_->turn();
   } else {
@@ -116,6 +167,11 @@ void worker::run_ready() {
 
 void worker::enrol(strand& begun) {
   strands_.push_back(begun);
+  if (kind() != role::request)
+    return;
+  begun.began_ = deadline_clock::now();
+  if (jobs() == 1 && !has_side_jobs())
+    signs_.oldest_request.store(begun.began_, std::memory_order_relaxed);
 }
 
 void worker::count_peer_wait(int change) noexcept {

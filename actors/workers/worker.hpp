@@ -9,6 +9,7 @@
 #include "actors/workers/job.hpp"
 #include "actors/workers/promises.hpp"
 #include "actors/workers/strand.hpp"
+#include "actors/workers/vitals.hpp"
 #include "config/settings.hpp"
 
 #include <atomic>
@@ -34,6 +35,7 @@ enum class role : std::uint8_t { request, async, script };
 enum class retirement : std::uint8_t {
   /// A fatal error left the engine in doubt.
   error,
+  stuck,
   scheduled,
   max_memory,
   /// The code on disk or in OPcache has changed.
@@ -93,9 +95,12 @@ public:
   void serve(std::size_t capacity, const job_handler& start);
   void end_job() noexcept { jobs_.store(jobs() - 1, std::memory_order_relaxed); }
 
+  /// `end_job`, with the counts for the metrics.
+  void end_request(instant began, interruption cut_by, bool lost_client) noexcept;
+
   /// Work that its own strands start on this thread. It takes none of the capacity, but the worker
   /// does not end under it.
-  void begin_side_job() noexcept { side_jobs_.store(side_jobs_ + 1, std::memory_order_relaxed); }
+  void begin_side_job();
   void end_side_job() noexcept { side_jobs_.store(side_jobs_ - 1, std::memory_order_relaxed); }
   [[nodiscard]] bool has_side_jobs() const noexcept { return side_jobs_ > 0; }
 
@@ -139,6 +144,9 @@ public:
         [self = shared_from_this(), handler = std::move(handler)]() mutable { handler(); });
   }
 
+  /// Has it recycled soon, unless `was_handled` says that the application has seen the failure.
+  void boot_task_died(std::function<bool()> was_handled);
+
   /// Takes the vacancy that this worker offered, unless it has got busy since. After true, the
   /// dispatcher must `assign` a job.
   [[nodiscard]] bool claim() noexcept { return vacant_.exchange(false); }
@@ -146,7 +154,7 @@ public:
 
   [[nodiscard]] std::size_t jobs() const noexcept { return jobs_.load(std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t jobs_begun() const noexcept { return jobs_begun_; }
-  [[nodiscard]] std::size_t memory() const noexcept { return memory_; }
+  [[nodiscard]] vitals& signs() noexcept { return signs_; }
   [[nodiscard]] std::chrono::system_clock::time_point started_at() const noexcept {
     return started_at_;
   }
@@ -161,6 +169,8 @@ private:
   void offer();
   void retract_offer() noexcept;
   void run_ready();
+  void on_probe();
+  void note_return_to_loop() noexcept;
   void wind_up_all();
   void hurry_all();
   void interrupt_all();
@@ -186,7 +196,7 @@ private:
   hooked_list<strand, ready_tag> ready_;
   std::atomic<std::size_t> jobs_ = 0;
   std::atomic<std::uint64_t> jobs_begun_ = 0;
-  std::atomic<std::size_t> memory_ = 0;
+  vitals signs_;
   std::atomic<std::size_t> side_jobs_ = 0;
   std::atomic<std::size_t> peer_waits_ = 0;
 

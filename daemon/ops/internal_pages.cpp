@@ -25,12 +25,13 @@ internal_page json_page(int status, const json& body) {
   return {status, "application/json", body.dump(-1, ' ', false, json::error_handler_t::replace)};
 }
 
-internal_page health(const snapshot& now, bool has_workers) {
-  return json_page(status_for(has_workers), {{"status", has_workers ? "ok" : "degraded"},
+internal_page health(const snapshot& now) {
+  return json_page(status_for(now.is_healthy()), {{"status", now.is_healthy() ? "ok" : "degraded"},
                                              {"uptime_secs", now.uptime.count()},
                                              {"total_requests", now.http.requests},
                                              {"active_connections", now.http.active_connections},
-                                             {"executor_healthy", has_workers},
+                                             {"executor_healthy", now.is_healthy()},
+{"pool_stalled", now.is_stalled()},
                                              {"plugins", json::object()}});
 }
 
@@ -51,13 +52,13 @@ std::optional<internal_page> find_internal_page(std::string_view uri, const sett
   const auto path = uri.substr(0, uri.find('?'));
   const bool has_workers = now.crew.requests.workers > 0;
   if (path == "/health/liveness" || path == "/healthz")
-    return probe("liveness", true);
+    return probe("liveness", !now.is_stalled());
   if (path == "/health/startup" || path == "/startupz")
     return probe("startup", has_workers);
   if (path == "/health/readiness" || path == "/readyz")
-    return probe("readiness", has_workers && !now.draining);
+    return probe("readiness", now.is_healthy() && !now.draining);
   if (path == "/health")
-    return health(now, has_workers);
+    return health(now);
   if (path == "/metrics")
     return internal_page{200, "text/plain; version=0.0.4; charset=utf-8",
                          render_metrics(config, now)};

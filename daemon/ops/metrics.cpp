@@ -4,6 +4,7 @@
 #include "daemon/ops/shared_metrics.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace troupe {
 namespace {
@@ -16,7 +17,7 @@ void add_http(exposition& out, const http_stats& http) {
                http_status_labels, http.responses_by_status);
   out.counter("request_bytes_total", "Bytes of request bodies.", http.request_bytes);
   out.counter("response_bytes_total", "Bytes of response bodies.", http.response_bytes);
-  out.counters("request_cancelled_total", "Requests whose client left before the answer.", "reason",
+  out.counters("request_cancelled_total", "Requests that were cut short, by reason.", "reason",
                std::array{std::string_view{"client_abort"}}, std::array{http.client_aborts});
   out.histogram("request_duration_us",
                 "Microseconds from a request's first byte to its answer's last.",
@@ -47,6 +48,78 @@ void add_request_workers(exposition& out, const php_settings& php, const pool_st
     out.gauge("worker_mode_enabled", "1 in worker mode, and otherwise absent.", 1);
 }
 
+void add_durations(exposition& out, const char* name, const char* help,
+                   std::span<const std::uint64_t> bounds, duration_stats figures) {
+  figures.counts.resize(bounds.size() + 1);
+  out.histogram(name, help, {bounds.begin(), bounds.end()}, figures.counts, figures.sum_us);
+}
+
+void add_requests_run(exposition& out, const snapshot& now) {
+  const auto& pool = now.crew.requests;
+  const auto* help = "Requests that were cut short, by reason.";
+  out.counter("request_cancelled_total", help, pool.totals.timed_out, {{"reason", "timeout"}});
+  out.counter("request_cancelled_total", help, pool.totals.cut_by_shutdown, {{"reason", "shutdown"}});
+  out.counter("abandoned_work_total", "Requests that ran for a client that had left.",
+              pool.totals.abandoned);
+  out.counter("slow_requests_total", "Requests in the slow log.", pool.totals.slow);
+  add_durations(out, "queue_wait_us", "Microseconds that a request waited for a worker.",
+                queue_wait_bounds_us, pool.totals.queue_wait);
+  add_durations(out, "worker_request_duration_us", "Microseconds that a request took on its worker.",
+                handling_bounds_us, pool.totals.handling);
+  out.gauge("pool_stalled", "1 while more threads are stuck than may be replaced.",
+            now.is_stalled());
+  for (const auto& [index, count] : pool.long_running)
+    out.counter("worker_long_running_total", "Requests that outlasted php.stuck_timeout.", count,
+                {{"worker_id", std::to_string(index)}});
+  for (const auto& each : pool.each)
+    out.gauge("worker_request_age_seconds", "The age of a worker's oldest request.",
+              each.request_age_seconds, {{"worker_id", std::to_string(each.index)}});
+}
+
+void add_threads(exposition& out, const std::string& role, const pool_stats& pool) {
+  for (const auto& [which, count] : pool.times_stuck)
+    out.counter("worker_stuck_total", "Times that a thread was found stuck.", count,
+                {{"pool", role}, {"worker_id", std::to_string(which.first)}, {"kind", which.second}});
+  for (const auto& each : pool.each)
+    out.gauge("event_loop_lag_seconds", "How long a thread last kept its other fibers waiting.",
+              each.lag_seconds, {{"pool", role}, {"worker", std::to_string(each.index)}});
+}
+
+void add_worker_mode(exposition& out, const pool_stats& pool) {
+  const auto& counts = pool.totals.handling.counts;
+  const auto handled = std::reduce(counts.begin(), counts.end());
+  out.counter("worker_requests_handled_total", "Requests that workers have ended.", handled);
+  out.counter("worker_soft_resets_total", "The same: each request's state is reset.", handled);
+  auto by_reason = pool.recycled_by_reason;
+  std::uint64_t recycles = 0;
+  for (const auto* reason : {"scheduled", "max_memory", "error"}) {
+    recycles += by_reason[reason];
+    out.counter("worker_recycles_by_reason_total", "Workers replaced, by reason.", by_reason[reason],
+                {{"reason", reason}});
+  }
+  out.counter("worker_recycles_total", "Workers replaced.", recycles);
+  for (const auto& each : pool.each) {
+    const exposition::labels with{{"worker", std::to_string(each.index)}};
+    out.gauge("worker_memory_bytes", "Its PHP heap after its last request.", each.memory_bytes, with);
+    out.gauge("worker_uptime_seconds", "The age of its thread.", each.uptime_seconds, with);
+    out.gauge("worker_requests_count", "Requests that its thread has begun.", each.jobs_begun, with);
+    out.gauge("worker_request_fibers_active", "Its requests under way.", each.jobs, with);
+  }
+}
+
+void add_opcache(exposition& out, const opcache_stats& cache) {
+  out.gauge("opcache_enabled", "1 while OPcache is in use.", cache.enabled);
+  out.gauge("opcache_full", "1 while OPcache can take no more scripts.", cache.is_full);
+  for (const auto& [state, bytes] : {std::pair{"used", cache.used_bytes},
+                                     {"free", cache.free_bytes},
+                                     {"wasted", cache.wasted_bytes}})
+    out.gauge("opcache_memory_bytes", "OPcache's memory, by state.", bytes, {{"state", state}});
+  out.gauge("opcache_scripts", "Scripts in OPcache.", cache.scripts);
+  out.counter("opcache_hits_total", "Scripts found in OPcache.", cache.hits);
+  out.counter("opcache_misses_total", "Scripts that had to be compiled.", cache.misses);
+  out.counter("opcache_restarts_total", "Times that OPcache started afresh.", cache.restarts);
+}
+
 void add_tasks(exposition& out, const async_settings& async, const task_stats& tasks) {
   out.counter("async_tasks_dispatched_total", "Tasks accepted.", tasks.dispatched);
   out.counter("async_tasks_completed_total", "Tasks that returned.", tasks.completed);
@@ -55,6 +128,7 @@ void add_tasks(exposition& out, const async_settings& async, const task_stats& t
   out.counter("async_tasks_rejected_total", "Tasks refused at a limit.", tasks.rejected);
   out.counter("async_tasks_stranded_total",
               "Tasks still running a second after their cancellation.", tasks.stranded);
+  out.counter("async_boot_tasks_failed_total", "Boot tasks that died.", tasks.boot_failed);
   out.counter("async_output_discarded_bytes_total", "Bytes that tasks printed.",
               tasks.output_discarded_bytes);
   out.gauge("async_tasks_in_flight", "Tasks queued or running.", tasks.in_flight);
@@ -84,6 +158,12 @@ std::string render_metrics(const settings& config, const snapshot& now) {
   out.counter("rate_limited_total", "Requests over the rate limit.", now.site.rate_limited);
   out.counter("php_deny_total", "Requests for a denied script.", now.site.denied);
   add_request_workers(out, config.php, now.crew.requests);
+  add_requests_run(out, now);
+  add_threads(out, "request", now.crew.requests);
+  add_threads(out, "async", now.crew.async);
+  if (config.php.worker_mode)
+    add_worker_mode(out, now.crew.requests);
+  add_opcache(out, now.crew.opcache);
   add_tasks(out, config.async, now.crew.tasks);
   add_executors(out, now.crew.executors);
   if (now.shared && config.shared.metrics)

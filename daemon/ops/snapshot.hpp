@@ -27,6 +27,14 @@ struct snapshot {
   std::shared_ptr<const settings> config{};
   std::uint64_t reloads = 0;
   std::uint64_t failed_reloads = 0;
+
+  /// More threads are stuck than may be replaced, which only a restart mends.
+  [[nodiscard]] bool is_stalled() const noexcept {
+    return crew.requests.is_stalled || crew.async.is_stalled;
+  }
+  [[nodiscard]] bool is_healthy() const noexcept {
+    return crew.requests.workers > 0 && !is_stalled();
+  }
 };
 
 } // namespace troupe

@@ -1,9 +1,11 @@
 #include "php_bridge/engine/context.hpp"
 
+#include "php_bridge/engine/backtrace.hpp"
 #include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/engine/zend.hpp"
 
+#include <spdlog/fmt/fmt.h>
 #include <zend_fibers.h>
 
 namespace troupe::php {
@@ -71,7 +73,16 @@ void context::wind_up() {
     interrupt(interruption::shutdown);
 }
 
+std::string context::whereabouts() {
+  const auto& asked = http()->input();
+  // The query may hold secrets.
+  return fmt::format("request {}: {} {}: {}", asked.id, asked.method,
+                     asked.uri.substr(0, asked.uri.find('?')),
+                     describe_frames(this == running_ ? EG(current_execute_data) : paused_at_));
+}
+
 void context::pause() {
+  paused_at_ = EG(current_execute_data);
   if (may_switch(false))
     strand::pause();
   else

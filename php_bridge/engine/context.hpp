@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+struct _zend_execute_data; // NOLINT(bugprone-reserved-identifier)
+
 namespace troupe::php {
 
 class request;
@@ -103,6 +105,11 @@ protected:
 
   void pause() override;
   void wind_up() override;
+  bool is_request() override { return http() != nullptr; }
+  std::string whereabouts() override;
+
+  /// Its innermost PHP frame, while another context runs.
+  const _zend_execute_data* paused_at_ = nullptr;
 
   /// False where the engine forbids a fiber switch, or would not survive one.
   [[nodiscard]] bool may_switch(bool in_own_fiber) const noexcept;

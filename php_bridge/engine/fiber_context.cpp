@@ -23,6 +23,7 @@ void fiber_context::wake() noexcept {
 }
 
 void fiber_context::pause() {
+  paused_at_ = EG(current_execute_data);
   if (may_switch(fiber_->is_innermost()))
     fiber_->leave();
   else

@@ -34,6 +34,24 @@ zend_function* find_function(std::string_view name) {
       zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
 }
 
+/// Neither the application's error handler nor the log hears of what `call` raises.
+void quietly(auto call) {
+  const auto reporting = std::exchange(EG(error_reporting), 0);
+  const auto levels = std::exchange(EG(user_error_handler_error_reporting), 0);
+  std::ignore = survives(call);
+  EG(user_error_handler_error_reporting) = levels;
+  EG(error_reporting) = reporting;
+}
+
+/// Zero if it is missing.
+double figure(zval* found, std::initializer_list<std::string_view> path) {
+  for (const auto key : path)
+    found = found && Z_TYPE_P(found) == IS_ARRAY
+                ? zend_hash_str_find(Z_ARR_P(found), key.data(), key.size())
+                : nullptr;
+  return found ? zval_get_double(found) : 0;
+}
+
 void on_restart_scheduled(int /*reason*/) noexcept {
   // `troupe run` has no way to replace its script.
   if (context::current() && this_worker().script().arguments.empty())
@@ -85,19 +103,42 @@ void invalidate_opcache() {
   });
 }
 
+void report_on_opcache() {
+  auto& cache = this_worker().common().code;
+  if (!cache.take_order_for_report())
+    return;
+  zval status{};
+  zval with_scripts;
+  ZVAL_FALSE(&with_scripts);
+  if (auto* function = find_function("opcache_get_status"))
+    quietly([&] {
+      zend_call_known_function(function, nullptr, nullptr, &status, 1, &with_scripts, nullptr);
+    });
+  const auto memory = [&](std::string_view name) { return figure(&status, {"memory_usage", name}); };
+  const auto count = [&](std::string_view name) {
+    return figure(&status, {"opcache_statistics", name});
+  };
+  cache.report({.enabled = figure(&status, {"opcache_enabled"}) > 0,
+                .is_full = figure(&status, {"cache_full"}) > 0,
+                .used_bytes = memory("used_memory"),
+                .free_bytes = memory("free_memory"),
+                .wasted_bytes = memory("wasted_memory"),
+                .scripts = count("num_cached_scripts"),
+                .hits = count("hits"),
+                .misses = count("misses"),
+                .restarts = count("oom_restarts") + count("hash_restarts") + count("manual_restarts")});
+  zval_ptr_dtor(&status);
+}
+
 void tell_opcache_of_directory() {
   auto* chdir = find_function("chdir");
   if (!chdir || !reads_opcache())
     return;
-  const auto reporting = std::exchange(EG(error_reporting), 0);
-  const auto levels = std::exchange(EG(user_error_handler_error_reporting), 0);
-  std::ignore = survives([&] {
+  quietly([&] {
     zval here;
     ZVAL_CHAR(&here, '.');
     zend_call_known_function(chdir, nullptr, nullptr, nullptr, 1, &here, nullptr);
   });
-  EG(user_error_handler_error_reporting) = levels;
-  EG(error_reporting) = reporting;
 }
 
 } // namespace troupe::php

@@ -18,6 +18,9 @@ void keep_opcache_clock_running() noexcept;
 /// which is what lets a full cache restart.
 void invalidate_opcache();
 
+/// If the metrics are waiting for OPcache's figures. Call it as a request ends.
+void report_on_opcache();
+
 /// OPcache finds relative includes by a copy of the working directory, which only `chdir()` renews.
 void tell_opcache_of_directory();
 

@@ -151,6 +151,7 @@ void response::fail(interruption cause) {
 }
 
 void response::finish() {
+  finished_unread_ = lost_its_client();
   const auto before = std::exchange(now_, phase::finished);
   if (before == phase::held) {
     client_.respond(std::move(head_), std::move(body_));

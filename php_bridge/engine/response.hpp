@@ -36,6 +36,11 @@ public:
   [[nodiscard]] bool is_open() const noexcept { return now_ == phase::open; }
   [[nodiscard]] bool is_finished() const noexcept { return now_ == phase::finished; }
 
+  /// Whether the client left before the response was complete.
+  [[nodiscard]] bool lost_its_client() const noexcept {
+    return is_finished() ? finished_unread_ : client_.client_gone.load();
+  }
+
   /// For a fatal error, or the interruption behind one. It sets the status, unless the headers have
   /// been sent; an open stream will be cut off.
   void fail(interruption cause);
@@ -56,6 +61,7 @@ private:
   const worker& home_;
   phase now_ = phase::held;
   bool asked_to_stream_ = false;
+  bool finished_unread_ = false;
   bool cut_short_ = false;
   /// Stays 500 if PHP never gets as far as its headers.
   response_head head_{.status = 500, .reason = {}, .headers = {}};

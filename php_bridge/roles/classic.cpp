@@ -12,6 +12,10 @@ public:
   classic_request(worker& home, std::shared_ptr<job> work)
       : context{home}, http_{std::move(work), home} {}
 
+  ~classic_request() override {
+    home().end_request(began(), interrupted_by, http_.output().lost_its_client());
+  }
+
   request* http() noexcept override { return &http_; }
 
   void run() {
@@ -32,7 +36,6 @@ void run_classic_requests(worker& self) {
   context between_requests{self};
   self.serve(1, [&](std::shared_ptr<job> work) {
     classic_request{self, std::move(work)}.run();
-    self.end_job();
   });
 }
 

@@ -33,6 +33,8 @@ engine_request::~engine_request() {
     php_free_shutdown_functions();
     run_on_after_response();
   }
+  if (started_ && !CG(unclean_shutdown) && !ZEND_HAS_OOM())
+    report_on_opcache();
   disclose_damage();
   php_request_shutdown(nullptr);
   SG(server_context) = nullptr;

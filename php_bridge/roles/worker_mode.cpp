@@ -1,6 +1,7 @@
 #include "php_bridge/api/arguments.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/engine/interrupts.hpp"
+#include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/end_sapi.hpp"
 #include "php_bridge/roles/engine_request.hpp"
@@ -20,7 +21,7 @@ public:
   worker_request(worker& home, std::shared_ptr<job> work, zend_fcall_info_cache& handler)
       : fiber_context{home, &web_}, http_{std::move(work), home}, handler_{handler} {}
   ~worker_request() override {
-    home().end_job();
+    home().end_request(began(), interrupted_by, http_.output().lost_its_client());
     home().report_memory(zend_memory_usage(false));
   }
 
@@ -38,6 +39,7 @@ private:
     step(shut_down_session);
     step(sapi_send_headers);
     http_.output().finish();
+    report_on_opcache();
 
     state().end([this](auto part) { step(part); });
     step(end_sapi);

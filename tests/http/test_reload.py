@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from harness.tls import Certificate
+
 CODE = r"""<?php
 require getenv('GATES_PHP');
 require __DIR__ . '/../release.php';
@@ -126,3 +128,16 @@ def test_a_boot_that_hangs_does_not_block_shutdown(serve, tmp_path):
     assert site.answers() == [0] * 3
     site.daemon.terminate()
     assert site.daemon.wait() == 0
+
+
+def test_a_renewed_certificate_is_used_and_a_broken_one_is_not(app, tmp_path):
+    old = Certificate(tmp_path)
+    daemon = app("echo 'ok';", env=old.env)
+    trusts_old = old.client()
+    trusts_new = Certificate(tmp_path).client()
+    assert daemon.connect(trusts_old).request("GET", "/").text == "ok"
+    daemon.reload()
+    assert daemon.connect(trusts_new).request("GET", "/").text == "ok"
+    old.key.write_text("half written")
+    assert re.search("reload failed.*key.pem", daemon.reload())
+    assert daemon.connect(trusts_new).request("GET", "/").text == "ok"

@@ -1,0 +1,64 @@
+/// What one worker tells its pool and the metrics about itself.
+/// Thread: the worker writes it; any may read.
+#pragma once
+
+#include "actors/clock.hpp"
+#include "actors/tally_counter.hpp"
+#include "actors/workers/stats.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace troupe {
+
+template <const auto& Bounds>
+class duration_tally {
+public:
+  void add(deadline_clock::duration span) noexcept {
+    const auto micros = static_cast<std::uint64_t>(span / 1us);
+    counts_[std::ranges::lower_bound(Bounds, micros) - Bounds.begin()].add();
+    sum_us_.add(micros);
+  }
+
+  void add_to(duration_stats& total) const {
+    total.counts.resize(counts_.size());
+    for (std::size_t index = 0; index < counts_.size(); ++index)
+      total.counts[index] += counts_[index].get();
+    total.sum_us += sum_us_.get();
+  }
+
+private:
+  std::array<tally_counter, Bounds.size() + 1> counts_;
+  tally_counter sum_us_;
+};
+
+struct vitals {
+  duration_tally<queue_wait_bounds_us> queue_wait;
+  duration_tally<handling_bounds_us> handling;
+  tally_counter timed_out;
+  tally_counter cut_by_shutdown;
+  /// Requests whose client had left when they ended.
+  tally_counter abandoned;
+  tally_counter long_running;
+  tally_counter slow;
+  /// The bytes of its PHP heap after its last request.
+  tally_counter memory;
+
+  /// When its oldest request began, as far as it has said.
+  std::atomic<instant> oldest_request{};
+  /// When the probe was sent that it has not read, or has not come back to its loop after.
+  std::atomic<instant> unread_probe{never};
+  std::atomic<instant> unserved_probe{never};
+  std::atomic<deadline_clock::duration> last_lag{};
+
+  void add_to(request_stats& total) const {
+    queue_wait.add_to(total.queue_wait);
+    handling.add_to(total.handling);
+    total.timed_out += timed_out.get();
+    total.cut_by_shutdown += cut_by_shutdown.get();
+    total.abandoned += abandoned.get();
+    total.slow += slow.get();
+  }
+};
+
+} // namespace troupe
