@@ -14,6 +14,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Assertions stay on.
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2 -g1)
+  # An installed program does not say where it was built.
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=${PROJECT_BINARY_DIR}/=)
 endif()
 add_compile_options(-Wall -Wextra -Werror)
 add_compile_definitions(TROUPE_VERSION="${PROJECT_VERSION}")
