@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <utility>
 
 namespace troupe {
@@ -33,6 +34,8 @@ public:
   /// True if the asker has to be woken, with `notify`.
   [[nodiscard]] bool give() noexcept { return state_.exchange(state::given) == state::watched; }
   static void notify(std::shared_ptr<answer_slot> slot);
+
+  std::string failure;
 
 private:
   enum class state : std::uint8_t { open, watched, given };
@@ -66,6 +69,13 @@ public:
     give();
   }
 
+  /// In place of an answer, from an actor that could not find one out.
+  void fail(std::string why) {
+    if (slot_)
+      slot_->failure = std::move(why);
+    give();
+  }
+
   /// Names the question, for a message that withdraws it.
   [[nodiscard]] const void* ticket() const noexcept { return slot_.get(); }
 
@@ -91,6 +101,9 @@ public:
 
   [[nodiscard]] const void* ticket() const noexcept { return slot_.get(); }
   [[nodiscard]] bool ready() const noexcept { return slot_->ready(); }
+
+  /// Once it is ready: what was given to `fail`, or else nothing.
+  [[nodiscard]] const std::string& failure() const noexcept { return slot_->failure; }
 
   /// `waiter` is woken when the reply comes, unless it is here already.
   void watch(listener& waiter) { slot_->watch(&waiter); }

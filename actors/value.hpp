@@ -2,6 +2,9 @@
 /// `value_format.hpp` describes the bytes. Thread: any; it is plain data.
 #pragma once
 
+#include "actors/value_format.hpp"
+
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +19,8 @@ struct value {
   std::string bytes;
   /// The Shared entries in it, which it keeps alive. `bytes` names them by position.
   std::vector<std::shared_ptr<shared::entry>> handles;
+  /// Only a value that was read from a store can have another.
+  std::uint8_t format = value_format::version;
 };
 
 } // namespace troupe

@@ -10,6 +10,10 @@ namespace troupe::value_format {
 
 static_assert(std::endian::native == std::endian::little);
 
+/// Stores keep values across releases. So a change below needs a new version, and the decoder must
+/// go on reading the old ones.
+inline constexpr std::uint8_t version = 1;
+
 enum class tag : std::uint8_t {
   null,
   no,

@@ -46,6 +46,8 @@ struct field {
   std::function<plain_value()> report;
   bool takes_map = false;
   bool takes_list = false;
+  /// An error must not repeat what was written.
+  bool may_hold_secret = false;
 };
 
 namespace as {

@@ -92,6 +92,31 @@ struct async_settings {
   [[nodiscard]] std::size_t in_flight_cap() const noexcept { return workers * max_fibers; }
 };
 
+/// A Redis server, and the Registry keys that it keeps.
+struct store_settings {
+  /// Patterns, as in a shell.
+  std::vector<std::string> match{};
+  /// Without its password, so it may be shown. The members down to `user` are its parts.
+  std::string url{};
+  bool tls = false;
+  std::string host{};
+  std::string port{};
+  /// In place of a host and port.
+  std::filesystem::path socket{};
+  std::string database{};
+  std::string user{};
+  /// From whichever setting gave it.
+  std::string password{};
+  std::filesystem::path password_file{};
+  std::filesystem::path tls_ca{};
+  std::filesystem::path tls_cert{};
+  std::filesystem::path tls_key{};
+  std::string prefix{};
+  std::chrono::milliseconds timeout{};
+
+  bool operator==(const store_settings&) const = default;
+};
+
 struct shared_settings {
   bool enabled = true;
   bool metrics = true;
@@ -107,6 +132,8 @@ struct shared_settings {
   std::size_t cycle_search_depth = 0;
   std::size_t cycle_search_edges = 0;
   std::string lock_diagnostics{};
+  /// A key goes to the first that matches it.
+  std::vector<store_settings> stores{};
 };
 
 /// A named executor.

@@ -67,7 +67,12 @@ public:
     reply<condition> respond;
   };
 
-  using message = std::variant<send, receive, withdrawal, close, inspect>;
+  /// Items that a receiver was given but cannot pass on. They go first again, even past capacity.
+  struct put_back {
+    batch items{};
+  };
+
+  using message = std::variant<send, receive, withdrawal, put_back, close, inspect>;
 
   /// For a scrape. They may lag an answer by a moment.
   struct gauges {

@@ -41,6 +41,9 @@ public:
     name_ = std::move(key);
   }
 
+  /// Whether its answers cross a network. Then the asker should suspend, and an answer may fail.
+  [[nodiscard]] virtual bool is_remote() const noexcept { return false; }
+
   /// It may ask the entry's actor, but never waits for PHP.
   [[nodiscard]] virtual report describe() const { return {}; }
   [[nodiscard]] virtual sample peek(std::size_t /*most_items*/) const { return {}; }

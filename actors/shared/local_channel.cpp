@@ -1,8 +1,10 @@
 #include "actors/shared/local_channel.hpp"
 
 #include <boost/container/deque.hpp>
+#include <spdlog/spdlog.h>
 
 #include <cassert>
+#include <iterator>
 #include <span>
 
 namespace troupe::shared {
@@ -82,6 +84,15 @@ private:
       finish(std::move(*other), status::withdrawn);
   }
 
+  void on(put_back&& given) {
+    if (const auto refused = account_->take_in({given.items.data(), given.items.size()}))
+      return spdlog::error("a channel lost {} items: {}", given.items.size(), refused->message);
+    buffer_.insert(buffer_.begin(), std::make_move_iterator(given.items.begin()),
+                   std::make_move_iterator(given.items.end()));
+    for (; !receivers_.empty() && !buffer_.empty(); buffer_.pop_front())
+      hand_over(std::move(buffer_.front()));
+  }
+
   void on(close&& asked) {
     const bool was_open = !std::exchange(closed_, true);
     while (!senders_.empty())
@@ -100,13 +111,18 @@ private:
     asked.respond(std::move(first));
   }
 
-  [[nodiscard]] bool is_full() const noexcept { return buffer_.size() == capacity_; }
+  [[nodiscard]] bool is_full() const noexcept { return buffer_.size() >= capacity_; }
 
   void accept_one(sender& from) {
     auto& item = from.items[from.accepted++];
     ++items_sent_;
     if (receivers_.empty())
-      return buffer_.push_back(std::move(item));
+      buffer_.push_back(std::move(item));
+    else
+      hand_over(std::move(item));
+  }
+
+  void hand_over(value&& item) {
     receivers_.front().items.push_back(std::move(item));
     if (receivers_.front().done())
       finish(receivers_.pop(), status::ok);
@@ -114,7 +130,7 @@ private:
 
   /// Gives the slot that has just come free to the first sender.
   void refill() {
-    if (senders_.empty())
+    if (senders_.empty() || is_full())
       return;
     accept_one(senders_.front());
     if (senders_.front().done())

@@ -200,21 +200,10 @@ std::optional<map::content> local_map::look_up(key_view which) const {
 }
 
 report local_map::describe() const {
-  const auto keys = static_cast<std::int64_t>(ask<std::size_t>(count{}));
-  const auto limit = static_cast<std::int64_t>(max_entries().value_or(0));
-  const auto saturation = limit > 0 ? static_cast<double>(keys) / static_cast<double>(limit) : 0;
   std::vector<std::string> first;
   for (const auto& which : ask<std::vector<key>>(list{sampled_keys}))
     first.push_back(text_of(which));
-
-  constexpr auto gauge = measurement::kind::gauge;
-  return {{{"key_count", keys},
-           limit > 0 ? fact{"max_entries", limit} : fact{"max_entries", {}},
-           {"saturation", saturation},
-           {"sample_keys", std::move(first)}},
-          {{"map_entries", "Keys in the map.", gauge, static_cast<double>(keys)},
-           {"map_max_entries", "The map's limit on keys, or 0.", gauge, static_cast<double>(limit)},
-           {"map_saturation", "The share of that limit in use, or 0.", gauge, saturation}}};
+  return report_of(ask<std::size_t>(count{}), std::move(first));
 }
 
 sample local_map::peek(std::size_t most_items) const {

@@ -100,6 +100,8 @@ protected:
   map(std::shared_ptr<account> holdings, std::optional<std::size_t> max_entries) noexcept
       : entry{entry_type::map, std::move(holdings)}, max_entries_{max_entries} {}
 
+  [[nodiscard]] report report_of(std::size_t keys, std::vector<std::string> sample_keys) const;
+
 private:
   virtual void deliver(message&& what) = 0;
   [[nodiscard]] virtual std::optional<content> look_up(key_view /*which*/) const { return {}; }

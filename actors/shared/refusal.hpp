@@ -8,7 +8,7 @@
 namespace troupe::shared {
 
 struct refusal {
-  enum class kind : std::uint8_t { capacity, cycle };
+  enum class kind : std::uint8_t { capacity, cycle, type };
 
   kind why;
   std::string message;

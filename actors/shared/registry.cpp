@@ -40,6 +40,8 @@ registry::registry(const shared_settings& config, std::shared_ptr<loop> timekeep
     : books_{std::make_shared<ledger>(config)}, directory_{std::make_shared<directory>()},
       timekeeper_{std::move(timekeeper)} {}
 
+registry::~registry() = default;
+
 std::shared_ptr<entry> registry::enrol(std::unique_ptr<entry> made) {
   const auto strike_off = [listed = directory_](entry* ended) {
     {

@@ -11,8 +11,13 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
+
+namespace troupe::remote {
+class store;
+}
 
 namespace troupe::shared {
 
@@ -21,9 +26,18 @@ public:
   /// `timekeeper` runs the timers of entries.
   explicit registry(const shared_settings& config,
                     std::shared_ptr<loop> timekeeper = loop::current());
+  registry(const registry&) = delete;
+  registry& operator=(const registry&) = delete;
+  ~registry();
 
   [[nodiscard]] const std::shared_ptr<loop>& timekeeper() const noexcept { return timekeeper_; }
   [[nodiscard]] const names& keys() const noexcept { return names_; }
+
+  /// One for each of `shared.stores`.
+  [[nodiscard]] const auto& stores() const noexcept { return stores_; }
+
+  /// Null for a key that is kept in this process.
+  [[nodiscard]] std::shared_ptr<remote::store> store_of(const std::string& key) const;
 
   /// `Entry` states its `own_bytes`, and is constructed from its account and `arguments`.
   template <class Entry, class... Args>
@@ -72,6 +86,7 @@ private:
   std::shared_ptr<ledger> books_;
   std::shared_ptr<directory> directory_;
   std::shared_ptr<loop> timekeeper_;
+  std::vector<std::shared_ptr<remote::store>> stores_;
   names names_;
   std::atomic<bool> closed_ = false;
 };

@@ -26,6 +26,15 @@ public:
   [[nodiscard]] std::size_t size() const noexcept { return line_.size(); }
   [[nodiscard]] Waiter& front() noexcept { return line_.front(); }
 
+  [[nodiscard]] auto begin() noexcept { return line_.begin(); }
+  [[nodiscard]] auto end() noexcept { return line_.end(); }
+
+  /// Null if that question is not waiting here.
+  [[nodiscard]] Waiter* find(withdrawal which) noexcept {
+    const auto found = places_.find(which.ticket);
+    return found == places_.end() ? nullptr : &*found->second;
+  }
+
   void push(Waiter waiter) {
     const auto place = line_.insert(line_.end(), std::move(waiter));
     places_.emplace(place->respond.ticket(), place);

@@ -94,6 +94,16 @@ public:
     return pending.get();
   }
 
+  /// Waits for an answer that comes within a bounded time, and must not be missed. An interruption
+  /// stays pending meanwhile.
+  template <class T>
+  void sit_out(answer<T>& pending) {
+    pending.watch(*this);
+    while (!pending.ready())
+      pause();
+    pending.unwatch();
+  }
+
   template <class T>
   wait_end wait_for(answer<T>& pending, instant deadline) {
     const auto ready = [&] { return pending.ready(); };
