@@ -1,0 +1,176 @@
+# Troupe's alerts. Each `action` says what to do. The thresholds suit an ordinary site: tune them,
+# and run `promtool test rules alerts_test.yml`.
+
+groups:
+  - name: troupe
+    rules:
+      - alert: TroupeDown
+        expr: up{job="troupe"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer scrapes"
+          action: Read `journalctl -u troupe`, and check that Prometheus can reach internal.listen.
+
+      - alert: TroupeRestarting
+        expr: changes(process_start_time_seconds{job="troupe"}[30m]) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has restarted three times in half an hour"
+          action: Look in the journal for a crash, the watchdog or the out-of-memory killer. Deploy with a reload.
+
+      - alert: TroupeNoWorkers
+        expr: oxphp_workers_current == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no request worker"
+          action: Find "did not boot" in the log, and mend the entry script or what it connects to.
+
+      - alert: TroupeStalled
+        expr: oxphp_pool_stalled == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has more stuck threads than it may replace"
+          action: Restart the daemon, then give the call that hangs a timeout.
+
+      - alert: TroupeReloadFailed
+        expr: increase(oxphp_reloads_total{result="failed"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} failed to reload, and kept its old code"
+          action: Find "reload failed" in the log, mend what it names, and reload again.
+
+      - alert: TroupeServerErrors
+        expr: |
+          sum without (status) (rate(oxphp_responses_by_status_total{status="5xx"}[5m]))
+            / sum without (status) (rate(oxphp_responses_by_status_total[5m])) > 0.05
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} answers over 5% of requests with 5xx"
+          action: Read PHP's errors in the log. If they began with a release, roll it back and reload.
+
+      - alert: TroupeSlowResponses
+        expr: histogram_quantile(0.95, rate(oxphp_request_duration_us_bucket[5m])) >= 1e6
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} takes over a second for 5% of requests"
+          action: Set php.slow_log_after to see where they wait. Long streams count too.
+
+      - alert: TroupeRequestsQueue
+        expr: histogram_quantile(0.95, rate(oxphp_queue_wait_us_bucket[5m])) > 1e5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps 5% of requests waiting over 100 ms for a worker"
+          action: With processor time to spare, raise php.workers or turn on php.hooks. Otherwise add a machine.
+
+      - alert: TroupeOverloaded
+        expr: |
+          sum without (reason) (
+            rate(oxphp_admission_refused_total{reason=~"queue_full|wait_timeout"}[2m])
+          ) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} turns requests away with 529"
+          action: Look for a slow database or service behind it. If there is none, add workers or machines.
+
+      - alert: TroupeAcceptPaused
+        expr: oxphp_accept_stalled == 1 or increase(oxphp_accept_stalls_total[2m]) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps new connections waiting"
+          action: Raise http.max_connections or the limit on open files, or shorten http.keep_alive_timeout.
+
+      - alert: TroupeOpenFiles
+        expr: process_open_fds{job="troupe"} / process_max_fds{job="troupe"} > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has used 80% of its limit on open files"
+          action: Raise LimitNOFILE. If the count only grows, find what the application leaves open.
+
+      - alert: TroupeThreadStuck
+        expr: sum without (worker_id) (increase(oxphp_worker_stuck_total[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} had a {{ $labels.pool }} thread stuck ({{ $labels.kind }})"
+          action: Set php.slow_log_after to find the call or loop, and give it a timeout.
+
+      - alert: TroupeEventLoopLag
+        expr: |
+          max without (worker, pool) (avg_over_time(oxphp_event_loop_lag_seconds{pool="request"}[5m])) > 0.25
+            and oxphp_worker_mode_enabled
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has a worker whose requests hold each other up"
+          action: Turn on php.hooks for blocking I/O, and move long computing into oxphp_async().
+
+      - alert: TroupeWorkersDying
+        expr: increase(oxphp_worker_recycles_by_reason_total{reason="error"}[10m]) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps replacing workers after errors"
+          action: Find the fatal errors in the log, before each "replacing request worker".
+
+      - alert: TroupeOpcacheFull
+        expr: oxphp_opcache_full == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has no room in OPcache"
+          action: Raise opcache.memory_consumption or opcache.max_accelerated_files, and restart.
+
+      - alert: TroupeTasksRejected
+        expr: rate(oxphp_async_tasks_rejected_total[2m]) > 0
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refuses tasks"
+          action: Raise async.workers, async.max_fibers or async.queue_capacity, or dispatch fewer at once.
+
+      - alert: TroupeTasksFailing
+        expr: |
+          rate(oxphp_async_tasks_failed_total[5m]) / rate(oxphp_async_tasks_dispatched_total[5m]) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has over 5% of its tasks fail"
+          action: Read the exceptions where the tasks are awaited. Those that nobody awaits are in the log.
+
+      - alert: TroupeBootTaskDied
+        expr: increase(oxphp_async_boot_tasks_failed_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} lost a task that it started at boot"
+          action: Find its exception in the log, and catch it inside the task's loop.
+
+      - alert: TroupeExecutorFull
+        expr: rate(oxphp_executor_rejected_total[2m]) > 0
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has filled the queue of the executor {{ $labels.pool }}"
+          action: Raise its concurrency or its queue, or find what has slowed its tasks.
+
+      - alert: TroupeChannelBacklog
+        expr: oxphp_shared_channel_count / oxphp_shared_channel_capacity > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has a channel over 90% full (id {{ $labels.channel_id }} {{ $labels.name }})"
+          action: Check that its consumers run. If they do, add more of them.
+
+      - alert: TroupeSharedStateFull
+        expr: oxphp_shared_capacity_saturation > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has used 90% of shared.max_{{ $labels.kind }}"
+          action: See what has grown at /__ox_shared/summary, and bound it or raise that setting.
