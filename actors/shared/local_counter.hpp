@@ -16,7 +16,11 @@ public:
   local_counter(std::shared_ptr<account> holdings, std::int64_t initial) noexcept
       : counter{std::move(holdings)}, number_{initial} {}
 
-  [[nodiscard]] report describe() const override { return {{{"value", number_.load()}}}; }
+  [[nodiscard]] report describe() const override {
+    const auto now = number_.load();
+    return {{{"value", now}},
+            {{"counter_value", "The counter's number.", measurement::kind::gauge, 1.0 * now}}};
+  }
   [[nodiscard]] sample peek(std::size_t /*most_items*/) const override {
     return {{{.content = value_of(number_.load())}}};
   }

@@ -61,7 +61,7 @@ public:
 
   void handle(const withdrawal& message) {
     if (message.work->place_)
-      dequeue(*message.work->place_)->refuse(refusal::withdrawn);
+      drop(*message.work->place_, refusal::withdrawn);
   }
 
   void handle(vacancy message) {
@@ -80,14 +80,14 @@ public:
 
   void handle(eviction message) {
     while (!queue_.empty())
-      dequeue(queue_.begin())->refuse(message.reason);
+      drop(queue_.begin(), message.reason);
   }
 
   void handle(deadline_reached /*message*/) {
     timer_set_ = false;
     const auto now = deadline_clock::now();
     while (!queue_.empty() && queue_.front()->queued_at_ + limits_.wait <= now)
-      dequeue(queue_.begin())->refuse(refusal::wait_timeout);
+      drop(queue_.begin(), refusal::wait_timeout);
     watch_head();
   }
 
@@ -130,6 +130,11 @@ private:
       work->waited_ = deadline_clock::now() - work->queued_at_;
     self_.depth_.store(queue_.size(), std::memory_order_relaxed);
     return work;
+  }
+
+  void drop(queue::iterator place, refusal reason) {
+    self_.wasted_waits_.add();
+    dequeue(place)->refuse(reason);
   }
 
   /// All jobs may wait equally long, so one timer serves the whole queue.

@@ -7,9 +7,11 @@
 
 #include "actors/actor.hpp"
 #include "actors/answer.hpp"
+#include "actors/tally_counter.hpp"
 #include "actors/workers/job.hpp"
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -53,10 +55,14 @@ public:
 
   [[nodiscard]] std::size_t depth() const noexcept { return depth_; }
 
+  /// Jobs that were queued, and then refused or withdrawn.
+  [[nodiscard]] std::uint64_t wasted_waits() const noexcept { return wasted_waits_.get(); }
+
 private:
   class state;
 
   std::atomic<std::size_t> depth_ = 0;
+  tally_counter wasted_waits_;
   actor<state> actor_;
 };
 

@@ -147,7 +147,8 @@ void pool::on_ended(const worker& who) {
     members_.erase(ended);
   }
   if (last_phase != phase::draining && kind_ != role::script && !stopping_)
-    on_boot_failure(origin, who.index(), who.failure_.empty() ? "it ended as it booted" : who.failure_);
+    on_boot_failure(origin, who.index(),
+                    who.failure_.empty() ? "it ended as it booted" : who.failure_);
 }
 
 void pool::on_boot_failure(const lineage& origin, std::size_t index, const std::string& cause) {
@@ -204,6 +205,7 @@ pool_stats pool::stats() const {
   const std::scoped_lock lock{mutex_};
   auto all = past_;
   all.queue_depth = dispatcher_.depth();
+  all.wasted_waits = dispatcher_.wasted_waits();
   for (const auto& each : members_) {
     auto& self = *each.self;
     const auto& signs = self.signs();
@@ -213,7 +215,8 @@ pool_stats pool::stats() const {
     if (each.origin != current_ || each.now != phase::serving)
       continue;
 
-    const auto waiting_since = std::min({signs.unread_probe.load(), signs.unserved_probe.load(), now});
+    const auto waiting_since =
+        std::min({signs.unread_probe.load(), signs.unserved_probe.load(), now});
     ++all.workers;
     all.busy += self.jobs() > 0 ? 1 : 0;
     all.each.push_back(
@@ -223,7 +226,8 @@ pool_stats pool::stats() const {
          .memory_bytes = signs.memory.get(),
          .uptime_seconds = seconds{std::chrono::system_clock::now() - self.started_at()}.count(),
          .request_age_seconds =
-             self.jobs() > 0 ? std::max(seconds{now - signs.oldest_request.load()}.count(), 0.0) : 0,
+             self.jobs() > 0 ? std::max(seconds{now - signs.oldest_request.load()}.count(), 0.0)
+                             : 0,
          .lag_seconds = seconds{std::max(signs.last_lag.load(), now - waiting_since)}.count()});
   }
   return all;

@@ -13,7 +13,8 @@ std::map<std::string, executor_stats> executor_totals::stats() const {
   std::map<std::string, executor_stats> now;
   const std::scoped_lock lock{mutex_};
   for (const auto& [name, each] : by_name_)
-    now[name] = {each.concurrency, each.active, each.queued, each.finished, each.rejected};
+    now[name] = {each.concurrency.get(), each.active.get(), each.queued.get(), each.finished.get(),
+                 each.rejected.get()};
   return now;
 }
 
@@ -25,9 +26,9 @@ void slots::limit(std::size_t concurrency, std::size_t queue_capacity) noexcept 
 void slots::report_to(counts* totals) noexcept {
   for (const auto& [whose, sign] : {std::pair{std::exchange(totals_, totals), -1}, {totals, 1}})
     if (whose) {
-      whose->concurrency += concurrency_ == unlimited ? 0 : sign * std::int64_t(concurrency_);
-      whose->active += sign * std::int64_t(active_);
-      whose->queued += sign * std::int64_t(queued_);
+      whose->concurrency.add(concurrency_ == unlimited ? 0 : sign * concurrency_);
+      whose->active.add(sign * active_);
+      whose->queued.add(sign * queued_);
     }
 }
 
@@ -66,7 +67,7 @@ bool slots::wait_and_take(strand& caller) {
 
 void slots::give_back() {
   if (totals_)
-    ++totals_->finished;
+    totals_->finished.add();
   if (!line_.empty()) {
     const auto granted = std::move(line_.front().granted);
     withdraw(line_.begin());
@@ -80,7 +81,7 @@ void slots::give_back() {
 
 void slots::count_rejection() noexcept {
   if (totals_)
-    ++totals_->rejected;
+    totals_->rejected.add();
 }
 
 wait_end slots::wait_until_idle(strand& caller, instant deadline) {
@@ -90,10 +91,10 @@ wait_end slots::wait_until_idle(strand& caller, instant deadline) {
   return end;
 }
 
-void slots::change(std::size_t& count, std::atomic<std::int64_t> counts::*total, int by) noexcept {
+void slots::change(std::size_t& count, spread_counter counts::*total, int by) noexcept {
   count += by;
   if (totals_)
-    totals_->*total += by;
+    (totals_->*total).add(by);
 }
 
 } // namespace troupe

@@ -2,10 +2,10 @@
 /// Thread: its worker's. Only `executor_totals` is shared.
 #pragma once
 
+#include "actors/spread_counter.hpp"
 #include "actors/workers/stats.hpp"
 #include "actors/workers/strand.hpp"
 
-#include <atomic>
 #include <functional>
 #include <limits>
 #include <list>
@@ -21,11 +21,11 @@ namespace troupe {
 class executor_totals {
 public:
   struct counts {
-    std::atomic<std::int64_t> concurrency = 0;
-    std::atomic<std::int64_t> active = 0;
-    std::atomic<std::int64_t> queued = 0;
-    std::atomic<std::int64_t> finished = 0;
-    std::atomic<std::int64_t> rejected = 0;
+    spread_counter concurrency;
+    spread_counter active;
+    spread_counter queued;
+    spread_counter finished;
+    spread_counter rejected;
   };
 
   [[nodiscard]] counts& of(const std::string& name);
@@ -78,8 +78,7 @@ public:
   [[nodiscard]] std::size_t queued() const noexcept { return queued_; }
 
 private:
-  void change(std::size_t& count, std::atomic<std::int64_t> executor_totals::counts::*total,
-              int by) noexcept;
+  void change(std::size_t& count, spread_counter executor_totals::counts::*total, int by) noexcept;
 
   std::size_t concurrency_ = unlimited;
   std::size_t queue_capacity_ = unlimited;

@@ -60,6 +60,7 @@ struct pool_stats {
   std::size_t queue_depth = 0;
   std::uint64_t spawned = 0;
   std::uint64_t retired = 0;
+  std::uint64_t wasted_waits = 0;
   std::map<std::string, std::uint64_t> recycled_by_reason{};
   /// By index and kind.
   std::map<std::pair<std::size_t, std::string>, std::uint64_t> times_stuck{};
@@ -86,11 +87,11 @@ struct task_stats {
 };
 
 struct executor_stats {
-  std::int64_t concurrency = 0;
-  std::int64_t active = 0;
-  std::int64_t queued = 0;
-  std::int64_t finished = 0;
-  std::int64_t rejected = 0;
+  std::uint64_t concurrency = 0;
+  std::uint64_t active = 0;
+  std::uint64_t queued = 0;
+  std::uint64_t finished = 0;
+  std::uint64_t rejected = 0;
 };
 
 struct crew_stats {

@@ -6,7 +6,7 @@ bool task_pool::submit(const std::shared_ptr<task>& work) {
   auto count = in_flight_.load();
   do {
     if (count >= config_.in_flight_cap()) {
-      ++rejected_;
+      rejected_.add();
       return false;
     }
   } while (!in_flight_.compare_exchange_weak(count, count + 1));
@@ -16,28 +16,28 @@ bool task_pool::submit(const std::shared_ptr<task>& work) {
   // A task that is refused for another reason has settled, and its promise says why.
   if (verdict.get() == refusal::queue_full) {
     --in_flight_;
-    ++rejected_;
+    rejected_.add();
     return false;
   }
-  ++dispatched_;
+  dispatched_.add();
   return true;
 }
 
 void task_pool::count_settled(task_outcome::kind how) noexcept {
   using enum task_outcome::kind;
-  ++(how == returned ? completed_ : how == failed ? failed_ : cancelled_);
+  (how == returned ? completed_ : how == failed ? failed_ : cancelled_).add();
   --in_flight_;
 }
 
 task_stats task_pool::stats() const noexcept {
-  return {.dispatched = dispatched_,
-          .completed = completed_,
-          .failed = failed_,
-          .cancelled = cancelled_,
-          .rejected = rejected_,
-          .stranded = stranded_,
-          .boot_failed = boot_failed_,
-          .output_discarded_bytes = output_discarded_,
+  return {.dispatched = dispatched_.get(),
+          .completed = completed_.get(),
+          .failed = failed_.get(),
+          .cancelled = cancelled_.get(),
+          .rejected = rejected_.get(),
+          .stranded = stranded_.get(),
+          .boot_failed = boot_failed_.get(),
+          .output_discarded_bytes = output_discarded_.get(),
           .in_flight = in_flight_};
 }
 

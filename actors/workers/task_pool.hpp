@@ -2,6 +2,7 @@
 /// Thread: any.
 #pragma once
 
+#include "actors/spread_counter.hpp"
 #include "actors/workers/pool.hpp"
 #include "actors/workers/stats.hpp"
 #include "actors/workers/task.hpp"
@@ -21,26 +22,24 @@ public:
   [[nodiscard]] bool submit(const std::shared_ptr<task>& work);
 
   void count_settled(task_outcome::kind how) noexcept;
-  void count_stranded() noexcept { ++stranded_; }
-  void count_boot_failure() noexcept { ++boot_failed_; }
-  void count_discarded_output(std::size_t bytes) noexcept { output_discarded_ += bytes; }
+  void count_stranded() noexcept { stranded_.add(); }
+  void count_boot_failure() noexcept { boot_failed_.add(); }
+  void count_discarded_output(std::size_t bytes) noexcept { output_discarded_.add(bytes); }
 
   [[nodiscard]] task_stats stats() const noexcept;
 
 private:
-  using counter = std::atomic<std::uint64_t>;
-
   const async_settings& config_;
   pool& workers_;
   std::atomic<std::size_t> in_flight_ = 0;
-  counter dispatched_ = 0;
-  counter rejected_ = 0;
-  counter completed_ = 0;
-  counter failed_ = 0;
-  counter cancelled_ = 0;
-  counter stranded_ = 0;
-  counter boot_failed_ = 0;
-  counter output_discarded_ = 0;
+  spread_counter dispatched_;
+  spread_counter rejected_;
+  spread_counter completed_;
+  spread_counter failed_;
+  spread_counter cancelled_;
+  spread_counter stranded_;
+  spread_counter boot_failed_;
+  spread_counter output_discarded_;
 };
 
 } // namespace troupe

@@ -48,7 +48,7 @@ void site::handle(std::shared_ptr<http_exchange> call) {
   auto found =
       policy.routes.resolve(std::string_view{request.uri}.substr(0, request.uri.find('?')));
   if (!found.denied_by.empty()) {
-    ++denied_;
+    denied_.add();
     request.variables = {{"OXPHP_DENIED_PATH", std::move(found.denied_path)},
                          {"OXPHP_DENIED_PATTERN", std::move(found.denied_by)}};
   }
@@ -82,7 +82,7 @@ bool site::turn_away(http_exchange& call, const site_policy& policy) {
       rates_.count(*client, policy.rate_limit, policy.rate_window, rate_limiter::clock::now());
   if (!wait)
     return false;
-  ++rate_limited_;
+  rate_limited_.add();
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(*wait).count();
   call.respond_status(429, {"Retry-After: " + std::to_string(seconds)});
   return true;

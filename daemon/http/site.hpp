@@ -3,6 +3,7 @@
 /// Lifetime: outlives its server; the crew outlives it.
 #pragma once
 
+#include "actors/spread_counter.hpp"
 #include "config/settings.hpp"
 #include "daemon/http/handler.hpp"
 #include "daemon/http/rate_limiter.hpp"
@@ -28,7 +29,7 @@ public:
   /// For the requests that come from now on.
   void follow(std::shared_ptr<const site_policy> next);
 
-  [[nodiscard]] site_stats stats() const noexcept { return {rate_limited_, denied_}; }
+  [[nodiscard]] site_stats stats() const noexcept { return {rate_limited_.get(), denied_.get()}; }
 
 private:
   /// Answers a request that is over the rate limit, and says whether it was.
@@ -42,8 +43,8 @@ private:
   std::atomic<const site_policy*> latest_ = nullptr;
   crew& workers_;
   rate_limiter rates_;
-  std::atomic<std::uint64_t> rate_limited_ = 0;
-  std::atomic<std::uint64_t> denied_ = 0;
+  spread_counter rate_limited_;
+  spread_counter denied_;
 };
 
 } // namespace troupe

@@ -45,7 +45,7 @@ prometheus::ClientMetric& exposition::add(std::string_view name, std::string_vie
                                           MetricType type, labels with) {
   const auto [position, is_new] = positions_.emplace(name, families_.size());
   if (is_new)
-    families_.push_back({"oxphp_" + position->first, std::string{help}, type, {}});
+    families_.push_back({prefix_ + position->first, std::string{help}, type, {}});
   // One byte that is not UTF-8 would fail the whole scrape.
   for (auto& label : with)
     label.value = boost::locale::conv::utf_to_utf<char>(label.value);

@@ -1,5 +1,4 @@
-/// The metric families of one scrape. Every name gets OxPHP's prefix, so that its dashboards and
-/// alerts work.
+/// The metric families of one scrape whose names start alike.
 #pragma once
 
 #include <prometheus/metric_family.h>
@@ -9,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace troupe {
@@ -17,6 +17,8 @@ class exposition {
 public:
   /// A value may be any bytes.
   using labels = std::vector<prometheus::ClientMetric::Label>;
+
+  explicit exposition(std::string prefix) : prefix_{std::move(prefix)} {}
 
   // A name that comes again adds a series to its family.
 
@@ -37,6 +39,7 @@ private:
   prometheus::ClientMetric& add(std::string_view name, std::string_view help,
                                 prometheus::MetricType type, labels with);
 
+  std::string prefix_;
   std::vector<prometheus::MetricFamily> families_;
   std::map<std::string, std::size_t, std::less<>> positions_;
 };

@@ -1,9 +1,11 @@
 #include "daemon/ops/metrics.hpp"
 
 #include "daemon/ops/exposition.hpp"
+#include "daemon/ops/process_metrics.hpp"
 #include "daemon/ops/shared_metrics.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
 
 namespace troupe {
@@ -29,6 +31,8 @@ void add_http(exposition& out, const http_stats& http) {
   out.gauge("accept_stalled", "1 while accepting is paused.", http.accept_stalled);
   out.counters("admission_refused_total", "Requests that never reached a worker.", "reason",
                http_refusal_labels, http.refused);
+  out.counter("dropped_requests_total", "Requests that never reached a worker, for any reason.",
+              std::reduce(http.refused.begin(), http.refused.end()));
 }
 
 void add_request_workers(exposition& out, const php_settings& php, const pool_stats& pool) {
@@ -36,6 +40,11 @@ void add_request_workers(exposition& out, const php_settings& php, const pool_st
   out.gauge("queue_capacity", "Requests that may wait for a worker.", php.queue_capacity);
   out.gauge("admission_slots_available", "Free places in the queue.",
             php.queue_capacity - std::min(pool.queue_depth, php.queue_capacity));
+  out.counter("admission_wait_wasted_total", "Requests that waited in the queue and never ran.",
+              pool.wasted_waits);
+  for (const auto* name : {"admission_wait_budget_us", "admission_wait_budget_ceiling_us"})
+    out.gauge(name, "Microseconds that a request may wait for a worker; 0 for no limit.",
+              std::chrono::microseconds{php.queue_timeout}.count());
   out.gauge("workers_current", "Request workers that take work.", pool.workers);
   out.gauge("workers_min", "The configured number of request workers.", php.workers);
   out.gauge("workers_max", "The configured number of request workers.", php.workers);
@@ -58,14 +67,16 @@ void add_requests_run(exposition& out, const snapshot& now) {
   const auto& pool = now.crew.requests;
   const auto* help = "Requests that were cut short, by reason.";
   out.counter("request_cancelled_total", help, pool.totals.timed_out, {{"reason", "timeout"}});
-  out.counter("request_cancelled_total", help, pool.totals.cut_by_shutdown, {{"reason", "shutdown"}});
+  out.counter("request_cancelled_total", help, pool.totals.cut_by_shutdown,
+              {{"reason", "shutdown"}});
   out.counter("abandoned_work_total", "Requests that ran for a client that had left.",
               pool.totals.abandoned);
   out.counter("slow_requests_total", "Requests in the slow log.", pool.totals.slow);
   add_durations(out, "queue_wait_us", "Microseconds that a request waited for a worker.",
                 queue_wait_bounds_us, pool.totals.queue_wait);
-  add_durations(out, "worker_request_duration_us", "Microseconds that a request took on its worker.",
-                handling_bounds_us, pool.totals.handling);
+  add_durations(out, "worker_request_duration_us",
+                "Microseconds that a request took on its worker.", handling_bounds_us,
+                pool.totals.handling);
   out.gauge("pool_stalled", "1 while more threads are stuck than may be replaced.",
             now.is_stalled());
   for (const auto& [index, count] : pool.long_running)
@@ -77,9 +88,15 @@ void add_requests_run(exposition& out, const snapshot& now) {
 }
 
 void add_threads(exposition& out, const std::string& role, const pool_stats& pool) {
-  for (const auto& [which, count] : pool.times_stuck)
-    out.counter("worker_stuck_total", "Times that a thread was found stuck.", count,
-                {{"pool", role}, {"worker_id", std::to_string(which.first)}, {"kind", which.second}});
+  // Prometheus sees no increase in a series that starts at 1.
+  auto times_stuck = pool.times_stuck;
+  for (const auto& each : pool.each)
+    for (const auto* kind : {"io", "c_call", "cpu"})
+      times_stuck.try_emplace({each.index, kind});
+  for (const auto& [which, count] : times_stuck)
+    out.counter(
+        "worker_stuck_total", "Times that a thread was found stuck.", count,
+        {{"pool", role}, {"worker_id", std::to_string(which.first)}, {"kind", which.second}});
   for (const auto& each : pool.each)
     out.gauge("event_loop_lag_seconds", "How long a thread last kept its other fibers waiting.",
               each.lag_seconds, {{"pool", role}, {"worker", std::to_string(each.index)}});
@@ -94,15 +111,17 @@ void add_worker_mode(exposition& out, const pool_stats& pool) {
   std::uint64_t recycles = 0;
   for (const auto* reason : {"scheduled", "max_memory", "error"}) {
     recycles += by_reason[reason];
-    out.counter("worker_recycles_by_reason_total", "Workers replaced, by reason.", by_reason[reason],
-                {{"reason", reason}});
+    out.counter("worker_recycles_by_reason_total", "Workers replaced, by reason.",
+                by_reason[reason], {{"reason", reason}});
   }
   out.counter("worker_recycles_total", "Workers replaced.", recycles);
   for (const auto& each : pool.each) {
     const exposition::labels with{{"worker", std::to_string(each.index)}};
-    out.gauge("worker_memory_bytes", "Its PHP heap after its last request.", each.memory_bytes, with);
+    out.gauge("worker_memory_bytes", "Its PHP heap after its last request.", each.memory_bytes,
+              with);
     out.gauge("worker_uptime_seconds", "The age of its thread.", each.uptime_seconds, with);
-    out.gauge("worker_requests_count", "Requests that its thread has begun.", each.jobs_begun, with);
+    out.gauge("worker_requests_count", "Requests that its thread has begun.", each.jobs_begun,
+              with);
     out.gauge("worker_request_fibers_active", "Its requests under way.", each.jobs, with);
   }
 }
@@ -118,6 +137,13 @@ void add_opcache(exposition& out, const opcache_stats& cache) {
   out.counter("opcache_hits_total", "Scripts found in OPcache.", cache.hits);
   out.counter("opcache_misses_total", "Scripts that had to be compiled.", cache.misses);
   out.counter("opcache_restarts_total", "Times that OPcache started afresh.", cache.restarts);
+}
+
+void add_async_workers(exposition& out, const async_settings& async, const pool_stats& pool) {
+  out.gauge("async_workers_current", "Async workers that take work.", pool.workers);
+  out.gauge("async_busy_workers", "Async workers with a task under way.", pool.busy);
+  out.gauge("async_queue_depth", "Tasks waiting for a worker.", pool.queue_depth);
+  out.gauge("async_queue_capacity", "Tasks that may wait for a worker.", async.queue_capacity);
 }
 
 void add_tasks(exposition& out, const async_settings& async, const task_stats& tasks) {
@@ -150,7 +176,8 @@ void add_executors(exposition& out, const std::map<std::string, executor_stats>&
 } // namespace
 
 std::string render_metrics(const settings& config, const snapshot& now) {
-  exposition out;
+  // OxPHP's prefix, so that its dashboards and alerts work.
+  exposition out{"oxphp_"};
   out.gauge("uptime_seconds", "Seconds since the daemon started.", now.uptime.count());
   out.counter("reloads_total", "Reloads, by result.", now.reloads, {{"result", "ok"}});
   out.counter("reloads_total", "Reloads, by result.", now.failed_reloads, {{"result", "failed"}});
@@ -164,11 +191,12 @@ std::string render_metrics(const settings& config, const snapshot& now) {
   if (config.php.worker_mode)
     add_worker_mode(out, now.crew.requests);
   add_opcache(out, now.crew.opcache);
+  add_async_workers(out, config.async, now.crew.async);
   add_tasks(out, config.async, now.crew.tasks);
   add_executors(out, now.crew.executors);
   if (now.shared && config.shared.metrics)
     add_shared_metrics(out, config.shared, *now.shared);
-  return out.text();
+  return out.text() + render_process_metrics();
 }
 
 } // namespace troupe

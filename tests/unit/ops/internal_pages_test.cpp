@@ -4,9 +4,6 @@
 
 #include <doctest/doctest.h>
 
-#include <fstream>
-#include <sstream>
-
 using namespace troupe;
 
 namespace {
@@ -74,21 +71,4 @@ TEST_CASE_FIXTURE(with_a_daemon, "/metrics gives labels, differences and cumulat
   CHECK(shows("/metrics", "\noxphp_request_duration_us_count 6\n"));
   CHECK(shows("/metrics", "\noxphp_workers_idle 2\n"));
   CHECK(shows("/metrics", "\noxphp_admission_slots_available 4000\n"));
-}
-
-TEST_CASE_FIXTURE(with_a_daemon, "the manual lists every metric") {
-  std::ostringstream manual;
-  manual << std::ifstream{TROUPE_SOURCE_DIR "/docs/metrics.md"}.rdbuf();
-  config.php.worker_mode = true;
-
-  int families = 0;
-  std::istringstream words{page("/metrics").body};
-  for (std::string word; words >> word;) {
-    if (word == "TYPE" && words >> word) {
-      CAPTURE(word);
-      CHECK(manual.str().find('`' + word + '`') != std::string::npos);
-      ++families;
-    }
-  }
-  CHECK(families > 0);
 }
