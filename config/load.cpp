@@ -15,15 +15,19 @@ namespace fs = std::filesystem;
 using origins = std::map<std::string, std::string>;
 
 void read_into(const setting& row, const written& value) {
-  // One at a time first, so that the error names the item at fault.
-  for (const auto& item : value.items)
-    if (!row.type.read({.items = {item}, .directory = value.directory}))
-      throw settings_error{value.origin,
-                           "expected " + row.type.expected + ", got " + in_quotes(item)};
-  if (!row.type.read(value))
-    throw settings_error{value.origin,
-                         "expected " + row.type.expected + ", got " +
-                             (value.text.empty() ? "nothing" : in_quotes(value.text))};
+  if (row.type.read(value))
+    return;
+  // The item at fault follows the longest start of the list that is right: one may need another.
+  auto culprit = value.text;
+  for (auto start = value; !start.items.empty();) {
+    culprit = start.items.back();
+    start.items.pop_back();
+    if (row.type.read(start))
+      break;
+  }
+  throw settings_error{value.origin,
+                       "expected " + row.type.expected + ", got " +
+                           (culprit.empty() && value.items.empty() ? "nothing" : in_quotes(culprit))};
 }
 
 void require(fs::file_type type, const fs::path& path, const std::string& origin) {

@@ -9,13 +9,14 @@ php_config(--prefix php_prefix)
 find_library(libphp php PATHS ${php_prefix}/lib NO_DEFAULT_PATH NO_CACHE REQUIRED)
 find_package(LibXml2 REQUIRED)
 find_package(PostgreSQL REQUIRED)
+find_package(SQLite3 REQUIRED)
 
 troupe_layer(php_bridge)
 target_include_directories(troupe_php_bridge SYSTEM PRIVATE
   ${php_include} ${php_include}/main ${php_include}/Zend ${php_include}/TSRM ${php_include}/ext)
 # CMake puts the directory of a library that is linked by its path into the program's rpath.
 target_link_libraries(troupe_php_bridge PUBLIC troupe_actors
-  PRIVATE ${libphp} LibXml2::LibXml2 PostgreSQL::PostgreSQL)
+  PRIVATE ${libphp} LibXml2::LibXml2 PostgreSQL::PostgreSQL SQLite::SQLite3)
 target_compile_definitions(troupe_php_bridge PRIVATE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
 
 # Only PHP calls our flock(), so nothing else would pull it out of the archive.

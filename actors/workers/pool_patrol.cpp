@@ -23,6 +23,9 @@ std::chrono::nanoseconds processor_time(std::thread& thread) {
 } // namespace
 
 void pool::note_work() {
+  // A script may block for as long as it likes.
+  if (kind_ == role::script)
+    return;
   if (!patrolling_.load(std::memory_order_relaxed) && !patrolling_.exchange(true))
     supervisor_->post([this] { patrol_later(); });
 }

@@ -66,8 +66,6 @@ bool slots::wait_and_take(strand& caller) {
 }
 
 void slots::give_back() {
-  if (totals_)
-    totals_->finished.add();
   if (!line_.empty()) {
     const auto granted = std::move(line_.front().granted);
     withdraw(line_.begin());
@@ -77,6 +75,11 @@ void slots::give_back() {
   if (active_ == 0)
     for (auto* each : idle_waiters_)
       each->wake();
+}
+
+void slots::count_end() noexcept {
+  if (totals_)
+    totals_->finished.add();
 }
 
 void slots::count_rejection() noexcept {

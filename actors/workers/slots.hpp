@@ -67,6 +67,7 @@ public:
   [[nodiscard]] bool wait_and_take(strand& caller);
 
   void give_back();
+  void count_end() noexcept;
   void count_rejection() noexcept;
 
   /// Until nothing runs or is queued.

@@ -24,7 +24,14 @@ zend_class_entry* worker_class = nullptr;
 zend_class_entry* invalid_serve_context = nullptr;
 
 bool in_worker_mode() {
-  return this_worker().kind() == role::request && this_worker().common().config.php.worker_mode;
+  return context::current() && this_worker().kind() == role::request &&
+         this_worker().common().config.php.worker_mode;
+}
+
+/// False if it has thrown.
+bool require_worker() {
+  native([] { std::ignore = this_worker(); });
+  return !EG(exception);
 }
 
 void sleep_for(std::chrono::duration<double> span) {
@@ -84,12 +91,12 @@ ZEND_FUNCTION(oxphp_is_worker) {
 
 ZEND_FUNCTION(oxphp_worker_id) {
   ZEND_PARSE_PARAMETERS_NONE();
-  RETURN_LONG(this_worker().index());
+  native([&] { RETVAL_LONG(this_worker().index()); });
 }
 
 ZEND_FUNCTION(oxphp_request_id) {
   ZEND_PARSE_PARAMETERS_NONE();
-  RETURN_STR(new_string(context::current()->request_id()));
+  RETURN_STR(new_string(context::current() ? context::current()->request_id() : ""));
 }
 
 ZEND_FUNCTION(oxphp_sleep) {
@@ -115,6 +122,8 @@ ZEND_FUNCTION(oxphp_superglobals_enabled) {
 
 ZEND_FUNCTION(oxphp_server_info) {
   ZEND_PARSE_PARAMETERS_NONE();
+  if (!require_worker())
+    RETURN_THROWS();
   array_init(return_value);
   add_assoc_string(return_value, "version", TROUPE_VERSION);
   add_assoc_long(return_value, "worker_id", static_cast<zend_long>(this_worker().index()));
@@ -133,7 +142,7 @@ ZEND_FUNCTION(getallheaders) {
   native([&] {
     std::map<std::string, std::string> joined;
     std::vector<decltype(joined)::iterator> in_order;
-    if (const auto* http = context::current()->http())
+    if (const auto* http = context::current() ? context::current()->http() : nullptr)
       for (const auto& [name, text] : http->input().headers) {
         const auto [place, is_new] = joined.try_emplace(capitalised(name), text);
         if (is_new)
@@ -159,6 +168,8 @@ ZEND_METHOD(OxPHP_Server_Worker, __clone) {
 
 ZEND_METHOD(OxPHP_Server_Worker, current) {
   ZEND_PARSE_PARAMETERS_NONE();
+  if (!require_worker())
+    RETURN_THROWS();
   auto* only = zend_read_static_property(worker_class, ZEND_STRL("current"), false);
   if (Z_TYPE_P(only) == IS_NULL)
     object_init_ex(only, worker_class);

@@ -36,7 +36,7 @@ extern shared_exception_classes shared_exceptions;
 
 [[noreturn]] void raise_refusal(const shared::refusal& refused);
 
-[[nodiscard]] inline const shared_settings& shared_limits() noexcept {
+[[nodiscard]] inline const shared_settings& shared_limits() {
   return this_worker().common().config.shared;
 }
 

@@ -23,6 +23,11 @@ struct bean {
 };
 using bean_table = std::multimap<std::string, bean>;
 
+/// A reload changes them for the new workers. `opcache.preload` runs on no worker.
+const settings& current_settings() noexcept {
+  return context::current() ? this_worker().common().config : *module_settings;
+}
+
 /// A private static property of `Executors`.
 zval* kept(std::string_view property) {
   zval* found = nullptr;
@@ -50,7 +55,7 @@ void keep(const std::string& name, const zval& pool) {
 }
 
 const executor_settings* find_in_settings(const std::string& name) {
-  const auto& all = module_settings->executors;
+  const auto& all = current_settings().executors;
   const auto found = std::ranges::find(all, name, &executor_settings::name);
   return found == all.end() ? nullptr : &*found;
 }
@@ -97,7 +102,7 @@ bool is_configuration(const zend_class_entry& type) noexcept {
 }
 
 void load_listed_configurations() {
-  for (const auto& name : module_settings->php.configurations) {
+  for (const auto& name : current_settings().php.configurations) {
     const owned text{name};
     const zend_class_entry* type = nullptr;
     guarded([&] { type = zend_lookup_class(Z_STR_P(text.get())); });
@@ -152,7 +157,7 @@ owned build(const bean& source) {
     known.emplace(view(key));
   }
   ZEND_HASH_FOREACH_END();
-  for (const auto& each : module_settings->executors)
+  for (const auto& each : current_settings().executors)
     known.insert(each.name);
   for (const auto& each : beans)
     known.insert(each.first);

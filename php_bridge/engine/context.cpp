@@ -1,20 +1,23 @@
 #include "php_bridge/engine/context.hpp"
 
+#include "actors/workers/worker.hpp"
 #include "php_bridge/engine/backtrace.hpp"
+#include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/waiting.hpp"
-#include "php_bridge/engine/zend.hpp"
 
 #include <spdlog/fmt/fmt.h>
 #include <zend_fibers.h>
 
 namespace troupe::php {
 
-worker& this_worker() noexcept {
-  return context::current()->home();
+worker& this_worker() {
+  return this_strand().home();
 }
 
-strand& this_strand() noexcept {
+strand& this_strand() {
+  if (!context::current())
+    raise(zend_ce_error, "This needs a worker, and opcache.preload runs before there is one");
   return *context::current();
 }
 
@@ -31,11 +34,16 @@ family::~family() {
     action();
 }
 
+bool context::is_worker_script() noexcept {
+  return !http() && !is_task() && home().kind() != role::script;
+}
+
 const std::shared_ptr<family>& context::kin() {
   if (!kin_) {
     const auto id = request_id();
     kin_ = std::make_shared<family>();
     kin_->request_id = id;
+    kin_->is_lasting = is_worker_script();
   }
   return kin_;
 }

@@ -1,4 +1,4 @@
-/// A strand as the engine sees it: where its output goes, and what a fatal error does to it.
+/// A strand as the engine sees it: whom it answers, and what a fatal error does to it.
 /// This base class runs on the thread's own stack; `fiber_context` has a stack of its own.
 /// Thread: its PHP thread.
 #pragma once
@@ -38,6 +38,8 @@ struct family {
   ~family();
 
   std::string request_id;
+  /// A worker's script heads it, so it lasts as long as the worker.
+  bool is_lasting = false;
   /// Called at its end. They must not run PHP.
   std::vector<std::function<void()>> at_end;
 };
@@ -68,8 +70,8 @@ public:
   /// A task is cancelled with an exception, and has no time limit.
   [[nodiscard]] virtual bool is_task() const noexcept { return false; }
 
-  /// An executor's task, in which blocking I/O always yields.
-  [[nodiscard]] virtual bool is_executor_task() const noexcept { return false; }
+  /// The script that boots a worker, and outlives all of its requests.
+  [[nodiscard]] bool is_worker_script() noexcept;
 
   [[nodiscard]] const std::shared_ptr<family>& kin();
 
@@ -81,9 +83,6 @@ public:
   [[nodiscard]] bool has_work_for_its_end() const noexcept { return !when_ended_.empty(); }
   void announce_end();
 
-  /// Takes what PHP prints outside an HTTP request.
-  virtual void print(std::string_view /*output*/) {}
-
   void wake() noexcept override;
 
   void hold(holding& taken) noexcept { holdings_.push_back(taken); }
@@ -93,6 +92,9 @@ public:
 
   /// While this is above zero, waits hold the thread and let no other fiber run.
   unsigned holds_thread = 0;
+
+  /// How many executor tasks it is inside of. In one, blocking I/O always yields.
+  unsigned executor_tasks = 0;
 
   /// The strongest interruption that it has been given so far.
   interruption interrupted_by = interruption::none;

@@ -1,12 +1,17 @@
 #include "php_bridge/engine/sapi.hpp"
 
+#include "actors/workers/task_pool.hpp"
+#include "actors/workers/worker.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/server_variables.hpp"
 
+#include <php_main.h>
 #include <spdlog/spdlog.h>
 #include <syslog.h>
+
+#include <cstdio>
 
 namespace troupe::php {
 namespace {
@@ -21,11 +26,22 @@ int activate() noexcept {
   return SUCCESS;
 }
 
+/// For what is printed outside an HTTP request.
+void print(const worker& home, std::string_view output) {
+  if (home.kind() == role::async)
+    home.common().tasks.count_discarded_output(output.size());
+  if (home.kind() == role::script &&
+      (std::fwrite(output.data(), 1, output.size(), stdout) < output.size() ||
+       std::fflush(stdout) != 0))
+    // Nobody reads any more, as after `troupe run ... | head`.
+    php_handle_aborted_connection();
+}
+
 std::size_t write_output(const char* bytes, std::size_t size) noexcept {
   if (auto* http = current_request())
     native([&] { http->output().write({bytes, size}); });
   else if (auto* running = context::current())
-    running->print({bytes, size});
+    print(running->home(), {bytes, size});
   return size;
 }
 

@@ -6,10 +6,11 @@
 
 namespace troupe::php {
 
-worker& this_worker() noexcept;
+/// These two raise during `opcache.preload`, which runs on no worker.
+worker& this_worker();
 
 /// The request, task or script that PHP is running now.
-strand& this_strand() noexcept;
+strand& this_strand();
 
 enum class on_request_end : bool {
   /// A request that is out of time dies at once.

@@ -16,11 +16,10 @@ public:
   runner(worker& home, std::shared_ptr<php::work> given)
       : background_context{home}, job_{std::move(given)} {
     join(job_->kin_);
+    executor_tasks = 1;
     home.begin_side_job();
   }
   ~runner() override { home().end_side_job(); }
-
-  [[nodiscard]] bool is_executor_task() const noexcept override { return true; }
 
 private:
   void work() override {
@@ -68,7 +67,7 @@ private:
 
 work::work(const zval* owner, call what, const owned& result)
     : owner_{*owner}, what_{std::move(what)}, result_{*result.get()},
-      kin_{context::current()->kin()} {
+      kin_{static_cast<context&>(this_strand()).kin()} {
   if (!Z_ISUNDEF_P(result_.get()))
     future::of(result_.get()).source = this;
 }
@@ -124,7 +123,9 @@ void work::run_here(bool has_slot) {
   auto& running = *context::current();
   if (has_slot)
     hold_slot(running);
+  ++running.executor_tasks;
   const bool returned = contained([this] { perform(); });
+  --running.executor_tasks;
   if (has_slot)
     give_slot_back(running);
   // The caller is being ended, and the task with it.
@@ -172,6 +173,7 @@ void work::perform() {
                                Z_TYPE_P(arguments) == IS_ARRAY ? Z_ARR_P(arguments) : nullptr);
     });
   });
+  owner().limits.count_end();
   if (!returned)
     throw bailout{};
 

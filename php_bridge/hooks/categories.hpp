@@ -8,6 +8,7 @@ void hook_sockets();
 void hook_stream_select();
 void hook_curl();
 void hook_pdo();
+void hook_sqlite();
 void hook_mysqli();
 void hook_redis();
 

@@ -1,7 +1,6 @@
 #include "php_bridge/hooks/clients.hpp"
 
 #include "php_bridge/engine/boundary.hpp"
-#include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/hooks/turn.hpp"
@@ -67,12 +66,6 @@ target target_of(zend_execute_data* call) {
   if (const auto* kind = scope ? kind_of(scope) : nullptr; kind && kind->connection_sought)
     return {kind, kind->connection_sought(call)};
   return target_in(*ZEND_CALL_ARG(call, 1));
-}
-
-/// A worker's script outlives every request, so it must keep no turn.
-bool is_worker_script(context& running) noexcept {
-  return !running.http() && running.home().kind() != role::script &&
-         !dynamic_cast<fiber_context*>(&running);
 }
 
 void free_what_was_put_off() {
@@ -141,7 +134,8 @@ void call_in_turn(const target& used, zif_handler handler, INTERNAL_FUNCTION_PAR
     turn.reserve();
   free_what_was_put_off();
 
-  const bool follows_transactions = used.object && !is_worker_script(*context::current());
+  // A worker's script outlives every request, so it must keep no turn.
+  const bool follows_transactions = used.object && !context::current()->is_worker_script();
   guarded([&] {
     // Whoever began this transaction has ended.
     if (follows_transactions && turn.is_new() && used.kind->is_in_transaction(used.object))
@@ -208,6 +202,12 @@ void guard_functions(std::string_view extension) {
   guard_each(CG(function_table), [&](const zend_internal_function& function) {
     return function.module && function.module->name == extension;
   });
+}
+
+bool is_in_guarded_call() noexcept {
+  const auto* frame = context::current() ? EG(current_execute_data) : nullptr;
+  return frame && frame->func && frame->func->type == ZEND_INTERNAL_FUNCTION &&
+         frame->func->internal_function.handler == guarded_call;
 }
 
 void forget_unfreed_objects() noexcept {

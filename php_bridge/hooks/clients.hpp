@@ -33,6 +33,9 @@ void guard_methods(const client& kind);
 /// Guards an extension's functions, where their first argument is of a guarded class.
 void guard_functions(std::string_view extension);
 
+/// Whether one of those methods or functions is running, and not PHP code that it called back.
+[[nodiscard]] bool is_in_guarded_call() noexcept;
+
 /// The engine request is ending, and frees whatever was put off.
 void forget_unfreed_objects() noexcept;
 

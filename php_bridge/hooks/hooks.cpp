@@ -1,6 +1,7 @@
 #include "php_bridge/hooks/hooks.hpp"
 
 #include "actors/descriptors.hpp"
+#include "actors/workers/worker.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/hooks/categories.hpp"
 
@@ -26,15 +27,19 @@ void install_hooks(const settings& config) {
   hook_stream_select();
   hook_curl();
   hook_pdo();
+  hook_sqlite();
   hook_mysqli();
   hook_redis();
 }
 
 bool is_hooked(hook category) noexcept {
   auto* running = context::current();
-  return running &&
-         (running->is_executor_task() ||
-          (turned_on[static_cast<std::size_t>(category)] && dynamic_cast<fiber_context*>(running)));
+  if (!running)
+    return false;
+  // A script or a classic request has only its own executor tasks to give way to.
+  return running->executor_tasks > 0 ||
+         (turned_on[static_cast<std::size_t>(category)] &&
+          (dynamic_cast<fiber_context*>(running) || running->home().has_side_jobs()));
 }
 
 int suspending_poll(std::span<pollfd> wanted, instant deadline) noexcept {

@@ -1,10 +1,13 @@
 // PDO and its statements, with any driver, as clients that take turns.
 
+#include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/hooks/categories.hpp"
 #include "php_bridge/hooks/clients.hpp"
 #include "php_bridge/hooks/turn.hpp"
 
+extern "C" {
 #include <pdo/php_pdo_driver.h>
+}
 
 #include <string>
 
@@ -73,6 +76,36 @@ pdo_dbh_t* handle_of_statement(zend_object* object) {
   return php_pdo_stmt_fetch_object(object)->dbh;
 }
 
+void fetch_in_turn(const zval& statement, auto fetch) {
+  const auto* connection = connection_of(handle_of_statement(Z_OBJ(statement)));
+  if (!context::current() || !is_anothers_turn(connection))
+    return fetch();
+  native([&] {
+    const connection_turn turn{connection, php_pdo_get_exception()};
+    guarded(fetch);
+  });
+}
+
+decltype(zend_class_entry::get_iterator) php_get_iterator = nullptr;
+
+// `foreach` fetches a statement's rows without calling any of its methods.
+zend_object_iterator* get_iterator(zend_class_entry* type, zval* statement, int by_reference) {
+  zend_object_iterator* rows = nullptr;
+  fetch_in_turn(*statement, [&] { rows = php_get_iterator(type, statement, by_reference); });
+  if (!rows)
+    return nullptr;
+  static const auto* const php_steps = rows->funcs;
+  static const auto steps = [] {
+    auto ours = *php_steps;
+    ours.move_forward = [](zend_object_iterator* self) {
+      fetch_in_turn(self->data, [self] { php_steps->move_forward(self); });
+    };
+    return ours;
+  }();
+  rows->funcs = &steps;
+  return rows;
+}
+
 } // namespace
 
 void hook_pdo() {
@@ -83,6 +116,9 @@ void hook_pdo() {
   };
   guard_methods(connections);
   guard_methods(pdo_client<handle_of_statement>("pdostatement"));
+  auto* statements = static_cast<zend_class_entry*>(
+      zend_hash_str_find_ptr(CG(class_table), ZEND_STRL("pdostatement")));
+  php_get_iterator = std::exchange(statements->get_iterator, get_iterator);
 }
 
 } // namespace troupe::php

@@ -51,7 +51,7 @@ connection_turn::~connection_turn() {
 }
 
 void connection_turn::reserve() {
-  if (auto* kin = user_.kin().get(); connections.reserve(connection_, kin))
+  if (auto* kin = user_.kin().get(); !kin->is_lasting && connections.reserve(connection_, kin))
     kin->at_end.emplace_back([kin] { connections.release(kin); });
 }
 

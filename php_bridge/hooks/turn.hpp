@@ -20,7 +20,8 @@ public:
   connection_turn& operator=(const connection_turn&) = delete;
   ~connection_turn();
 
-  /// Until the request and its executor tasks have ended, only they get turns.
+  /// Until the request and its executor tasks have ended, only they get turns. A worker's
+  /// script never ends, so it and its tasks reserve nothing.
   void reserve();
 
   /// While `kept`, as for a transaction, the turn outlasts the call. It ends with the context.

@@ -5,23 +5,10 @@
 
 #include <php_main.h>
 
-#include <cstdio>
 #include <vector>
 
 namespace troupe::php {
 namespace {
-
-class script_context final : public context {
-public:
-  using context::context;
-
-  void print(std::string_view output) override {
-    if (std::fwrite(output.data(), 1, output.size(), stdout) < output.size() ||
-        std::fflush(stdout) != 0)
-      // Nobody reads any more, as after `troupe run ... | head`.
-      php_handle_aborted_connection();
-  }
-};
 
 void define_stream(std::string_view name, const char* url, const char* mode) {
   zend_constant constant{};
@@ -48,7 +35,7 @@ void run_script(worker& self) {
   SG(request_info).argv = arguments.data();
   SG(request_info).path_translated = arguments.front();
 
-  script_context main{self};
+  context main{self};
   const context::entered now{main};
   {
     const engine_request engine;

@@ -23,10 +23,6 @@ public:
       task_->give_back();
   }
 
-  void print(std::string_view output) override {
-    home().common().tasks.count_discarded_output(output.size());
-  }
-
 private:
   void work() override {
     if (!task_->begin(*this))

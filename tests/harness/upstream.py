@@ -1,5 +1,6 @@
 """An HTTP server for scripts to call, whose answers a test can hold back."""
 
+import ssl
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,9 +18,14 @@ class Upstream(ThreadingHTTPServer):
 
     request_queue_size = 512
 
-    def __init__(self):
+    def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(certificate.cert, certificate.key)
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
+            self.url = f"https://localhost:{self.server_port}"
         self.arrived = []
         self.release = threading.Event()
         self.barriers = {}
@@ -54,8 +60,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def running_upstream():
-    with Upstream() as server:
+def running_upstream(certificate=None):
+    with Upstream(certificate) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield server

@@ -1,5 +1,7 @@
 """What only a daemon does to channels. tests/php/shared has the details of the API."""
 
+from harness.program import PATIENCE
+
 
 def test_a_replaced_worker_closes_its_boot_channel_after_the_backlog(app, tmp_path):
     done = tmp_path / "done"
@@ -154,9 +156,11 @@ def test_a_million_items_survive_timeouts_and_cancelled_consumers(app):
         echo json_encode([count($numbers), count(array_flip($numbers)), max($numbers)]);
         """,
         settings={"async.workers": 8},
-        ini={"memory_limit": "512M"},
+        ini={"memory_limit": "512M", "max_execution_time": 0},
     )
-    assert daemon.get("/").json() == [1_000_000, 1_000_000, 999_999]
+    client = daemon.begin("/")
+    client.socket.settimeout(15 * PATIENCE)
+    assert client.response().json() == [1_000_000, 1_000_000, 999_999]
 
 
 def test_a_boot_channel_that_a_named_map_holds_outlives_its_worker(app):

@@ -1,6 +1,10 @@
 """Executors, as requests use them. tests/php/concurrent has the details of the API."""
 
+import getpass
+import subprocess
+
 import pytest
+from harness.program import PATIENCE, TROUPE, environment, write_settings
 
 BOOT = r"use Troupe\Concurrent\{CompletableFuture, Executors};"
 
@@ -87,3 +91,77 @@ def test_a_task_from_a_destructor_still_runs(app, mode):
     )
     daemon.get_all(["/", "/"])
     daemon.reached("ran")
+
+
+def test_a_caller_that_runs_a_task_itself_gives_way_in_it(app, mode):
+    daemon = app(
+        """
+        $pool = Executors::newFixedExecutor(1, 1, Troupe\\Concurrent\\RejectPolicy::CALLER_RUNS);
+        $pool->execute('usleep', 1);
+        $pool->execute('usleep', 1);
+        echo $pool->submit(function () {
+            $other = Executors::common()->submit(fn () => 'gave way');
+            usleep(1000);
+            return $other->isDone() ? $other->get() : 'blocked';
+        })->get();
+        """,
+        boot=BOOT,
+    )
+    assert daemon.get().text == "gave way"
+
+
+@pytest.mark.parametrize("kind", ["fixed", "coroutine", "deferred", "thread"])
+def test_each_kind_of_named_executor_counts_its_tasks(app, mode, kind):
+    daemon = app(
+        "Executors::named('mail')->submit(fn () => 1)->get(); Executors::named('mail')->execute(fn () => gate('task'));",
+        boot=BOOT,
+        settings={
+            "async.workers": 1,
+            "executors.mail": {"type": kind, **({"concurrency": 2} if kind == "fixed" else {})},
+        },
+    )
+    daemon.get()
+    daemon.reached("task")
+    counts = lambda: [daemon.metrics()[f'oxphp_executor_{name}{{pool="mail"}}'] for name in ["active", "finished_total"]]
+    assert counts() == [1, 1]
+    daemon.open("task")
+    daemon.wait_until(lambda: counts() == [0, 2], "the task to be counted")
+
+
+def test_a_long_call_in_a_script_is_not_reported_as_stuck(tmp_path):
+    script = tmp_path / "script.php"
+    script.write_text(f"<?php {BOOT} Executors::common()->execute('print_r', 'done'); usleep(200000);")
+    ran = subprocess.run(
+        [TROUPE, "run", "--config", write_settings(tmp_path / "troupe.yaml", {"php.stuck_timeout": "10ms"}), script],
+        env=environment({}),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert (ran.stdout, ran.stderr) == ("done", "")
+
+
+def test_preloading_takes_async_methods_but_has_no_worker_to_run_them(serve, tmp_path):
+    preload = tmp_path / "preload.php"
+    preload.write_text(
+        rf"""<?php {BOOT}
+        class Early {{ #[Troupe\Concurrent\Async] static function greet(): void {{ error_log('greeted'); }} }}
+        $calls = [
+            Early::greet(...), (new CompletableFuture())->get(...), Executors::common()->awaitTermination(...),
+            fn () => oxphp_sleep(1), fn () => oxphp_async(fn () => 1), fn () => new OxPHP\Shared\Channel(1),
+            fn () => new OxPHP\Shared\Counter(), 'oxphp_worker_id', 'oxphp_server_info', 'OxPHP\Server\Worker::current',
+        ];
+        foreach ($calls as $call) {{
+            try {{ $call(); }} catch (Error $error) {{ error_log($error->getMessage()); }}
+        }}
+        error_log(json_encode([oxphp_is_worker(), oxphp_request_id(), getallheaders(), oxphp_is_streaming()]));
+        """
+    )
+    daemon = serve(
+        {"page.php": "<?php Early::greet(); error_log('returned');"},
+        ini={"opcache.preload": str(preload), "opcache.preload_user": getpass.getuser()},
+    )
+    assert daemon.log().count("opcache.preload runs before there is one") == 10
+    assert '[false,"",[],false]' in daemon.log()
+    daemon.get("/page.php")
+    daemon.wait_for_log("(?s)returned.*greeted")

@@ -235,3 +235,32 @@ def test_a_statement_that_is_dropped_during_anothers_query_is_closed_later(app, 
         boot=database.functions,
     )
     assert daemon.get().text == "51"
+
+
+def test_a_task_of_the_boot_script_does_not_keep_a_connection_from_requests(app, database):
+    daemon = app(
+        "echo say($GLOBALS['db'], 2);",
+        boot=database.shared + f"{TASKS}->submit(fn () => say($db, 1))->get();",
+        ini={"default_socket_timeout": 2},
+    )
+    assert daemon.get().text == "2"
+
+
+def test_a_request_waits_for_the_sqlite_lock_of_another_on_its_thread(app, tmp_path):
+    daemon = app(
+        f"""
+        $db = new PDO('sqlite:{tmp_path}/db');
+        mark("before $_GET[n]");
+        $db->exec("BEGIN IMMEDIATE; CREATE TABLE IF NOT EXISTS t (n); INSERT INTO t VALUES ($_GET[n])");
+        gate('commit');
+        echo $db->query('SELECT group_concat(n) FROM t')->fetchColumn();
+        $db->commit();
+        """,
+        settings=HOOKS,
+    )
+    first = daemon.begin("/?n=1")
+    daemon.reached("commit")
+    second = daemon.begin("/?n=2")
+    daemon.reached("before 2")
+    daemon.open("commit")
+    assert [first.response().text, second.response().text] == ["1", "1,2"]

@@ -43,11 +43,11 @@ def upstream():
 
 @pytest.fixture
 def hooked(app, upstream):
-    def start(code, boot="", hooks="curl", ini=None, **options):
+    def start(code, boot="", hooks="curl", ini=None, url=upstream.url, **options):
         return app(
             "$path = $_GET['path'] ?? '';\n" + code,
             boot=HELPERS + boot,
-            env={"UPSTREAM": upstream.url, "RUNTIME_HOOKS": hooks},
+            env={"UPSTREAM": url, "RUNTIME_HOOKS": hooks},
             ini={"include_path": "/usr/share/php", "error_reporting": "E_ALL & ~E_DEPRECATED", **(ini or {})},
             **options,
         )
@@ -65,6 +65,21 @@ def test_a_hundred_requests_wait_at_once(hooked, client):
     assert daemon.get("/?path=/warm").text == "warm"
     answers = daemon.get_all(f"/?path=/together/100/{n}" for n in range(100))
     assert [answer.text for answer in answers] == [str(n) for n in range(100)]
+
+
+@pytest.mark.parametrize("client", ["curl_exec", "guzzle async"])
+def test_a_hundred_requests_wait_at_once_over_https(hooked, certificate, client):
+    with running_upstream(certificate) as secure:
+        daemon = hooked(f"echo {CLIENTS[client]};", GUZZLE, ini={"curl.cainfo": str(certificate.cert)}, url=secure.url)
+        assert daemon.get("/?path=/warm").text == "warm"
+        answers = daemon.get_all(f"/?path=/together/100/{n}" for n in range(100))
+    assert [answer.text for answer in answers] == [str(n) for n in range(100)]
+
+
+def test_a_certificate_that_is_not_trusted_is_refused(hooked, certificate):
+    with running_upstream(certificate) as secure:
+        daemon = hooked("echo json_encode([curl_exec($handle = handle('/')), curl_errno($handle)]);", url=secure.url)
+        assert (daemon.get().json(), secure.arrived) == ([False, 60], [])
 
 
 def test_executor_tasks_overlap_without_the_setting(hooked, mode):

@@ -1,11 +1,13 @@
 """Sleeps and socket streams give way to other requests. The test itself plays the peer."""
 
+import re
 import select
 import socket
 import ssl
+import subprocess
 
 import pytest
-from harness.program import PATIENCE
+from harness.program import PATIENCE, TROUPE, environment, write_settings
 
 HOOKS = {"php.hooks": "all"}
 
@@ -33,7 +35,16 @@ def test_the_setting_is_reported(app):
     assert daemon.get().json() == ["sleep", "streams"]
     assert daemon.internal("/config").json()["runtime_hooks"] == ["sleep", "streams"]
     assert app(code, env={"RUNTIME_HOOKS": "1"}).get().json() == ["sleep", "streams", "net", "curl"]
+    assert app(code, settings={"php.hooks": ["net", "streams"]}).get().json() == ["net", "streams"]
     assert app(code).get().json() == []
+
+
+@pytest.mark.parametrize("value, named", [(["net", "streams", "slep", "curl"], "slep"), ("sleep,files", "sleep,files"), ("net", "net"), (["net", "curl"], "net")])
+def test_a_wrong_setting_is_named(tmp_path, value, named):
+    config = write_settings(tmp_path / "troupe.yaml", {"php.hooks": value})
+    ran = subprocess.run([TROUPE, "check", "--config", config], env=environment({}), capture_output=True, text=True)
+    assert ran.returncode == 1
+    assert re.search(rf'troupe.yaml:\d+: php.hooks: expected .*net \(with streams\).*got "{named}', ran.stderr)
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,22 @@ def test_new_settings_apply_or_are_named(site):
     assert site.daemon.metrics()["oxphp_workers_current"] == 3
 
 
+def test_named_executors_follow_a_reload(site):
+    names = r"""<?php
+    use Troupe\Concurrent\Executors;
+    spl_autoload_register(fn () => eval('use Troupe\Concurrent\{Bean, Configuration, Executors};
+        #[Configuration] class Pools { #[Bean(name: "sms")] function sms() { return Executors::newFixedExecutor(7); } }'));
+    $handle = fn () => print Executors::named('mail')->concurrency() . Executors::named('sms')->concurrency();
+    oxphp_is_worker() ? oxphp_worker($handle) : $handle();
+    """
+    site.release(1, names)
+    site.set("php", configurations=["Pools"])
+    for concurrency in [3, 5]:
+        site.set("executors", mail={"concurrency": concurrency})
+        site.daemon.reload()
+        assert site.daemon.get("/").text == f"{concurrency}7"
+
+
 def test_a_bad_file_changes_nothing(site):
     site.release(1)
     site.set("php", workers="many")
