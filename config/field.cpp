@@ -222,6 +222,11 @@ field as::directives(named_texts& member) {
           .takes_map = true};
 }
 
+field as::unreported(field inner) {
+  inner.report = {};
+  return inner;
+}
+
 field as::reported_as_text(field inner) {
   inner.report = [show = inner.show] { return show().text; };
   return inner;

@@ -91,5 +91,8 @@ field directives(named_texts& member);
 /// The same field, but `/config` gives it as a string.
 field reported_as_text(field inner);
 
+/// The same field, but `/config` leaves it out.
+field unreported(field inner);
+
 } // namespace as
 } // namespace troupe

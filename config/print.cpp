@@ -1,5 +1,6 @@
 #include "config/print.hpp"
 
+#include "config/secrets.hpp"
 #include "config/table.hpp"
 
 #include <yaml-cpp/emitter.h>
@@ -21,7 +22,10 @@ void emit_entries(YAML::Emitter& yaml, const named_texts& entries) {
     if (list)
       yaml << YAML::Flow << YAML::BeginSeq;
     for (; entry != entries.end() && entry->first == name; ++entry)
-      yaml << entry->second;
+      if (may_be_secret(name, entry->second))
+        yaml << YAML::LocalTag("hidden") << "";
+      else
+        yaml << entry->second;
     if (list)
       yaml << YAML::EndSeq;
   }

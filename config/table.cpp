@@ -92,7 +92,7 @@ std::vector<setting> settings_table(settings& config) {
      "The encodings that responses may get, the most preferred first, or `off`."},
     {"http.tls_cert", "TLS_CERT", as::optional_path(http.tls_cert), "",
      "A PEM file with the certificate, then its chain. With it, the site speaks only HTTPS."},
-    {"http.tls_key", "TLS_KEY", as::optional_path(http.tls_key), "",
+    {"http.tls_key", "TLS_KEY", as::unreported(as::optional_path(http.tls_key)), "",
      "A PEM file with the certificate's private key."},
     {"http.tls_min_version", "TLS_MIN_VERSION", as::choice(http.tls_min_version, {"1.2", "1.3"}),
      "1.2", "The oldest version of TLS that a client may use."},
@@ -160,6 +160,8 @@ std::vector<setting> settings_table(settings& config) {
     {"php.max_stuck_workers", "MAX_STUCK_WORKERS",
      as::count(php.max_stuck_workers, 0, most_threads), "8",
      "Stuck threads that are replaced, in each pool. With one more, the daemon is unhealthy."},
+    {"php.watch", "PHP_WATCH", as::paths(php.watch), "",
+     "For development: files and directories in which a change reloads the daemon."},
     {"php.winter_aliases", "WINTER_ALIASES", as::flag(php.winter_aliases), "true",
      "Gives the `Troupe\\Concurrent` classes Winter's names too. Turn it off if the application "
      "ships Winter."},
@@ -229,6 +231,8 @@ std::vector<setting> settings_table(settings& config) {
     {"log.level", "LOG_LEVEL",
      as::choice(config.log.level, {"trace", "debug", "info", "warn", "error"}), "info",
      "The least severe messages that are logged."},
+    {"log.format", "LOG_FORMAT", as::choice(config.log.format, {"text", "json"}), "text",
+     "`json` writes each record as one object, with fields such as `request_id`."},
   };
   // clang-format on
 }

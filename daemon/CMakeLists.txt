@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ENCODERS REQUIRED IMPORTED_TARGET zlib libbrotlienc libzstd)
+pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
 # The files at the top are the program, which needs PHP. The folders are a library that does not.
@@ -12,7 +13,7 @@ troupe_layer(daemon EXCEPT ${program_sources})
 target_link_libraries(troupe_daemon
   PUBLIC troupe_actors
   PRIVATE Boost::url nlohmann_json::nlohmann_json ${PROMETHEUS_CORE} OpenSSL::SSL
-          PkgConfig::ENCODERS)
+          PkgConfig::ENCODERS PkgConfig::SYSTEMD)
 
 if(PHP_CONFIG)
   add_executable(troupe ${program_sources})

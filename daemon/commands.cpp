@@ -5,6 +5,7 @@
 #include "config/print.hpp"
 #include "daemon/ops/logs.hpp"
 #include "daemon/ops/process.hpp"
+#include "daemon/ops/systemd.hpp"
 #include "daemon/service.hpp"
 #include "daemon/source_tree.hpp"
 #include "php_bridge/attributes/source_check.hpp"
@@ -30,7 +31,7 @@ settings warn_of(loaded_settings loaded) {
 settings load_and_start_logs(const fs::path& file, bool needs_site) {
   auto loaded =
       load_settings({.file = file, .variables = process_environment(), .needs_site = needs_site});
-  start_logs(loaded.config.log.level);
+  start_logs(loaded.config.log);
   return warn_of(std::move(loaded));
 }
 
@@ -48,10 +49,12 @@ void require_readable(const std::string& script) {
 
 int serve(const fs::path& file) {
   catch_signals_for_boot();
+  const service_manager manager;
+  auto sockets = take_inherited_sockets();
   // PHP's `putenv()` changes the process's own, and must not reach the settings at a reload.
   const auto variables = process_environment();
-  service daemon{load_and_start_logs(file, /*needs_site=*/true)};
-  daemon.boot();
+  service daemon{load_and_start_logs(file, /*needs_site=*/true), manager};
+  daemon.boot(std::move(sockets));
   catch_stop_signals();
   daemon.open();
   while (wait_for_signal() == order::reload)

@@ -98,7 +98,7 @@ int main(int argc, char** argv) {
     troupe::raise_open_file_limit();
     return troupe::dispatch({argv, static_cast<std::size_t>(argc)});
   } catch (const std::exception& error) {
-    std::cerr << "troupe: " << troupe::printable(error.what()) << '\n';
+    troupe::report_failure(error.what());
     return troupe::failure;
   }
 }

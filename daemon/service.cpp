@@ -30,19 +30,21 @@ settings pinned(settings config) {
 
 } // namespace
 
-service::service(settings config)
-    : first_{pinned(std::move(config))}, engine_{php::embed(first_, php::purpose::serve)},
-      crew_{first_, *engine_}, site_{first_, crew_}, public_{first_.http, site_} {
-  if (!first_.internal.listen.empty())
-    internal_.emplace(first_, [this] { return observe(); });
-}
+service::service(settings config, const service_manager& manager)
+    : manager_{manager}, first_{pinned(std::move(config))}, engine_{php::embed(
+                                                                first_, php::purpose::serve)},
+      crew_{first_, *engine_}, site_{first_, crew_}, public_{first_.http, site_} {}
 
 // The listeners come first, so that a busy port is found before any application code runs.
-void service::boot() {
+void service::boot(inherited_sockets sockets) {
+  if (sockets.internal || !first_.internal.listen.empty())
+    internal_.emplace(first_, [this] { return observe(); });
   require(public_.load_certificate(first_.http));
-  require(public_.bind(), "http.listen: ");
+  require(public_.bind(std::move(sockets.http)), "http.listen: ");
   if (internal_)
-    require(internal_->http().bind(), "internal.listen: ");
+    require(internal_->http().bind(std::move(sockets.internal)), "internal.listen: ");
+  if (!first_.php.watch.empty())
+    files_.emplace(first_.php.watch, request_reload);
   require(crew_.start());
 }
 
@@ -57,17 +59,23 @@ void service::open() {
     internal_->http().start();
     spdlog::info("internal server on http://{}", internal_->http().address());
   }
+  manager_.report_ready("Serving");
+  if (manager_.watchdog_timeout() > 0s)
+    watchdog_.emplace(manager_, [this] { return find_fault(); });
 }
 
 void service::reload(const std::function<settings()>& load) {
+  manager_.report_reloading();
   spdlog::info("reloading");
   try {
     take_on(load());
     ++reloads_;
     spdlog::info("reloaded");
+    manager_.report_ready("Serving");
   } catch (const std::exception& failure) {
     ++failed_reloads_;
     spdlog::error("reload failed, and the old workers serve on: {}", failure.what());
+    manager_.report_ready(fmt::format("Serving as before. The reload failed: {}", failure.what()));
   }
 }
 
@@ -87,6 +95,8 @@ void service::take_on(settings wanted) {
 void service::drain(std::string_view cause) {
   const auto deadline = clock::now() + current_.load()->php.drain_timeout;
   draining_ = true;
+  manager_.report_stopping();
+  files_.reset();
   public_.drain();
   spdlog::info("draining on {}", cause);
   const bool threads_ended = crew_.stop();
@@ -100,6 +110,17 @@ void service::drain(std::string_view cause) {
   spdlog::info("stopped");
   if (!threads_ended)
     std::quick_exit(0);
+}
+
+std::optional<std::string> service::find_fault() {
+  // A drain has a deadline of its own, which the watchdog must not cut short.
+  if (draining_)
+    return std::nullopt;
+  if (!public_.has_turned())
+    return "an I/O thread does not answer";
+  if (const auto now = observe(); !now.is_healthy())
+    return now.is_stalled() ? "too many threads are stuck" : "no worker is running";
+  return std::nullopt;
 }
 
 snapshot service::observe() const {

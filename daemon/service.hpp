@@ -7,7 +7,10 @@
 #include "actors/workers/engine.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/http/site.hpp"
+#include "daemon/ops/file_watch.hpp"
 #include "daemon/ops/internal_server.hpp"
+#include "daemon/ops/systemd.hpp"
+#include "daemon/ops/watchdog.hpp"
 
 #include <atomic>
 #include <functional>
@@ -18,13 +21,14 @@ namespace troupe {
 
 class service {
 public:
-  explicit service(settings config);
+  service(settings config, const service_manager& manager);
 
   /// Throws `std::runtime_error`, with one line for the operator.
-  void boot();
+  void boot(inherited_sockets sockets);
   void open();
 
-  /// If `load` throws or the new code does not boot, the old workers serve on, and the log says why.
+  /// If `load` throws or the new code does not boot, the old workers serve on, and the log says
+  /// why.
   void reload(const std::function<settings()>& load);
 
   void drain(std::string_view cause);
@@ -32,7 +36,9 @@ public:
 private:
   void take_on(settings wanted);
   [[nodiscard]] snapshot observe() const;
+  [[nodiscard]] std::optional<std::string> find_fault();
 
+  const service_manager& manager_;
   /// As at the start. The parts that keep a reference read only what a reload cannot change.
   const settings first_;
   std::atomic<std::shared_ptr<const settings>> current_{std::make_shared<settings>(first_)};
@@ -47,6 +53,8 @@ private:
   site site_;
   http_server public_;
   std::optional<internal_server> internal_;
+  std::optional<file_watch> files_;
+  std::optional<watchdog> watchdog_;
 };
 
 } // namespace troupe

@@ -38,22 +38,26 @@ def certificate(tmp_path_factory):
 
 @pytest.fixture
 def serve(request, tmp_path_factory):
-    """Starts a daemon, with the arguments of `Daemon`. It must exit with status 0 after the test."""
-    started = []
+    """Starts a daemon, with the arguments of `Daemon`. It must exit with status 0 after the test.
 
-    def start(files=None, *, ini=None, **options):
+    With `started=False`, the test starts it.
+    """
+    daemons = []
+
+    def start(files=None, *, ini=None, started=True, **options):
         chosen = request.getfixturevalue("engine") if "engine" in request.fixturenames else "opcache"
         home = tmp_path_factory.mktemp("troupe")
         daemon = Daemon(home, files, ini={**ENGINES[chosen], **(ini or {})}, **options)
-        started.append(daemon)
-        daemon.start()
+        daemons.append(daemon)
+        if started:
+            daemon.start()
         return daemon
 
     yield start
-    statuses = [daemon.stop() for daemon in started]
-    for daemon in started:
+    statuses = [daemon.stop() for daemon in daemons]
+    for daemon in daemons:
         print(daemon.log())
-    assert statuses == [0] * len(started), "the daemon did not exit cleanly"
+    assert statuses == [0] * len(daemons), "the daemon did not exit cleanly"
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 #include "actors/workers/task.hpp"
 
+#include "actors/log_fields.hpp"
 #include "actors/workers/task_pool.hpp"
 #include "actors/workers/worker.hpp"
 
@@ -13,6 +14,14 @@ constexpr auto time_to_unwind = 1s;
 
 } // namespace
 
+void log_unhandled(std::string_view what, const task_failure& failure,
+                   std::string_view request_id) {
+  const auto fields = log_fields::at(request_id, failure.file, failure.line);
+  spdlog::error("{}{}: [{}] {} in {} on line {}",
+                request_id.empty() ? "" : fmt::format("request {}: ", request_id), what,
+                failure.class_name, failure.message, failure.file, failure.line);
+}
+
 task::task(task_pool& tasks, std::unique_ptr<task_call> call, reply<task_outcome> done,
            std::weak_ptr<worker> boot_owner)
     : tasks_{tasks}, call_{std::move(call)}, done_{std::move(done)}, boot_owner_{
@@ -20,7 +29,7 @@ task::task(task_pool& tasks, std::unique_ptr<task_call> call, reply<task_outcome
 
 task::~task() {
   if (failure_ && !observed_)
-    log_failure("a task failed, and nobody awaited it");
+    log_unhandled("a task failed, and nobody awaited it", *failure_, request_id_);
 }
 
 void task::cancel() {
@@ -89,7 +98,7 @@ void task::settle(task_outcome outcome) {
   failure_ = outcome.failure;
   // A boot task's promise lasts as long as its worker, which is too long to keep this quiet.
   if (const auto owner = failure_ ? boot_owner_.lock() : nullptr) {
-    log_failure("a boot task failed");
+    log_unhandled("a boot task failed", *failure_, request_id_);
     failure_.reset();
     tasks_.count_boot_failure();
     owner->boot_task_died([self = shared_from_this()] { return self->observed_.load(); });
@@ -106,11 +115,6 @@ void task::refuse(refusal reason) noexcept {
     settle({.what = task_outcome::kind::failed,
             .failure = std::make_shared<task_failure>(
                 task_failure{"Error", "No async worker could start; the log says why"})});
-}
-
-void task::log_failure(const char* what) const {
-  spdlog::error("{}: [{}] {} in {} on line {}", what,
-                failure_->class_name, failure_->message, failure_->file, failure_->line);
 }
 
 } // namespace troupe

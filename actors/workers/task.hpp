@@ -11,6 +11,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 namespace troupe {
 
@@ -29,6 +30,9 @@ public:
   /// Whether it holds so little that it may as well stay until its promise is collected. The
   /// thread that made it then frees it, which is far cheaper.
   bool is_light = false;
+
+  /// Of the request that made it, if one did. The task takes it over.
+  std::string request_id;
 };
 
 /// What a task threw, or how else it died.
@@ -40,6 +44,9 @@ struct task_failure {
   std::int64_t line = 0;
   std::string trace{};
 };
+
+/// For a failure that the application will never see. `request_id` may be empty.
+void log_unhandled(std::string_view what, const task_failure& failure, std::string_view request_id);
 
 struct task_outcome {
   enum class kind : std::uint8_t { cancelled, returned, failed };
@@ -70,6 +77,7 @@ public:
   [[nodiscard]] bool begin(strand& runner);
 
   [[nodiscard]] const task_call& call() const noexcept { return *call_; }
+  [[nodiscard]] const std::string& request_id() const noexcept { return request_id_; }
 
   /// After `begin`: undoes it, and queues the task for another worker.
   void give_back();
@@ -82,10 +90,9 @@ public:
   void refuse(refusal reason) noexcept override;
 
 private:
-  void log_failure(const char* what) const;
-
   task_pool& tasks_;
   std::unique_ptr<task_call> call_;
+  std::string request_id_ = call_ ? std::move(call_->request_id) : "";
   reply<task_outcome> done_;
   std::weak_ptr<worker> boot_owner_;
   std::shared_ptr<const task_failure> failure_;

@@ -1,6 +1,8 @@
 #include "daemon/http/access_log.hpp"
 
+#include "actors/log_fields.hpp"
 #include "daemon/http/header_text.hpp"
+#include "daemon/ops/logs.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -27,12 +29,27 @@ void log_access(const http_request& request, const request_outcome& outcome) {
     made->set_level(spdlog::level::info);
     return made;
   }();
+  const std::int64_t micros = outcome.took / std::chrono::microseconds{1};
+  const auto referer = header_value(request, "Referer");
+  const auto agent = header_value(request, "User-Agent");
+  if (log_is_json()) {
+    const log_fields fields{{{"client", request.remote_address},
+                             {"method", request.method},
+                             {"uri", request.uri},
+                             {"status", outcome.status},
+                             {"bytes", static_cast<std::int64_t>(outcome.body_bytes)},
+                             {"duration_us", micros},
+                             {"request_id", request.id},
+                             {"host", request.host},
+                             {"referer", referer},
+                             {"agent", agent}}};
+    return log->info("access");
+  }
   log->info(R"(access client={} method="{}" uri="{}" status={} bytes={} duration_us={} id={} )"
             R"(host="{}" referer="{}" agent="{}")",
             request.remote_address, escaped(request.method), escaped(request.uri), outcome.status,
-            outcome.body_bytes, outcome.took / std::chrono::microseconds{1}, request.id,
-            escaped(request.host), escaped(header_value(request, "Referer")),
-            escaped(header_value(request, "User-Agent")));
+            outcome.body_bytes, micros, request.id, escaped(request.host), escaped(referer),
+            escaped(agent));
 }
 
 } // namespace troupe

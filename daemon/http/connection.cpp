@@ -112,6 +112,7 @@ void connection::close() {
     home_.handler().abandon(exchange_);
 
   exchange_.reset();
+  client_.newcomer.reset();
   if (!unfinished)
     wire_.end_tls();
   compressing_.reset();

@@ -113,6 +113,7 @@ void connection::begin_request() {
 void connection::hand_over() {
   await_answer(reader_.keep_alive());
   home_.handler().handle(exchange_);
+  client_.newcomer.reset();
 }
 
 void connection::reject(int status) {

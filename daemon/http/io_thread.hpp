@@ -39,6 +39,8 @@ struct accepted_client {
   std::uint16_t remote_port = 0;
   /// Null for plain HTTP.
   tls_context tls{};
+  /// Held until its first request has reached the handler, or it has gone.
+  std::shared_ptr<void> newcomer{};
 };
 
 class io_thread {

@@ -3,6 +3,7 @@
 #include "daemon/http/authority.hpp"
 
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/post.hpp>
 
 #include <cerrno>
@@ -31,6 +32,22 @@ std::string spell(const ip::address& address) {
   if (address.is_v6() && address.to_v6().is_v4_mapped())
     return ip::make_address_v4(ip::v4_mapped, address.to_v6()).to_string();
   return address.to_string();
+}
+
+/// As a setting would give it. An abstract socket's name starts with `@`.
+std::string address_of(int socket) {
+  if (const auto bound = local_endpoint(socket); bound.data()->sa_family != AF_UNIX) {
+    const auto name = bound.address().to_string();
+    return (bound.address().is_v6() ? '[' + name + ']' : name) + ':' + std::to_string(bound.port());
+  }
+  boost::asio::local::stream_protocol::endpoint bound;
+  auto size = static_cast<socklen_t>(bound.capacity());
+  getsockname(socket, bound.data(), &size);
+  bound.resize(size);
+  auto path = bound.path();
+  if (path.starts_with('\0'))
+    path.front() = '@';
+  return std::string{unix_prefix} + path;
 }
 
 accepted_client describe(descriptor client, const ip::tcp::endpoint& remote) {
@@ -71,20 +88,13 @@ std::optional<std::string> listener::bind(const std::string& address) {
   const auto endpoint = found.begin()->endpoint();
 
   // Asio's acceptor cannot set close-on-exec at once, and a script may start a process at any time.
-  // Accepted sockets inherit TCP_NODELAY.
   descriptor opened{
       socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
   if (!opened || !enable(opened.get(), SOL_SOCKET, SO_REUSEADDR) ||
-      !enable(opened.get(), IPPROTO_TCP, TCP_NODELAY) ||
       ::bind(opened.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) != 0 ||
       listen(opened.get(), SOMAXCONN) != 0)
     return std::generic_category().message(errno);
-
-  const auto bound = local_endpoint(opened.get());
-  const auto name = bound.address().to_string();
-  address_ =
-      (bound.address().is_v6() ? '[' + name + ']' : name) + ':' + std::to_string(bound.port());
-  socket_.assign(opened.release());
+  adopt(std::move(opened));
   return std::nullopt;
 }
 
@@ -94,9 +104,16 @@ std::optional<std::string> listener::bind_unix(const std::string& path) {
     return why;
   if (listen(opened.get(), SOMAXCONN) != 0)
     return std::generic_category().message(errno);
-  address_ = std::string{unix_prefix} + path;
-  socket_.assign(opened.release());
+  adopt(std::move(opened));
   return std::nullopt;
+}
+
+void listener::adopt(descriptor listening) {
+  // Accepted sockets inherit it. A Unix socket has no such option, and needs none.
+  enable(listening.get(), IPPROTO_TCP, TCP_NODELAY);
+  address_ = address_of(listening.get());
+  socket_.assign(listening.release());
+  socket_.native_non_blocking(true);
 }
 
 void listener::accept() {

@@ -1,6 +1,6 @@
 /// The listening socket. It accepts clients while there is room for them; the others wait in the
 /// kernel's backlog.
-/// Thread: `bind` before the loop runs, `release` on any thread, the rest on the loop's.
+/// Thread: `bind` or `adopt` before the loop runs, `release` on any thread, the rest on the loop's.
 #pragma once
 
 #include "daemon/http/io_thread.hpp"
@@ -20,6 +20,8 @@ public:
 
   /// Returns why not, without naming the address.
   [[nodiscard]] std::optional<std::string> bind(const std::string& address);
+  /// In place of `bind`: takes a TCP or Unix socket that is listening already.
+  void adopt(descriptor listening);
   [[nodiscard]] const std::string& address() const noexcept { return address_; }
 
   /// Accepts the clients that are waiting, and from then on those that come.

@@ -5,11 +5,25 @@
 
 #include <boost/asio/post.hpp>
 
+#include <atomic>
 #include <deque>
 #include <future>
 #include <utility>
 
 namespace troupe {
+namespace {
+
+/// A client tries again when a connection that it has used closes, but not when a new one does.
+constexpr std::chrono::milliseconds time_for_first_request{500};
+
+void run_on(io_thread& thread, std::function<void()> work) {
+  std::packaged_task<void()> task{std::move(work)};
+  const auto done = task.get_future();
+  boost::asio::post(thread.executor(), [task = std::move(task)]() mutable { task(); });
+  done.wait();
+}
+
+} // namespace
 
 struct http_server::parts {
   enum class state : std::uint8_t { not_running, serving, draining };
@@ -18,6 +32,7 @@ struct http_server::parts {
       : config{std::move(wanted)}, threads{make_threads(handler)},
         door{threads.front(), [this](accepted_client client) {
                client.tls = tls;
+               client.newcomer = newcomers;
                threads[next_thread++ % threads.size()].adopt(std::move(client));
              }} {}
 
@@ -29,6 +44,9 @@ struct http_server::parts {
   }
 
   http_settings config;
+  /// Each new client has a copy. The promise breaks, which ends the wait for it, with the last.
+  std::shared_ptr<std::promise<void>> newcomers = std::make_shared<std::promise<void>>();
+  std::atomic<std::size_t> yet_to_turn = 0;
   /// The first one also accepts, and deals the clients out in turn.
   std::deque<io_thread> threads;
   std::size_t next_thread = 0;
@@ -54,7 +72,11 @@ std::optional<std::string> http_server::load_certificate(const http_settings& co
   return std::nullopt;
 }
 
-std::optional<std::string> http_server::bind() {
+std::optional<std::string> http_server::bind(descriptor inherited) {
+  if (inherited) {
+    parts_->door.adopt(std::move(inherited));
+    return std::nullopt;
+  }
   if (const auto why = parts_->door.bind(parts_->config.listen))
     return "cannot listen on " + parts_->config.listen + ": " + *why;
   return std::nullopt;
@@ -77,13 +99,14 @@ void http_server::drain() {
   parts_->now = parts::state::draining;
 
   // The listener closes first, so that no thread is given a client after it has drained.
-  std::packaged_task<void()> close_door{[this] { parts_->door.close(); }};
-  const auto closed = close_door.get_future();
-  boost::asio::post(parts_->threads.front().executor(),
-                    [task = std::move(close_door)]() mutable { task(); });
-  closed.wait();
+  run_on(parts_->threads.front(), [this] { parts_->door.close(); });
+  const auto all_heard = std::exchange(parts_->newcomers, {})->get_future();
+  all_heard.wait_for(time_for_first_request);
   for (auto& thread : parts_->threads)
     thread.drain();
+  // The handler may refuse what it gets once this has returned.
+  for (auto& thread : parts_->threads)
+    run_on(thread, [] {});
 }
 
 void http_server::finish(std::chrono::milliseconds grace) {
@@ -94,6 +117,15 @@ void http_server::finish(std::chrono::milliseconds grace) {
     thread.finish(io_clock::now() + grace);
   for (auto& thread : parts_->threads)
     thread.join();
+}
+
+bool http_server::has_turned() {
+  if (parts_->yet_to_turn > 0)
+    return false;
+  parts_->yet_to_turn += parts_->threads.size();
+  for (auto& thread : parts_->threads)
+    boost::asio::post(thread.executor(), [this] { --parts_->yet_to_turn; });
+  return true;
 }
 
 http_stats http_server::stats() const {

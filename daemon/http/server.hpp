@@ -1,11 +1,12 @@
 /// An HTTP/1.1 server: one listening socket, and the I/O threads that serve its connections.
 /// Its life is `bind`, `start`, `drain`, `finish`, in that order; it may be destroyed at any step.
-/// Thread: `address` and `stats` on any thread; the rest on the one that made it.
+/// Thread: `address`, `stats` and `has_turned` on any; the rest on the one that made it.
 /// Lifetime: the handler outlives it. An exchange may too: its answer is then dropped.
 /// The process must ignore SIGPIPE.
 #pragma once
 
 #include "config/settings.hpp"
+#include "daemon/http/descriptor.hpp"
 #include "daemon/http/handler.hpp"
 #include "daemon/http/stats.hpp"
 
@@ -29,8 +30,9 @@ public:
   [[nodiscard]] std::optional<std::string> load_certificate(const http_settings& config);
 
   /// Listens on `config.listen`: `HOST:PORT`, `[IPV6]:PORT` or `unix:PATH`. Returns why not.
-  /// Clients wait in the kernel's backlog until `start`.
-  [[nodiscard]] std::optional<std::string> bind();
+  /// A socket that is `inherited` takes that address's place, and is only ever closed, so that the
+  /// next daemon can have it. Clients wait in the kernel's backlog until `start`.
+  [[nodiscard]] std::optional<std::string> bind(descriptor inherited = {});
 
   /// The bound address as `HOST:PORT`, with the real port where 0 was asked for.
   [[nodiscard]] const std::string& address() const;
@@ -39,7 +41,8 @@ public:
   void start();
 
   /// Closes the listener and the idle connections, and returns. Requests under way go on, and
-  /// their connections close after the answer.
+  /// their connections close after the answer. Clients that have only just connected first get a
+  /// moment for their request to reach the handler.
   void drain();
 
   /// Waits up to `grace` for the last connections to end, cuts off the rest, and joins the threads.
@@ -47,6 +50,9 @@ public:
 
   /// Never waits for an I/O thread.
   [[nodiscard]] http_stats stats() const;
+
+  /// Whether every I/O thread has turned its loop since this was last true. Never waits.
+  [[nodiscard]] bool has_turned();
 
 private:
   struct parts;

@@ -26,18 +26,20 @@ internal_page json_page(int status, const json& body) {
 }
 
 internal_page health(const snapshot& now) {
-  return json_page(status_for(now.is_healthy()), {{"status", now.is_healthy() ? "ok" : "degraded"},
-                                             {"uptime_secs", now.uptime.count()},
-                                             {"total_requests", now.http.requests},
-                                             {"active_connections", now.http.active_connections},
-                                             {"executor_healthy", now.is_healthy()},
-{"pool_stalled", now.is_stalled()},
-                                             {"plugins", json::object()}});
+  return json_page(status_for(now.is_healthy()),
+                   {{"status", now.is_healthy() ? "ok" : "degraded"},
+                    {"uptime_secs", now.uptime.count()},
+                    {"total_requests", now.http.requests},
+                    {"active_connections", now.http.active_connections},
+                    {"executor_healthy", now.is_healthy()},
+                    {"pool_stalled", now.is_stalled()},
+                    {"plugins", json::object()}});
 }
 
 internal_page resolved_settings(settings config) {
   json body{{"async_in_flight_cap", config.async.in_flight_cap()}, {"executor_type", "sapi"}};
   body["entry_only"] = config.http.document_root.empty();
+  body["tls_enabled"] = !config.http.tls_cert.empty();
   for (const auto& row : settings_table(config))
     if (row.type.report)
       body[lower_case(row.variable)] =

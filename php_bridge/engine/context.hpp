@@ -78,6 +78,9 @@ public:
   /// Of the request that it is, or descends from. Otherwise empty.
   [[nodiscard]] std::string_view request_id() noexcept;
 
+  /// The same, but for the log an async task also has that of its dispatcher.
+  [[nodiscard]] virtual std::string_view logged_request_id() noexcept { return request_id(); }
+
   /// `action` is called once this context's own code has ended. It must not run PHP.
   void when_ended(std::function<void()> action) { when_ended_.push_back(std::move(action)); }
   [[nodiscard]] bool has_work_for_its_end() const noexcept { return !when_ended_.empty(); }

@@ -1,5 +1,6 @@
 #include "php_bridge/engine/sapi.hpp"
 
+#include "actors/log_fields.hpp"
 #include "actors/workers/task_pool.hpp"
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/boundary.hpp"
@@ -74,14 +75,29 @@ zend_result request_time(double* seconds) noexcept {
   return SUCCESS;
 }
 
+/// The engine keeps an error as its last just before it logs it. Any other message comes from the
+/// call to `error_log()` that is running.
+std::pair<std::string_view, std::int64_t> origin_of(std::string_view message) {
+  if (const auto* file = PG(last_error_file);
+      file &&
+      message.ends_with(fmt::format(" in {} on line {}", ZSTR_VAL(file), PG(last_error_lineno))))
+    return {ZSTR_VAL(file), PG(last_error_lineno)};
+  if (const auto* file = zend_get_executed_filename_ex())
+    return {ZSTR_VAL(file), zend_get_executed_lineno()};
+  return {};
+}
+
 void log_message(const char* message, int severity) noexcept {
   // `error_log()` gives a notice, or no severity at all.
   const auto level = severity < 0              ? spdlog::level::info
                      : severity <= LOG_ERR     ? spdlog::level::err
                      : severity == LOG_WARNING ? spdlog::level::warn
                                                : spdlog::level::info;
-  if (auto* running = context::current(); running && !running->request_id().empty())
-    spdlog::log(level, "request {}: {}", running->request_id(), message);
+  const auto id = context::current() ? context::current()->logged_request_id() : "";
+  const auto [file, line] = origin_of(message);
+  const auto fields = log_fields::at(id, file, line);
+  if (!id.empty())
+    spdlog::log(level, "request {}: {}", id, message);
   else
     spdlog::log(level, "{}", message);
 }

@@ -6,8 +6,6 @@
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/transfer/failures.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <array>
 
@@ -16,8 +14,8 @@ namespace troupe::php {
 concurrent_class_table concurrent_classes;
 
 future::~future() {
-  if (!unread_failure_.empty())
-    spdlog::error("{}", unread_failure_);
+  if (log_unread_failure_)
+    log_unread_failure_();
 }
 
 owned future::make() {
@@ -59,7 +57,7 @@ void future::drop_value() noexcept {
 }
 
 owned future::outcome() noexcept {
-  unread_failure_.clear();
+  log_unread_failure_ = nullptr;
   return owned{Z_ISUNDEF_P(outcome_.get()) ? EG(uninitialized_zval) : *outcome_.get()};
 }
 
@@ -105,7 +103,7 @@ void future::tell(const owned& follower) {
   });
   // It is no business of whoever settled the future, and must not keep the others from their turn.
   if (const auto thrown = catch_exception(); !Z_ISUNDEF_P(thrown.get()))
-    spdlog::error("{}", describe_unhandled("a whenComplete() callback failed", thrown));
+    prepare_log("a whenComplete() callback failed", thrown)();
 }
 
 void future::gather(const owned& self, std::vector<owned> inputs) {
@@ -146,12 +144,11 @@ owned catch_exception() {
   return thrown;
 }
 
-std::string describe_unhandled(std::string_view what, const owned& thrown) {
-  const auto failure = describe_exception(*Z_OBJ_P(thrown.get()));
-  const auto id = context::current()->request_id();
-  return fmt::format("{}{}: [{}] {} in {} on line {}",
-                     id.empty() ? "" : fmt::format("request {}: ", id), what, failure.class_name,
-                     failure.message, failure.file, failure.line);
+std::function<void()> prepare_log(const char* what, const owned& thrown) {
+  return [what, failure = describe_exception(*Z_OBJ_P(thrown.get())),
+          id = std::string{context::current()->logged_request_id()}] {
+    log_unhandled(what, failure, id);
+  };
 }
 
 } // namespace troupe::php

@@ -6,6 +6,7 @@
 #include "php_bridge/engine/boundary.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -60,8 +61,8 @@ public:
   /// Its value will be null, whatever it is completed with.
   void drop_value() noexcept;
 
-  /// `line` is logged if the future ends with its failure unread.
-  void log_unless_read(std::string line) { unread_failure_ = std::move(line); }
+  /// `log` is called if the future ends with its failure unread.
+  void log_unless_read(std::function<void()> log) { log_unread_failure_ = std::move(log); }
 
   /// Raises unless it ends as ready or timed out.
   wait_end wait(instant deadline);
@@ -85,7 +86,7 @@ private:
   phase now_ = phase::pending;
   bool drops_value_ = false;
   owned outcome_;
-  std::string unread_failure_;
+  std::function<void()> log_unread_failure_;
   std::vector<strand*> waiters_;
   std::vector<owned> followers_;
   /// Of a future from `gather`: those that it still waits for, the next one last.
@@ -95,7 +96,7 @@ private:
 /// Takes the pending exception, unless it is one that must go on unwinding.
 [[nodiscard]] owned catch_exception();
 
-/// For the log: class, message, file and line, after the request's id.
-[[nodiscard]] std::string describe_unhandled(std::string_view what, const owned& thrown);
+/// Returns what logs its class, message, file and line with the request's id, and runs no PHP.
+[[nodiscard]] std::function<void()> prepare_log(const char* what, const owned& thrown);
 
 } // namespace troupe::php

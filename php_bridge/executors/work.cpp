@@ -7,8 +7,6 @@
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/transfer/failures.hpp"
 
-#include <spdlog/spdlog.h>
-
 namespace troupe::php {
 
 class work::runner final : public background_context {
@@ -188,10 +186,10 @@ void work::perform() {
 
 void work::fail(owned thrown) {
   if (Z_ISUNDEF_P(result_.get()))
-    spdlog::error("{}", describe_unhandled("an executor's task failed", thrown));
+    prepare_log("an executor's task failed", thrown)();
   else if (is_wanted())
     future::of(result_.get())
-        .log_unless_read(describe_unhandled("a task failed, and nobody read its future", thrown));
+        .log_unless_read(prepare_log("a task failed, and nobody read its future", thrown));
   settle(future::phase::failed, std::move(thrown));
 }
 

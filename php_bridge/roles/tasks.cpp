@@ -23,6 +23,8 @@ public:
       task_->give_back();
   }
 
+  std::string_view logged_request_id() noexcept override { return task_->request_id(); }
+
 private:
   void work() override {
     if (!task_->begin(*this))

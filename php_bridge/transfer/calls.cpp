@@ -1,6 +1,7 @@
 #include "php_bridge/transfer/calls.hpp"
 
 #include "php_bridge/api/module.hpp"
+#include "php_bridge/engine/context.hpp"
 #include "php_bridge/transfer/adoption.hpp"
 #include "php_bridge/transfer/units.hpp"
 #include "php_bridge/transfer/values.hpp"
@@ -79,6 +80,7 @@ owned unpack_arguments(const std::vector<argument>& arguments) {
 std::unique_ptr<task_call> pack_call(const zval& closure, std::span<const zval> arguments,
                                      const HashTable* named) {
   auto call = std::make_unique<packed_call>();
+  call->request_id = context::current()->logged_request_id();
   call->closure = pack_or_raise(closure);
   call->arguments.reserve(arguments.size());
   for (const auto& given : arguments)

@@ -38,7 +38,7 @@ class Daemon:
 
         defaults = {"http.document_root": "public", "php.workers": 1, "php.ini": ini or {}}
         self.config = config or write_settings(home / "troupe.yaml", defaults | (settings or {}))
-        self._env = {
+        self.env = {
             "LISTEN_ADDR": "127.0.0.1:0",
             "INTERNAL_ADDR": "127.0.0.1:0",
             "TMPDIR": self.temp,
@@ -49,16 +49,22 @@ class Daemon:
 
     # The process
 
-    def start(self):
+    def start(self, wrapper=(), **streams):
+        self.launch(wrapper, **streams)
+        self.find_addresses()
+
+    def launch(self, wrapper=(), **streams):
+        """`wrapper` is a command that ends by becoming the one after it. `streams` are Popen's."""
+        self._terminated = False
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [TROUPE, "serve", "--config", self.config],
+                [*wrapper, TROUPE, "serve", "--config", self.config],
                 cwd=self.home,
-                env=environment(self._env),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                env=environment(self.env),
+                **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **streams},
             )
+
+    def find_addresses(self):
         self.address = self._logged_address("listening on")
         self.internal_address = self._logged_address("internal server on")
 

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness.program import PATIENCE, TROUPE, environment, wait_until
+from harness.program import PATIENCE, TROUPE, environment, wait_until, write_settings
 
 ANY_PORTS = {"LISTEN_ADDR": "127.0.0.1:0", "INTERNAL_ADDR": "127.0.0.1:0"}
 
@@ -94,6 +94,41 @@ def test_check_prints_a_file_that_means_the_same(troupe, tmp_path):
 
     (tmp_path / "b.yaml").write_text(first.stdout)
     assert troupe("check", "--config=b.yaml").stdout == first.stdout
+
+
+SECRETS = {
+    "mysqli.default_pw": "73190428",
+    "session.save_path": "tcp://cache:6379?auth=hunter2",
+    "sendmail_path": "/usr/bin/mailer -p hunter2",
+    "pdo.dsn.shop": "pgsql:host=db;password=hunter2",
+    "tracer.API_Key": "hunter2",
+    "tracer.endpoint": "shop:hunter2@collector",
+    "tracer.hook": "https://collector/hunter2",
+}
+
+
+def test_check_prints_no_secret(troupe, tmp_path):
+    plain = {"memory_limit": "256M", "error_log": "/var/log/php.log", "mysqli.default_user": "shop"}
+    write_settings(tmp_path / "a.yaml", {"php.ini": SECRETS | plain})
+    result = troupe("check", "--config", "a.yaml", DOCUMENT_ROOT=".")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert not re.search("hunter2|73190428", result.stdout)
+    for name, shown in (dict.fromkeys(SECRETS, '!hidden ""') | plain).items():
+        assert f"    {name}: {shown}\n" in result.stdout
+
+    (tmp_path / "b.yaml").write_text(result.stdout)
+    assert 'php.ini.mysqli.default_pw: unknown tag "!hidden"' in only_error(troupe("check", "-c", "b.yaml"))
+
+
+def test_config_shows_no_secret(serve, certificate):
+    daemon = serve(
+        ini={name: SECRETS[name] for name in ("mysqli.default_pw", "session.save_path", "sendmail_path")},
+        env={"TLS_CERT": certificate.cert, "TLS_KEY": certificate.key, "DATABASE_PASSWORD": "hunter2"},
+    )
+    page = daemon.internal("/config")
+    assert page.json()["tls_enabled"] is True
+    assert "tls_key" not in page.json()
+    assert not re.search("hunter2|73190428|PRIVATE KEY", page.text + daemon.log())
 
 
 def test_no_file_is_read_unless_it_is_named(troupe, tmp_path):
