@@ -8,6 +8,11 @@
 #   make format   reformat the sources
 #   make docs     regenerate the reference in docs/settings.md
 #   make bench    compare with nginx + PHP-FPM and other peers; BENCH="--help" says more
+#   make install  install under PREFIX (/usr/local), staged in DESTDIR if that is given
+#   make deb      pack a Debian package, into build/
+#   make test-install
+#                 try both of those from a fresh clone, in a new Debian 12; slow, and needs root.
+#                 The clone is compiled from nothing, unless BUILD is given
 #   make clean    remove the build, but not PHP
 #
 #   PHP_CONFIG=FILE   use this thread-safe embed build of PHP 8.4, instead of building one
@@ -17,14 +22,15 @@
 #   JOBS=N            compilers at once; by default, one for each CPU
 
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Debian's pytest is installed for Debian's Python, which need not be the first on the PATH.
 PYTHON ?= /usr/bin/python3
 
-export PHP_CONFIG PHP_SOURCE
+export PHP_CONFIG PHP_SOURCE DESTDIR
 export TROUPE = $(abspath $(BUILD))/troupe
 
-.PHONY: all configure run test tsan lint format docs bench clean
+.PHONY: all configure run test tsan lint format docs bench built install deb test-install clean
 .NOTPARALLEL:
 
 all: configure
@@ -61,6 +67,22 @@ docs: all
 bench: all
 	@scripts/install-packages.sh bench
 	$(PYTHON) tests/bench/run.py $(BENCH)
+
+# Keeps a build as it was configured. Under sudo, configuring would build a second PHP, for root.
+built: $(if $(wildcard $(BUILD)/build.ninja),,configure)
+	@cmake --build $(BUILD) --parallel $(JOBS) --target troupe
+
+install: built
+	@scripts/install-packages.sh install
+	@scripts/install.sh $(BUILD) "$(PREFIX)"
+
+deb: built
+	@scripts/install-packages.sh install deb
+	@systemd/debian/build.sh $(BUILD)
+
+test-install:
+	@scripts/install-packages.sh root
+	@tests/install/run.sh $(if $(filter file,$(origin BUILD)),,$(BUILD))
 
 clean:
 	rm -rf $(BUILD)

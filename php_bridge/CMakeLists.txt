@@ -19,6 +19,12 @@ target_link_libraries(troupe_php_bridge PUBLIC troupe_actors
   PRIVATE ${libphp} LibXml2::LibXml2 PostgreSQL::PostgreSQL SQLite::SQLite3)
 target_compile_definitions(troupe_php_bridge PRIVATE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
 
+# An installed PHP keeps its extensions at the same place, as seen from libphp.
+php_config(--extension-dir php_extensions)
+cmake_path(RELATIVE_PATH php_extensions BASE_DIRECTORY ${php_prefix}/lib)
+set_source_files_properties(engine/directives.cpp PROPERTIES
+  COMPILE_DEFINITIONS TROUPE_EXTENSIONS_FROM_LIBPHP="${php_extensions}")
+
 # Only PHP calls our flock(), so nothing else would pull it out of the archive.
 target_link_options(troupe_php_bridge INTERFACE LINKER:--undefined=flock)
 

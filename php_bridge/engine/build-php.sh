@@ -83,10 +83,7 @@ build() {
   # Kept from the source: PHP's request tests, its test runner, and the licences to ship.
   mkdir -p "$prefix/share/licenses"
   cp -r tests/basic "$prefix/share/basic-tests"
-  cp LICENSE README.REDIST.BINS "$prefix/share/licenses/"
-  for extension in apcu redis; do
-    [[ ! -d ext/$extension ]] || cp "ext/$extension/LICENSE" "$prefix/share/licenses/LICENSE.$extension"
-  done
+  find . \( -name 'LICENSE*' -o -name README.REDIST.BINS \) -exec cp --parents -t "$prefix/share/licenses" {} +
   cd "$prefix" && rm -rf "$work" && touch "$prefix/built"
 }
 

@@ -1,15 +1,25 @@
 #include "php_bridge/engine/directives.hpp"
 
-#include <build-defs.h>
+#include <dlfcn.h>
+#include <php_main.h>
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <stdexcept>
 
 namespace troupe::php {
 namespace {
 
 using directive_list = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+/// PHP's own default is where it was built, so this follows the libphp that was loaded.
+std::string extension_directory() {
+  Dl_info library{};
+  dladdr(php_version(), &library);
+  const auto directory = std::filesystem::path{library.dli_fname}.parent_path();
+  return std::filesystem::weakly_canonical(directory / TROUPE_EXTENSIONS_FROM_LIBPHP);
+}
 
 void set_defaults(HashTable* table, directive_list defaults) {
   for (const auto& [name, text] : defaults) {
@@ -20,6 +30,7 @@ void set_defaults(HashTable* table, directive_list defaults) {
 }
 
 void common_defaults(HashTable* table) {
+  set_defaults(table, {{"extension_dir", extension_directory()}});
   // Past the hard limit the engine ends the process, which here means every request. So one
   // large step over `memory_limit` must not reach it.
   set_defaults(table, {{"html_errors", "0"}, {"memory_hard_limit_percent", "1600"}});
@@ -70,7 +81,7 @@ std::string quoted(std::string_view text) {
 
 void give_directives(sapi_module_struct& sapi, const settings& config, purpose use) {
   static std::string text;
-  text = "zend_extension=" + quoted(PHP_EXTENSION_DIR "/opcache.so") + "\n";
+  text = "zend_extension=" + quoted(std::string_view{extension_directory() + "/opcache.so"}) + "\n";
   for (const auto& [name, given] : config.php.ini)
     text += name + "=" + (is_expression(given) ? given : quoted(std::string_view{given})) + "\n";
   // A body is complete before PHP sees it, and any other value arms the engine's own timer.
