@@ -37,6 +37,7 @@ def test_health_counts_the_site_alone(app):
     assert health == {
         "status": "ok",
         "executor_healthy": True,
+        "pool_stalled": False,
         "total_requests": 1,
         "active_connections": 1,
         "plugins": {},
