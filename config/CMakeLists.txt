@@ -1,4 +1,4 @@
 find_package(yaml-cpp REQUIRED)
 
 troupe_layer(config)
-target_link_libraries(troupe_config PRIVATE yaml-cpp)
+target_link_libraries(troupe_config PRIVATE yaml-cpp Boost::url)

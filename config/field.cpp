@@ -26,8 +26,8 @@ bool store(Member& member, std::optional<std::uint64_t> value, std::uint64_t lea
 
 /// A member that is text, or a path. When it is empty, `/config` says null.
 template <class Member>
-field textual(Member& member, std::string expected, std::function<bool(const written&)> read) {
-  return {.expected = std::move(expected),
+field textual(Member& member, const std::string& expected, auto read) {
+  return {.expected = expected,
           .read = std::move(read),
           .show = [&member] { return written{.text = member}; },
           .report =

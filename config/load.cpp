@@ -1,10 +1,13 @@
 #include "config/load.hpp"
 
 #include "config/settings_file.hpp"
+#include "config/stores.hpp"
 #include "config/table.hpp"
 #include "config/text.hpp"
 
 #include <unistd.h>
+
+#include <algorithm>
 
 namespace troupe {
 namespace {
@@ -17,6 +20,8 @@ using origins = std::map<std::string, std::string>;
 void read_into(const setting& row, const written& value) {
   if (row.type.read(value))
     return;
+  if (row.type.may_hold_secret)
+    throw settings_error{value.origin, "expected " + row.type.expected};
   // The item at fault follows the longest start of the list that is right: one may need another.
   auto culprit = value.text;
   for (auto start = value; !start.items.empty();) {
@@ -25,9 +30,9 @@ void read_into(const setting& row, const written& value) {
     if (row.type.read(start))
       break;
   }
-  throw settings_error{value.origin,
-                       "expected " + row.type.expected + ", got " +
-                           (culprit.empty() && value.items.empty() ? "nothing" : in_quotes(culprit))};
+  throw settings_error{
+      value.origin, "expected " + row.type.expected + ", got " +
+                        (culprit.empty() && value.items.empty() ? "nothing" : in_quotes(culprit))};
 }
 
 void require(fs::file_type type, const fs::path& path, const std::string& origin) {
@@ -100,6 +105,26 @@ executor_settings load_executor(const std::string& name, const std::string& orig
   return pool;
 }
 
+store_settings load_store(const std::string& key, const std::string& origin,
+                          const std::map<std::string, written>& in_file,
+                          const std::vector<store_settings>& earlier) {
+  store_settings store;
+  for (const auto& row : store_table(store, key))
+    if (const auto given = in_file.find(row.key); given != in_file.end())
+      read_into(row, given->second);
+    else
+      read_into(row, {.text = row.default_text, .origin = origin + row.key.substr(key.size())});
+  complete_store(store, origin);
+  for (const auto* file : {&store.tls_ca, &store.tls_cert, &store.tls_key})
+    if (!file->empty())
+      require(fs::file_type::regular, *file, origin);
+  for (const auto& other : earlier)
+    if (const auto taken = std::ranges::find_first_of(store.match, other.match);
+        taken != store.match.end())
+      throw settings_error{origin, "an earlier store has the pattern " + in_quotes(*taken)};
+  return store;
+}
+
 } // namespace
 
 loaded_settings load_settings(const settings_sources& sources) {
@@ -126,6 +151,11 @@ loaded_settings load_settings(const settings_sources& sources) {
   if (const auto pools = in_file.find("executors"); pools != in_file.end())
     for (const auto& [name, origin] : pools->second.entries)
       result.config.executors.push_back(load_executor(name, origin, in_file));
+
+  auto& stores = result.config.shared.stores;
+  if (const auto listed = in_file.find(std::string{stores_key}); listed != in_file.end())
+    for (const auto& [key, origin] : listed->second.entries)
+      stores.push_back(load_store(key, origin, in_file, stores));
 
   if (sources.needs_site)
     check_site(result.config, from);

@@ -1,6 +1,7 @@
 #include "config/print.hpp"
 
 #include "config/secrets.hpp"
+#include "config/stores.hpp"
 #include "config/table.hpp"
 
 #include <yaml-cpp/emitter.h>
@@ -32,6 +33,30 @@ void emit_entries(YAML::Emitter& yaml, const named_texts& entries) {
   yaml << YAML::EndMap;
 }
 
+void emit_value(YAML::Emitter& yaml, const field& type) {
+  if (type.takes_map)
+    emit_entries(yaml, type.show().entries);
+  else if (type.takes_list)
+    yaml << YAML::Flow << type.show().items;
+  else
+    yaml << type.show().text;
+}
+
+void emit_stores(YAML::Emitter& yaml, std::vector<store_settings>& stores) {
+  yaml << "stores" << (stores.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+  for (auto& store : stores) {
+    yaml << YAML::BeginMap;
+    for (const auto& row : store_table(store, "store")) {
+      yaml << row.name();
+      if (row.name() == "password" && !store.password.empty() && store.password_file.empty())
+        yaml << YAML::LocalTag("hidden");
+      emit_value(yaml, row.type);
+    }
+    yaml << YAML::EndMap;
+  }
+  yaml << YAML::EndSeq;
+}
+
 void emit_executors(YAML::Emitter& yaml, std::vector<executor_settings>& pools) {
   yaml << "executors" << (pools.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
   for (auto& pool : pools) {
@@ -58,18 +83,15 @@ std::string settings_as_yaml(settings config) {
   std::string section;
   for (const auto& row : settings_table(config)) {
     if (row.section() != section) {
+      if (section == "shared")
+        emit_stores(yaml, config.shared.stores);
       if (!section.empty())
         yaml << YAML::EndMap;
       section = row.section();
       yaml << section << YAML::BeginMap;
     }
     yaml << row.name();
-    if (row.type.takes_map)
-      emit_entries(yaml, row.type.show().entries);
-    else if (row.type.takes_list)
-      yaml << YAML::Flow << row.type.show().items;
-    else
-      yaml << row.type.show().text;
+    emit_value(yaml, row.type);
   }
   yaml << YAML::EndMap;
   emit_executors(yaml, config.executors);
@@ -84,6 +106,10 @@ std::string settings_reference() {
   executor_settings any;
   any.name = "NAME";
   auto rows = settings_table(unused);
+  store_settings store;
+  const auto store_rows = store_table(store, store_key("N"));
+  rows.insert(std::ranges::find(rows.rbegin(), rows.rend(), "shared", &setting::section).base(),
+              store_rows.begin(), store_rows.end());
   std::ranges::move(executor_table(any), std::back_inserter(rows));
   for (const auto& row : rows) {
     if (row.section() != section) {

@@ -1,9 +1,11 @@
 #include "config/reload.hpp"
 
+#include "config/stores.hpp"
 #include "config/table.hpp"
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace troupe {
 
@@ -40,6 +42,8 @@ std::vector<std::string> keep_fixed_settings(settings& wanted, settings running)
       kept.push_back(row.key);
     }
   }
+  if (std::exchange(wanted.shared.stores, running.shared.stores) != running.shared.stores)
+    kept.emplace_back(stores_key);
   return kept;
 }
 

@@ -1,6 +1,7 @@
 #include "config/settings_file.hpp"
 
 #include "config/settings_error.hpp"
+#include "config/stores.hpp"
 #include "config/text.hpp"
 #include "config/yaml_document.hpp"
 
@@ -32,7 +33,8 @@ std::string nearest(const std::string& key, const std::vector<setting>& table) {
       least = distance;
     }
   };
-  consider("executors", edit_distance(typed, "executors"));
+  for (const auto& nested : {std::string{"executors"}, std::string{stores_key}})
+    consider(nested, edit_distance(typed, nested));
   for (const auto& row : table) {
     consider(row.section(), edit_distance(typed, row.section()));
     consider(row.key, edit_distance(typed, row.key));
@@ -83,6 +85,10 @@ private:
         read_executors(entry.second, claim(key, entry.first));
         continue;
       }
+      if (key == stores_key) {
+        read_stores(entry.second, claim(key, entry.first));
+        continue;
+      }
       const auto row = std::ranges::find(table_, key, &setting::key);
       if (row == table_.end() && std::ranges::count(table_, key, &setting::section) == 0)
         throw settings_error{place, "unknown key " + in_quotes(key) + "; did you mean " +
@@ -113,7 +119,37 @@ private:
     }
   }
 
+  // Its errors do not repeat what they found, which could be a url with a password.
+  void read_stores(const YAML::Node& list, const std::string& at) {
+    constexpr const char* expected = "expected a list of entries, each with a match and a url";
+    if (!list.IsSequence() && !list.IsNull())
+      throw settings_error{at, expected};
+    auto& entries = values_[std::string{stores_key}].entries;
+    for (const auto& entry : list) {
+      const auto key = store_key(std::to_string(entries.size() + 1));
+      const auto origin = claim(key, entry);
+      if (!entry.IsMap())
+        throw settings_error{origin, expected};
+      store_settings store;
+      const auto rows = store_table(store, key);
+      file_reader inner{file_, rows};
+      inner.read_section(entry, key + '.', origin);
+      values_.merge(inner.values_);
+      entries.emplace_back(key, origin);
+    }
+  }
+
   written read_value(const setting& row, const YAML::Node& node, const std::string& origin) {
+    try {
+      return read_openly(row, node, origin);
+    } catch (const settings_error&) {
+      if (!row.type.may_hold_secret)
+        throw;
+      throw settings_error{origin, "expected one line of text, in quotes"};
+    }
+  }
+
+  written read_openly(const setting& row, const YAML::Node& node, const std::string& origin) {
     written value{.directory = fs::absolute(file_).parent_path(), .origin = origin};
     if (row.type.takes_map && node.IsMap())
       value.entries = read_entries(row.key, node);

@@ -10,8 +10,8 @@
 
 namespace troupe {
 
-/// What the file says, by key. The entries of `executors` are each name, and where it stands.
-/// Throws `settings_error`.
+/// What the file says, by key. The entries of `executors` are each name, and where it stands;
+/// those of `shared.stores` are each key. Throws `settings_error`.
 std::map<std::string, written> read_settings_file(const std::filesystem::path& file,
                                                   const std::vector<setting>& table);
 

@@ -100,6 +100,12 @@ def redis(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(params=["local", "redis"])
+def store(request):
+    """Asking for this runs the test twice. It gives the settings that say where `stored.*` is kept."""
+    return request.getfixturevalue("redis").store() if request.param == "redis" else {}
+
+
 @pytest.fixture(scope="session")
 def postgres():
     """One server for the whole run, so each test makes tables of its own."""

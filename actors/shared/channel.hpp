@@ -64,7 +64,7 @@ public:
   };
 
   struct inspect {
-    reply<condition> respond;
+    reply<condition> respond{};
   };
 
   /// Items that a receiver was given but cannot pass on. They go first again, even past capacity.

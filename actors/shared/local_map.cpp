@@ -101,8 +101,7 @@ private:
 
   std::optional<refusal> insert(write& asked) {
     if (rows_.size() == max_entries_)
-      return refusal{refusal::kind::capacity,
-                     fmt::format("the map already has {} keys ($maxEntries)", rows_.size())};
+      return full(rows_.size());
     if (auto refused = account_->take_in({asked.next.get(), 1}, bytes_of(asked.which)))
       return refused;
     fill(*rows_.try_emplace(std::move(asked.which)).first, asked);

@@ -2,6 +2,11 @@
 
 namespace troupe::shared {
 
+refusal map::full(std::size_t keys) {
+  return {refusal::kind::capacity,
+          "the map already has " + std::to_string(keys) + " keys ($maxEntries)"};
+}
+
 report map::report_of(std::size_t keys, std::vector<std::string> sample_keys) const {
   const auto limit = static_cast<std::int64_t>(max_entries_.value_or(0));
   const auto saturation = limit > 0 ? static_cast<double>(keys) / static_cast<double>(limit) : 0;

@@ -96,6 +96,8 @@ public:
 
   [[nodiscard]] std::optional<std::size_t> max_entries() const noexcept { return max_entries_; }
 
+  [[nodiscard]] static refusal full(std::size_t keys);
+
 protected:
   map(std::shared_ptr<account> holdings, std::optional<std::size_t> max_entries) noexcept
       : entry{entry_type::map, std::move(holdings)}, max_entries_{max_entries} {}

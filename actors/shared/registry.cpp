@@ -1,5 +1,8 @@
 #include "actors/shared/registry.hpp"
 
+#include "actors/remote/store.hpp"
+
+#include <algorithm>
 #include <mutex>
 
 namespace troupe::shared {
@@ -38,9 +41,22 @@ struct registry::directory {
 
 registry::registry(const shared_settings& config, std::shared_ptr<loop> timekeeper)
     : books_{std::make_shared<ledger>(config)}, directory_{std::make_shared<directory>()},
-      timekeeper_{std::move(timekeeper)} {}
+      timekeeper_{std::move(timekeeper)} {
+  if (config.enabled)
+    for (const auto& each : config.stores)
+      stores_.push_back(std::make_shared<remote::store>(each));
+}
 
-registry::~registry() = default;
+registry::~registry() {
+  for (const auto& each : stores_)
+    each->stop();
+}
+
+std::shared_ptr<remote::store> registry::store_of(const std::string& key) const {
+  const auto found =
+      std::ranges::find_if(stores_, [&](const auto& each) { return each->matches(key); });
+  return found == stores_.end() ? nullptr : *found;
+}
 
 std::shared_ptr<entry> registry::enrol(std::unique_ptr<entry> made) {
   const auto strike_off = [listed = directory_](entry* ended) {
@@ -76,10 +92,14 @@ std::vector<measurement> registry::totals() const {
             "reason",
             reason};
   };
-  return {{"deadlock_detected_total", "Lock cycles that were broken with a DeadlockException.",
-           measurement::kind::counter, static_cast<double>(books_->deadlocks)},
-          skipped("request_ended", books_->destroys_skipped_at_end),
-          skipped("other_thread", books_->destroys_skipped_elsewhere)};
+  std::vector<measurement> all{{"deadlock_detected_total",
+                                "Lock cycles that were broken with a DeadlockException.",
+                                measurement::kind::counter, static_cast<double>(books_->deadlocks)},
+                               skipped("request_ended", books_->destroys_skipped_at_end),
+                               skipped("other_thread", books_->destroys_skipped_elsewhere)};
+  for (const auto& each : stores_)
+    std::ranges::move(each->measure(), std::back_inserter(all));
+  return all;
 }
 
 std::shared_ptr<entry> registry::find(entry_id id) const {

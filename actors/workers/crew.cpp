@@ -22,9 +22,12 @@ constexpr auto time_to_unwind = 3s;
 /// The pools, and the supervisor's thread that looks after them.
 struct crew::parts {
   parts(const settings& given, engine& php)
-      : config{given}, shared{config.shared, supervisor},
-        requests{role::request, {config.php.queue_capacity, config.php.queue_timeout, true}, common, php,
-                 supervisor},
+      : config{given}, shared{config.shared, supervisor}, requests{role::request,
+                                                                   {config.php.queue_capacity,
+                                                                    config.php.queue_timeout, true},
+                                                                   common,
+                                                                   php,
+                                                                   supervisor},
         async{role::async, {config.async.queue_capacity}, common, php, supervisor},
         scripts{role::script, {}, common, php, supervisor} {}
 
@@ -102,7 +105,8 @@ struct crew::parts {
     workers.stop(deadline);
     timer give_up{*supervisor};
     bool gave_up = false;
-    give_up.set(std::max(deadline, deadline_clock::now()) + time_to_unwind, [&] { gave_up = true; });
+    give_up.set(std::max(deadline, deadline_clock::now()) + time_to_unwind,
+                [&] { gave_up = true; });
     turn_until([&] { return workers.is_empty() || gave_up; });
     workers.jobs().flush();
     return workers.is_empty();

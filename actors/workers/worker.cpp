@@ -7,14 +7,14 @@
 namespace troupe {
 
 const char* name_of(retirement reason) noexcept {
-  return reason == retirement::error || reason == retirement::stuck       ? "error"
-         : reason == retirement::max_memory ? "max_memory"
-                                            : "scheduled";
+  return reason == retirement::error || reason == retirement::stuck ? "error"
+         : reason == retirement::max_memory                         ? "max_memory"
+                                                                    : "scheduled";
 }
 
 worker::worker(pool& team, std::size_t index, std::shared_ptr<const settings> config)
-    : team_{team}, index_{index}, config_{std::move(config)},
-      common_{team.common().with(*config_)} {}
+    : team_{team}, index_{index}, config_{std::move(config)}, common_{
+                                                                  team.common().with(*config_)} {}
 
 role worker::kind() const noexcept {
   return team_.kind();

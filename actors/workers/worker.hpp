@@ -158,7 +158,9 @@ public:
   [[nodiscard]] std::chrono::system_clock::time_point started_at() const noexcept {
     return started_at_;
   }
-  [[nodiscard]] bool waits_only_for_peers() const noexcept { return peer_waits_ >= jobs() + side_jobs_; }
+  [[nodiscard]] bool waits_only_for_peers() const noexcept {
+    return peer_waits_ >= jobs() + side_jobs_;
+  }
 
 private:
   friend class pool;

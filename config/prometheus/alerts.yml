@@ -174,3 +174,11 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has used 90% of shared.max_{{ $labels.kind }}"
           action: See what has grown at /__ox_shared/summary, and bound it or raise that setting.
+
+      - alert: TroupeStoreDown
+        expr: oxphp_shared_store_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the Redis that keeps {{ $labels.store }}"
+          action: Read the cause in the log, and bring Redis back. The daemon reconnects by itself.

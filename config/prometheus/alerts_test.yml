@@ -378,3 +378,18 @@ tests:
       - expr: *firing
         eval_time: 6m
         exp_samples: [{labels: '{alertname="TroupeSharedStateFull",instance="bad"}', value: 1}]
+
+  - name: TroupeStoreDown
+    interval: 1m
+    input_series:
+      - series: oxphp_shared_store_up{instance="bad",store="jobs.*"}
+        values: 0x20
+      - series: oxphp_shared_store_up{instance="good",store="jobs.*"}
+        values: 1x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 0m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 2m
+        exp_samples: [{labels: '{alertname="TroupeStoreDown",instance="bad"}', value: 1}]

@@ -1,5 +1,7 @@
 #include "daemon/ops/internal_pages.hpp"
 
+#include "actors/remote/store.hpp"
+#include "actors/shared/registry.hpp"
 #include "config/table.hpp"
 #include "config/text.hpp"
 #include "daemon/ops/metrics.hpp"
@@ -25,7 +27,12 @@ internal_page json_page(int status, const json& body) {
   return {status, "application/json", body.dump(-1, ' ', false, json::error_handler_t::replace)};
 }
 
+// A store that is away leaves the status at 200, or every daemon would leave its balancer at once.
 internal_page health(const snapshot& now) {
+  auto plugins = json::object();
+  if (now.shared)
+    for (const auto& store : now.shared->stores())
+      plugins["store:" + store->name()] = store->is_up() ? "ok" : "degraded";
   return json_page(status_for(now.is_healthy()),
                    {{"status", now.is_healthy() ? "ok" : "degraded"},
                     {"uptime_secs", now.uptime.count()},
@@ -33,13 +40,16 @@ internal_page health(const snapshot& now) {
                     {"active_connections", now.http.active_connections},
                     {"executor_healthy", now.is_healthy()},
                     {"pool_stalled", now.is_stalled()},
-                    {"plugins", json::object()}});
+                    {"plugins", plugins}});
 }
 
 internal_page resolved_settings(settings config) {
   json body{{"async_in_flight_cap", config.async.in_flight_cap()}, {"executor_type", "sapi"}};
   body["entry_only"] = config.http.document_root.empty();
   body["tls_enabled"] = !config.http.tls_cert.empty();
+  auto& stores = body["shared_stores"] = json::array();
+  for (const auto& store : config.shared.stores)
+    stores.push_back({{"match", store.match}, {"url", store.url}, {"prefix", store.prefix}});
   for (const auto& row : settings_table(config))
     if (row.type.report)
       body[lower_case(row.variable)] =

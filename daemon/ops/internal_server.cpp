@@ -31,8 +31,9 @@ bool is_health_path(std::string_view uri) {
 } // namespace
 
 internal_server::internal_server(const settings& config, std::function<snapshot()> observe)
-    : allowed_{config.internal.allow_ips}, observe_{std::move(observe)}, http_{limits_for_operators(config.internal),
-                                                           *this} {}
+    : allowed_{config.internal.allow_ips}, observe_{std::move(observe)}, http_{limits_for_operators(
+                                                                                   config.internal),
+                                                                               *this} {}
 
 void internal_server::handle(std::shared_ptr<http_exchange> call) {
   const auto& request = call->request;

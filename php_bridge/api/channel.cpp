@@ -63,8 +63,9 @@ Outcome& transfer(channel& target, auto question, answer<Outcome>& pending, wait
   target.tell(std::move(question));
 
   auto& caller = this_strand();
-  const auto withdraw = [&] { target.tell(shared::withdrawal{pending.ticket()}); };
-  auto& outcome = until ? caller.await(pending, *until, withdraw) : pending.get();
+  if (until && caller.wait_for(pending, *until) != wait_end::ready)
+    target.tell(shared::withdrawal{pending.ticket()});
+  auto& outcome = answer_from(target, pending);
   if (moved_items(outcome))
     caller.shield();
   else if (outcome.end == channel::status::withdrawn)
@@ -107,23 +108,29 @@ channel::batch encode_batch(HashTable* values) {
   return items;
 }
 
-owned decode_batch(const channel::batch& items) {
+/// If an item cannot be read, the others go back. That one does not, or it would block the channel.
+owned decode_batch(channel& source, channel::batch items) {
   owned list;
   guarded([&] {
     array_init_size(list.get(), items.size());
     zend_hash_real_init_packed(Z_ARR_P(list.get()));
   });
-  for (const auto& item : items) {
-    auto decoded = decode(item).release();
-    zend_hash_next_index_insert_new(Z_ARR_P(list.get()), &decoded);
+  std::size_t done = 0;
+  try {
+    for (; done < items.size(); ++done) {
+      auto decoded = decode(items[done]).release();
+      zend_hash_next_index_insert_new(Z_ARR_P(list.get()), &decoded);
+    }
+  } catch (...) {
+    items.erase(items.begin() + static_cast<std::ptrdiff_t>(done));
+    source.tell(channel::put_back{std::move(items)});
+    throw;
   }
   return list;
 }
 
 channel::condition inspect(zval* self) {
-  answer<channel::condition> pending;
-  channel_of(self).tell(channel::inspect{pending.ask()});
-  return pending.get();
+  return ask<channel::condition>(channel_of(self), channel::inspect{});
 }
 
 void construct(zval* self, zend_long capacity) {
@@ -235,17 +242,14 @@ ZEND_METHOD(OxPHP_Shared_Channel, recvMany) {
     const auto deadline = deadline_from_ms(ms);
     if (most <= 0)
       raise_in_method(shared_exceptions.type, "$max must be > 0");
-    decode_batch(receive(ZEND_THIS, most, deadline).items).move_to(return_value);
+    decode_batch(channel_of(ZEND_THIS), receive(ZEND_THIS, most, deadline).items)
+        .move_to(return_value);
   });
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel, close) {
   ZEND_PARSE_PARAMETERS_NONE();
-  native([&] {
-    answer<bool> pending;
-    channel_of(ZEND_THIS).tell(channel::close{pending.ask()});
-    RETVAL_BOOL(pending.get());
-  });
+  native([&] { RETVAL_BOOL(ask<bool>(channel_of(ZEND_THIS), channel::close{})); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel, isClosed) {

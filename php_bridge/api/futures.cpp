@@ -119,7 +119,8 @@ owned troupe::php::unwrapped_value_of(const zval* any_future) {
   owned value;
   if (!contained([&] { value = call_method(any_future, "get"); }))
     throw bailout{};
-  if (EG(exception) && instanceof_function(EG(exception)->ce, concurrent_classes.execution_exception)) {
+  if (EG(exception) &&
+      instanceof_function(EG(exception)->ce, concurrent_classes.execution_exception)) {
     auto wrapper = catch_exception();
     auto cause = call_method(wrapper.get(), "getprevious");
     raise(std::move(Z_TYPE_P(cause.get()) == IS_OBJECT ? cause : wrapper));
@@ -163,7 +164,8 @@ FUTURE_METHOD(allOf) {
   native([&] {
     std::vector<owned> inputs;
     for (const auto& each : std::span{given, count}) {
-      if (Z_TYPE(each) != IS_OBJECT || !instanceof_function(Z_OBJCE(each), concurrent_classes.future))
+      if (Z_TYPE(each) != IS_OBJECT ||
+          !instanceof_function(Z_OBJCE(each), concurrent_classes.future))
         raise(zend_ce_type_error,
               fmt::format("CompletableFuture::allOf(): Argument #{} must be a Future, {} given",
                           inputs.size() + 1, zend_zval_value_name(&each)));

@@ -1,3 +1,4 @@
+#include "actors/remote/catalogue.hpp"
 #include "php_bridge/api/locking.hpp"
 #include "php_bridge/pools/recipe.hpp"
 
@@ -31,7 +32,7 @@ struct wanted_type {
   }
 };
 
-shared::registry& the_registry() noexcept {
+shared::registry& the_registry() {
   return this_worker().common().shared;
 }
 
@@ -78,35 +79,65 @@ void check_can_name(std::optional<entry_type> type) {
           "Registry::pool() cannot be called from a request served without worker mode");
 }
 
+const entry_handle& entry_in(const owned& made) noexcept {
+  return *find_entry(Z_OBJ_P(made.get()));
+}
+
+owned run_factory(const user_callback& factory, wanted_type wanted) {
+  auto made = factory();
+  if (Z_TYPE_P(made.get()) != IS_OBJECT || !find_entry(Z_OBJ_P(made.get())) ||
+      !wanted.admits(*entry_in(made)))
+    raise_in_method(shared_exceptions.type, "the factory must return " + std::string{wanted.name} +
+                                                ", " + zend_zval_value_name(made.get()) +
+                                                " returned");
+  return made;
+}
+
 /// A pool whose creator has ended takes the callbacks of a new one, which are today's code.
 void renew_if_orphaned(shared::entry& bound, const user_callback& factory) {
   auto* const pool = dynamic_cast<shared::resource_pool*>(&bound);
   if (!pool || is_classic_request() || !is_orphaned(*pool->recipe()))
     return;
-  const auto made = factory();
-  const entry_handle* target =
-      Z_TYPE_P(made.get()) == IS_OBJECT ? find_entry(Z_OBJ_P(made.get())) : nullptr;
-  if (!target || (*target)->type() != entry_type::pool)
-    raise_in_method(shared_exceptions.type, std::string{"the factory must return Pool, "} +
-                                                zend_zval_value_name(made.get()) + " returned");
-  pool->set_recipe(static_cast<shared::resource_pool&>(**target).recipe());
+  const auto made = run_factory(factory, {entry_type::pool, "Pool"});
+  pool->set_recipe(static_cast<shared::resource_pool&>(*entry_in(made)).recipe());
 }
 
-owned run_factory(const std::string& key, const user_callback& factory, wanted_type wanted) {
+owned handle_on(const std::string& key, const entry_handle& bound, wanted_type wanted) {
+  owned handle;
+  guarded([&] { ZVAL_OBJ(handle.get(), new_handle(bound)); });
+  if (!wanted.admits(*bound))
+    raise_in_method(shared_exceptions.type,
+                    '"' + key + "\" is bound to " + zend_zval_value_name(handle.get()));
+  return handle;
+}
+
+/// The factory runs only if the store lacks the key, and its object is a model for the one there.
+owned open_in(const remote::catalogue& store, const std::string& key, const user_callback& factory,
+              wanted_type wanted) {
+  using finding = std::optional<remote::subject>;
+  if (const auto refused = wanted.type ? store.refuse(key, *wanted.type) : std::nullopt)
+    raise_refusal(*refused);
+  auto found = ask<finding>(store, remote::catalogue::find{key});
+  if (!found) {
+    const auto model = run_factory(factory, wanted);
+    found = ask<finding>(store, or_raise(store.copy_of(key, *entry_in(model))));
+  }
+  if (!found)
+    raise_in_method(shared_exceptions.base, "Redis did not create \"" + key + '"');
+  return handle_on(key, or_raise(store.attach(the_registry(), *found)), wanted);
+}
+
+owned create(const std::string& key, const user_callback& factory, wanted_type wanted) {
   const auto outcome = std::make_shared<names::settle>(key, nullptr);
   const held_lock turn{[outcome, &book = the_registry().keys()] {
     contain_faults([&] { book.tell(std::move(*outcome)); });
   }};
-  auto made = factory();
+  const auto store = the_registry().store_of(key);
+  auto made = store ? open_in(remote::catalogue{store}, key, factory, wanted)
+                    : run_factory(factory, wanted);
   turn.check();
-  const entry_handle* target =
-      Z_TYPE_P(made.get()) == IS_OBJECT ? find_entry(Z_OBJ_P(made.get())) : nullptr;
-  if (!target || !wanted.admits(**target))
-    raise_in_method(shared_exceptions.type, "the factory must return " + std::string{wanted.name} +
-                                                ", " + zend_zval_value_name(made.get()) +
-                                                " returned");
-  check_can_name((*target)->type());
-  outcome->made = *target;
+  check_can_name(entry_in(made)->type());
+  outcome->made = entry_in(made);
   return made;
 }
 
@@ -114,16 +145,21 @@ owned get_or_create(const std::string& key, const user_callback& factory, wanted
   check_can_name(wanted.type);
   const auto got = claim(key);
   if (got.end == names::verdict::yours)
-    return run_factory(key, factory, wanted);
+    return create(key, factory, wanted);
   if (got.end != names::verdict::bound)
     raise_denial(got.end, key);
-  owned handle;
-  guarded([&] { ZVAL_OBJ(handle.get(), new_handle(got.target)); });
-  if (!wanted.admits(*got.target))
-    raise_in_method(shared_exceptions.type,
-                    '"' + key + "\" is bound to " + zend_zval_value_name(handle.get()));
+  auto handle = handle_on(key, got.target, wanted);
   renew_if_orphaned(*got.target, factory);
   return handle;
+}
+
+bool remove(const std::string& key) {
+  bool was_stored = false;
+  if (const auto store = the_registry().store_of(key)) {
+    const remote::catalogue keys{store};
+    was_stored = ask<bool>(keys, remote::catalogue::remove{key});
+  }
+  return ask<entry_handle>(the_registry().keys(), names::remove{key, {}}) || was_stored;
 }
 
 void return_named(INTERNAL_FUNCTION_PARAMETERS, wanted_type wanted) {
@@ -187,10 +223,7 @@ ZEND_METHOD(OxPHP_Shared_Registry, global) {
 ZEND_METHOD(OxPHP_Shared_Registry, remove) {
   zend_string* key = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &key) == SUCCESS)
-    native([&] {
-      RETVAL_BOOL(ask<entry_handle>(the_registry().keys(), names::remove{key_from(key), {}}) !=
-                  nullptr);
-    });
+    native([&] { RETVAL_BOOL(remove(key_from(key))); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Registry, keys) {
@@ -205,12 +238,12 @@ ZEND_METHOD(OxPHP_Shared_Registry, keys) {
 
 ZEND_METHOD(OxPHP_Shared_Registry, count) {
   ZEND_PARSE_PARAMETERS_NONE();
-  RETURN_LONG(the_registry().count());
+  native([&] { RETVAL_LONG(the_registry().count()); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Registry, memoryUsage) {
   ZEND_PARSE_PARAMETERS_NONE();
-  RETURN_LONG(the_registry().bytes());
+  native([&] { RETVAL_LONG(the_registry().bytes()); });
 }
 
 } // namespace troupe::php

@@ -65,8 +65,11 @@ void raise_in_method(zend_class_entry* type, std::string_view message) {
 }
 
 void raise_refusal(const shared::refusal& refused) {
-  const bool is_cycle = refused.why == shared::refusal::kind::cycle;
-  raise_in_method(is_cycle ? shared_exceptions.cycle : shared_exceptions.capacity, refused.message);
+  using enum shared::refusal::kind;
+  raise_in_method(refused.why == cycle  ? shared_exceptions.cycle
+                  : refused.why == type ? shared_exceptions.type
+                                        : shared_exceptions.capacity,
+                  refused.message);
 }
 
 void encode_for_storage(const zval& source, value& into) {

@@ -47,22 +47,38 @@ void encode_for_storage(const zval& source, value& into);
 /// `ms` is null if it was left out.
 [[nodiscard]] instant deadline_from_ms(const zval* ms);
 
-/// Makes an entry in the process's registry, or raises.
-template <class Entry, class... Args>
-[[nodiscard]] std::shared_ptr<Entry> make_entry(Args&&... arguments) {
-  auto made = this_worker().common().shared.make<Entry>(std::forward<Args>(arguments)...);
-  if (const auto* refused = std::get_if<shared::refusal>(&made))
-    raise_refusal(*refused);
-  return std::get<0>(std::move(made));
+/// The answer that `target` gives without waiting for any PHP code. Only one that crosses the
+/// network lets other fibers run, or can fail.
+template <class Outcome>
+Outcome& answer_from(const auto& target, answer<Outcome>& pending) {
+  if constexpr (requires { target.is_remote(); })
+    if (target.is_remote()) {
+      this_strand().sit_out(pending);
+      if (!pending.failure().empty())
+        raise_in_method(shared_exceptions.base, pending.failure());
+    }
+  return pending.get();
 }
 
-/// For a question that `target` answers without waiting for any PHP code.
 template <class Outcome>
 Outcome ask(auto& target, auto question) {
   answer<Outcome> pending;
   question.respond = pending.ask();
   target.tell(std::move(question));
-  return std::move(pending.get());
+  return std::move(answer_from(target, pending));
+}
+
+template <class T>
+[[nodiscard]] T or_raise(shared::or_refusal<T> outcome) {
+  if (const auto* refused = std::get_if<shared::refusal>(&outcome))
+    raise_refusal(*refused);
+  return std::get<T>(std::move(outcome));
+}
+
+/// Makes an entry in the process's registry, or raises.
+template <class Entry, class... Args>
+[[nodiscard]] std::shared_ptr<Entry> make_entry(Args&&... arguments) {
+  return or_raise(this_worker().common().shared.make<Entry>(std::forward<Args>(arguments)...));
 }
 
 void register_atomics(zend_class_entry* shareable);

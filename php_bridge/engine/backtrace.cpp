@@ -14,8 +14,9 @@ std::string describe_frames(const zend_execute_data* frame) {
     text += count++ > 0 ? " < " : "";
     if (function->common.scope && !(function->common.fn_flags & ZEND_ACC_CLOSURE))
       text.append(ZSTR_VAL(function->common.scope->name)).append("::");
-    text += function->common.function_name ? fmt::format("{}()", view(function->common.function_name))
-                                           : "{main}";
+    text += function->common.function_name
+                ? fmt::format("{}()", view(function->common.function_name))
+                : "{main}";
     if (ZEND_USER_CODE(function->type))
       text += fmt::format(" at {}:{}", view(function->op_array.filename),
                           frame->opline ? frame->opline->lineno : function->op_array.line_start);

@@ -88,8 +88,9 @@ void invalidate_opcache() {
     zval status{};
     if (list && invalidate)
       zend_call_known_function(list, nullptr, nullptr, &status, 0, nullptr, nullptr);
-    const auto* scripts =
-        Z_TYPE(status) == IS_ARRAY ? zend_hash_str_find(Z_ARR(status), ZEND_STRL("scripts")) : nullptr;
+    const auto* scripts = Z_TYPE(status) == IS_ARRAY
+                              ? zend_hash_str_find(Z_ARR(status), ZEND_STRL("scripts"))
+                              : nullptr;
     if (!scripts)
       return spdlog::warn("php.ini keeps Troupe from OPcache's functions, so code may be stale");
     zval* script = nullptr;
@@ -114,19 +115,22 @@ void report_on_opcache() {
     quietly([&] {
       zend_call_known_function(function, nullptr, nullptr, &status, 1, &with_scripts, nullptr);
     });
-  const auto memory = [&](std::string_view name) { return figure(&status, {"memory_usage", name}); };
+  const auto memory = [&](std::string_view name) {
+    return figure(&status, {"memory_usage", name});
+  };
   const auto count = [&](std::string_view name) {
     return figure(&status, {"opcache_statistics", name});
   };
-  cache.report({.enabled = figure(&status, {"opcache_enabled"}) > 0,
-                .is_full = figure(&status, {"cache_full"}) > 0,
-                .used_bytes = memory("used_memory"),
-                .free_bytes = memory("free_memory"),
-                .wasted_bytes = memory("wasted_memory"),
-                .scripts = count("num_cached_scripts"),
-                .hits = count("hits"),
-                .misses = count("misses"),
-                .restarts = count("oom_restarts") + count("hash_restarts") + count("manual_restarts")});
+  cache.report(
+      {.enabled = figure(&status, {"opcache_enabled"}) > 0,
+       .is_full = figure(&status, {"cache_full"}) > 0,
+       .used_bytes = memory("used_memory"),
+       .free_bytes = memory("free_memory"),
+       .wasted_bytes = memory("wasted_memory"),
+       .scripts = count("num_cached_scripts"),
+       .hits = count("hits"),
+       .misses = count("misses"),
+       .restarts = count("oom_restarts") + count("hash_restarts") + count("manual_restarts")});
   zval_ptr_dtor(&status);
 }
 

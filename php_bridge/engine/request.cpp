@@ -22,8 +22,7 @@ char* lend(const std::string& text) {
 } // namespace
 
 request::request(std::shared_ptr<job> work, const worker& home)
-    : exchange_{std::static_pointer_cast<exchange>(std::move(work))},
-      output_{*exchange_, home} {}
+    : exchange_{std::static_pointer_cast<exchange>(std::move(work))}, output_{*exchange_, home} {}
 
 void request::introduce() {
   auto& info = SG(request_info);

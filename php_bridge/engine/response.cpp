@@ -106,9 +106,10 @@ void response::flush() {
 void response::send_chunk() {
   if (body_.size() == 0)
     return;
-  client_.write(
-      std::exchange(body_, spool{home_.common().config.http.buffer_bytes}),
-      [read = std::make_shared<reply<bool>>(unread_chunks_.emplace_back().ask())] { (*read)(true); });
+  client_.write(std::exchange(body_, spool{home_.common().config.http.buffer_bytes}),
+                [read = std::make_shared<reply<bool>>(unread_chunks_.emplace_back().ask())] {
+                  (*read)(true);
+                });
 }
 
 void response::wait_for_room() {

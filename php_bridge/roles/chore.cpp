@@ -7,7 +7,8 @@ namespace {
 
 class chore final : public background_context {
 public:
-  chore(worker& home, std::function<void()> body) : background_context{home}, body_{std::move(body)} {
+  chore(worker& home, std::function<void()> body)
+      : background_context{home}, body_{std::move(body)} {
     holds_thread = 1;
   }
 

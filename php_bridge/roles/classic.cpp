@@ -34,9 +34,7 @@ private:
 
 void run_classic_requests(worker& self) {
   context between_requests{self};
-  self.serve(1, [&](std::shared_ptr<job> work) {
-    classic_request{self, std::move(work)}.run();
-  });
+  self.serve(1, [&](std::shared_ptr<job> work) { classic_request{self, std::move(work)}.run(); });
 }
 
 } // namespace troupe::php

@@ -14,7 +14,8 @@
 namespace troupe::php {
 
 engine_request::engine_request()
-    : cache_use_{this_worker().common().code, context::current()->http() ? nullptr : &this_worker()},
+    : cache_use_{this_worker().common().code,
+                 context::current()->http() ? nullptr : &this_worker()},
       started_{php_request_startup() == SUCCESS} {
   cache_use_.began(reads_opcache());
   if (!context::current()->http())

@@ -1,9 +1,9 @@
 #include "php_bridge/api/arguments.hpp"
+#include "php_bridge/engine/end_sapi.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/request.hpp"
-#include "php_bridge/engine/end_sapi.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 

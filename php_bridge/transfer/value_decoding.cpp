@@ -187,6 +187,9 @@ private:
 } // namespace
 
 owned decode(const value& source) {
+  if (source.format != value_format::version)
+    raise(shared_exceptions.base, "The stored value is in format " + std::to_string(source.format) +
+                                      ", which this version of Troupe does not know");
   owned result;
   bool whole = false;
   guarded([&] {

@@ -145,6 +145,20 @@ PARALLEL_SCRIPT = Contender(
 SWOOLE_SCRIPT = Contender("Swoole", lambda _home: [*php_with("SWOOLE_SO"), SCRIPTS / "swoole.php"])
 
 
+# These two are given the port of a Redis.
+TROUPE_ON_REDIS = Contender(
+    "Troupe",
+    lambda home, port: [
+        *troupe_command("run", home, {"shared.stores": [{"match": "*", "url": f"redis://127.0.0.1:{port}"}]}),
+        SCRIPTS / "troupe_redis.php",
+    ],
+)
+REDIS_BENCHMARK = Contender(
+    "redis-benchmark",
+    lambda _home, port: [installed("/usr/bin/redis-benchmark"), "-h", "127.0.0.1", "-p", str(port), "--csv"],
+)
+
+
 @dataclass
 class Server:
     port: int

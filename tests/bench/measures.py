@@ -7,8 +7,9 @@ import re
 import subprocess
 import time
 
-from contenders import HERE, Failure, installed, serving
+from contenders import HERE, REDIS_BENCHMARK, Failure, installed, serving
 from harness.program import PATIENCE, environment
+from harness.redis import running_redis
 
 HELLO = rb"\r\n\r\nhello\Z"
 
@@ -120,5 +121,20 @@ def script(name, count):
 
     def run(contender, home, quick):
         return last_line_of([*contender.prepare(home), name, str(count // 10 if quick else count)])
+
+    return run
+
+
+def on_redis(name, commands, clients, count):
+    """An operation of troupe_redis.php, beside the plain `commands` that would do the same."""
+
+    def run(contender, home, quick):
+        times = str(count // 10 if quick else count)
+        with running_redis(home) as redis:
+            command = contender.prepare(home, redis.port)
+            if contender is not REDIS_BENCHMARK:
+                return {"µs": last_line_of([*command, name, times, str(clients)])["µs"]}
+            report = subprocess.check_output([*command, "-c", str(clients), "-n", times, "-t", commands], text=True)
+            return {"µs": sum(1e6 / float(row.split('"')[3]) for row in report.splitlines()[1:])}
 
     return run

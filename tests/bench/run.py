@@ -89,11 +89,11 @@ def main():
         print(f"\n{workload.name}", flush=True)
         medians, troubles = measure(workload, rounds, options.quick)
         for name, figures in medians.items():
-            print(f"  {name:14}" + "".join(f"{show(n):>10} {unit}" for unit, n in figures.items()))
+            print(f"  {name:16}" + "".join(f"{show(n):>10} {unit}" for unit, n in figures.items()))
         for name, trouble in troubles.items():
             absent = isinstance(trouble, Absent) and name != "Troupe"
             failed |= not absent
-            print(f"  {name:14}{'absent' if absent else 'FAILED'}: {trouble}")
+            print(f"  {name:16}{'absent' if absent else 'FAILED'}: {trouble}")
         for target in workload.targets:
             print(f"  {judge(target, medians)}")
     return int(failed)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Callable
 
 from applications import SYMFONY, WORDPRESS
-from contenders import PARALLEL_SCRIPT, SWOOLE_SCRIPT, TROUPE_SCRIPT, fpm, swoole, troupe
-from measures import burst, idle, load, script
+from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_ON_REDIS, TROUPE_SCRIPT
+from contenders import fpm, swoole, troupe
+from measures import burst, idle, load, on_redis, script
 
 
 @dataclass
@@ -107,5 +108,19 @@ WORKLOADS = [
         script("map", 3_000_000),
         [TROUPE_SCRIPT, SWOOLE_SCRIPT],
         [Target("µs", "Swoole", at_most=2)],
+    ),
+    *(
+        Workload(
+            f"Redis: {operation}, {clients} at once",
+            on_redis(name, commands, clients, 20_000),
+            [TROUPE_ON_REDIS, REDIS_BENCHMARK],
+            [],
+        )
+        for operation, name, commands in [
+            ("counter add", "add", "incr"),
+            ("map get", "get", "get"),
+            ("channel send and receive", "channel", "rpush,lpop"),
+        ]
+        for clients in (1, 50)
     ),
 ]

@@ -8,6 +8,7 @@
 --ARGS--     its arguments, quoted as for a shell
 --ENV--      NAME=value lines; ASYNC_WORKERS is 2 unless set here
 --INI--      name=value lines
+--STORES--   empty; the test runs once more, with what it gives to stored() kept in Redis
 """
 
 import difflib
@@ -21,8 +22,9 @@ from pathlib import Path
 import pytest
 
 from harness.program import ENGINES, PATIENCE, TROUPE, environment, write_settings
+from harness.redis import running_redis
 
-SECTIONS = {"TEST", "FILE", "EXPECT", "EXPECTF", "EXIT", "ARGS", "ENV", "INI"}
+SECTIONS = {"TEST", "FILE", "EXPECT", "EXPECTF", "EXIT", "ARGS", "ENV", "INI", "STORES"}
 
 PLACEHOLDERS = {
     "%%": "%",
@@ -74,6 +76,8 @@ class PhptFile(pytest.File):
             raise self.CollectError(f"{self.path}: {error}") from None
         for engine in ENGINES:
             yield PhptItem.from_parent(self, name=engine, sections=sections)
+        if "STORES" in sections:
+            yield PhptItem.from_parent(self, name="redis", sections=sections)
 
 
 class PhptItem(pytest.Item):
@@ -86,7 +90,12 @@ class PhptItem(pytest.Item):
 
     def runtest(self):
         with tempfile.TemporaryDirectory(prefix="troupe-phpt-") as directory:
-            status, output, errors = self._run(Path(directory))
+            if self.name == "redis":
+                with running_redis(directory) as redis:
+                    status, output, errors = self._run(Path(directory), "opcache", redis.store(), {"STORED": 1})
+                    assert int(redis.command("DBSIZE")) > 0, "nothing was kept in Redis"
+            else:
+                status, output, errors = self._run(Path(directory), self.name, {}, {})
 
         faults = []
         expected = self.sections.get("EXPECT", self.sections.get("EXPECTF")).strip()
@@ -106,20 +115,20 @@ class PhptItem(pytest.Item):
             return str(excinfo.value)
         return super().repr_failure(excinfo, style)
 
-    def _run(self, directory):
+    def _run(self, directory, engine, settings, env):
         for include in self.path.parent.glob("*.inc"):
             shutil.copy(include, directory)
         script = directory / f"{self.path.stem}.php"
         script.write_text(self.sections["FILE"], encoding="utf-8", errors="surrogateescape")
-        ini = ENGINES[self.name] | assignments(self.sections.get("INI", ""))
-        config = write_settings(directory / "troupe.yaml", {"php.ini": ini})
+        ini = ENGINES[engine] | assignments(self.sections.get("INI", ""))
+        config = write_settings(directory / "troupe.yaml", {"php.ini": ini, **settings})
         arguments = shlex.split(self.sections.get("ARGS", ""))
 
         try:
             ran = subprocess.run(
                 [TROUPE, "run", "--config", config, script, *arguments],
                 cwd=directory,
-                env=environment({"ASYNC_WORKERS": 2} | assignments(self.sections.get("ENV", ""))),
+                env=environment({"ASYNC_WORKERS": 2} | env | assignments(self.sections.get("ENV", ""))),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=PATIENCE,

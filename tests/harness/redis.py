@@ -2,31 +2,48 @@
 
 import socket
 import subprocess
+import uuid
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from harness.program import wait_until
 
 
-@dataclass
-class Redis:
-    port: int
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
-    def command(self, *words):
-        """The reply as text; empty if the server does not answer."""
-        client = ["redis-cli", "-h", "127.0.0.1", "-p", str(self.port), *words]
-        return subprocess.run(client, capture_output=True, text=True).stdout.strip()
+
+class Redis:
+    def __init__(self, home, options):
+        self.port = free_port()
+        self.process = None
+        self._options = ["--bind", "127.0.0.1", "--port", self.port, "--save", "", "--dir", home, *options]
+
+    def start(self):
+        self.process = subprocess.Popen(["redis-server", *map(str, self._options)], stdout=subprocess.DEVNULL)
+        wait_until(lambda: self.command("PING").startswith(("PONG", "NOAUTH")), "Redis to start")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def command(self, *words, last=None):
+        """The reply as text; empty if the server does not answer. `last` is one more word, in bytes."""
+        client = ["redis-cli", "-h", "127.0.0.1", "-p", str(self.port), *([] if last is None else ["-x"]), *words]
+        return subprocess.run(client, input=last, capture_output=True).stdout.decode("latin-1").strip()
+
+    def store(self, **keys):
+        """Settings that keep the keys `stored.*` here, apart from any other test's."""
+        entry = {"match": "stored.*", "url": f"redis://127.0.0.1:{self.port}", "prefix": f"{uuid.uuid4()}:"}
+        return {"shared.stores": [entry | keys]}
 
 
 @contextmanager
-def running_redis(home):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        server = Redis(free.getsockname()[1])
-    options = ["--bind", "127.0.0.1", "--port", str(server.port), "--save", "", "--dir", home]
-    process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
+def running_redis(home, *options):
+    server = Redis(home, options)
     try:
-        wait_until(lambda: server.command("PING") == "PONG", "Redis to start")
+        server.start()
         yield server
     finally:
-        process.kill()
-        process.wait()
+        if server.process:
+            server.kill()

@@ -49,8 +49,9 @@ def test_a_request_out_of_time_gets_an_exception_from_its_wait(app, mode):
 def consumers(count, capacity, handle):
     """Boot code: `count` tasks that run `handle` on each `$job` of `$work`."""
     return r"""
-    $work = new OxPHP\Shared\Channel(%d);
-    $done = new OxPHP\Shared\Channel(1000);
+    use OxPHP\Shared\{Channel, Registry};
+    $work = Registry::channel('stored.work', fn () => new Channel(%d));
+    $done = Registry::channel('stored.done', fn () => new Channel(1000));
     for ($i = 0; $i < %d; $i++) {
         oxphp_async(function () use ($work, $done, $i) {
             while (!($r = $work->recvTimeout(20))->isClosed()) {
@@ -61,26 +62,26 @@ def consumers(count, capacity, handle):
     """ % (capacity, count, handle)
 
 
-def test_requests_feed_a_consumer_in_order(app, engine):
+def test_requests_feed_a_consumer_in_order(app, engine, store):
     daemon = app(
         """
         global $work, $done;
         echo $_POST ? $work->send(['url' => $_POST['url']])->status()->name : implode(' ', $done->recvMany(5, 60000));
         """,
         boot=consumers(1, 2, "$done->send($job['url']);"),
-        settings={"async.workers": 1},
+        settings={"async.workers": 1, **store},
     )
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     assert [daemon.post("/", f"url=u{n}", form).text for n in range(5)] == ["Ok"] * 5
     assert daemon.get("/").text == "u0 u1 u2 u3 u4"
 
 
-def test_each_item_reaches_one_of_several_consumers(app):
+def test_each_item_reaches_one_of_several_consumers(app, store):
     # No consumer goes on until all four hold an item.
     daemon = app(
         "global $work, $done; $work->sendMany(range(1, 200), 60000); echo json_encode($done->recvMany(200, 60000));",
         boot=consumers(4, 8, "gate(\"consumer$i\"); $done->send($job);"),
-        settings={"async.workers": 2},
+        settings={"async.workers": 2, **store},
     )
     client = daemon.begin("/")
     for n in range(4):
@@ -90,7 +91,7 @@ def test_each_item_reaches_one_of_several_consumers(app):
     assert sorted(client.response().json()) == list(range(1, 201))
 
 
-def test_a_producer_sheds_load_and_the_backlog_is_drained_after_close(app):
+def test_a_producer_sheds_load_and_the_backlog_is_drained_after_close(app, store):
     daemon = app(
         """
         global $work, $done;
@@ -98,7 +99,7 @@ def test_a_producer_sheds_load_and_the_backlog_is_drained_after_close(app):
             : json_encode([$work->close(), $work->close(), mark('closed'), $done->recvMany(3, 60000)]);
         """,
         boot=consumers(1, 2, "gate('busy'); $done->send($job);"),
-        settings={"async.workers": 1},
+        settings={"async.workers": 1, **store},
     )
     assert daemon.get("/?n=a").text == "Ok"
     daemon.reached("busy")
@@ -121,12 +122,15 @@ def test_shutdown_closes_the_channel_that_a_request_waits_on(app, mode):
     assert client.response().text == "Closed"
 
 
-def test_a_million_items_survive_timeouts_and_cancelled_consumers(app):
+def test_items_survive_timeouts_and_cancelled_consumers(app, store):
+    total = 20_000 if store else 1_000_000
     daemon = app(
         r"""
-        [$items, $receipts] = [new OxPHP\Shared\Channel(64), new OxPHP\Shared\Channel(100000)];
-        $producers = array_map(fn ($p) => oxphp_async(function () use ($items, $p) {
-            for ($n = $p; $n < 1_000_000; $n += $items->sendTimeout($n, 1)->isOk() ? 4 : 0);
+        $total = (int) $_GET['total'];
+        $items = OxPHP\Shared\Registry::channel('stored.items', fn () => new OxPHP\Shared\Channel(64));
+        $receipts = new OxPHP\Shared\Channel(100000);
+        $producers = array_map(fn ($p) => oxphp_async(function () use ($items, $p, $total) {
+            for ($n = $p; $n < $total; $n += $items->sendTimeout($n, 1)->isOk() ? 4 : 0);
         }), range(0, 3));
         $consume = static function () use ($items, $receipts) {
             $seen = '';
@@ -149,18 +153,18 @@ def test_a_million_items_survive_timeouts_and_cancelled_consumers(app):
         oxphp_async_await_all($producers);
         $items->close();
         oxphp_async_await_all($consumers);
-        for ($all = ''; strlen($all) < 4_000_000 || count($receipts);) {
+        for ($all = ''; strlen($all) < 4 * $total || count($receipts);) {
             $all .= $receipts->recv()->value();
         }
         $numbers = unpack('N*', $all);
         echo json_encode([count($numbers), count(array_flip($numbers)), max($numbers)]);
         """,
-        settings={"async.workers": 8},
+        settings={"async.workers": 8, **store},
         ini={"memory_limit": "512M", "max_execution_time": 0},
     )
-    client = daemon.begin("/")
+    client = daemon.begin(f"/?total={total}")
     client.socket.settimeout(15 * PATIENCE)
-    assert client.response().json() == [1_000_000, 1_000_000, 999_999]
+    assert client.response().json() == [total, total, total - 1]
 
 
 def test_a_boot_channel_that_a_named_map_holds_outlives_its_worker(app):

@@ -38,7 +38,7 @@ NAMING_ADVICE = {
 
 
 @pytest.fixture
-def daemon(app):
+def daemon(app, redis):
     """It uses one of everything that has metrics."""
     daemon = app(
         """
@@ -58,7 +58,7 @@ def daemon(app):
         ];
         oxphp_async(function () use ($jobs) { while ($jobs->recv()->isOk()); });
         """,
-        settings={"php.workers": 2, "async.workers": 1, "executors.mail": {"concurrency": 3}},
+        settings={"php.workers": 2, "async.workers": 1, "executors.mail": {"concurrency": 3}, **redis.store()},
     )
     assert daemon.get().status == 200
     return daemon

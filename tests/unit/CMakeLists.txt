@@ -17,9 +17,9 @@ if(CAF_SOURCE)
   list(FILTER tests INCLUDE REGEX "/tests/unit/(actors|workers|shared)/")
 
   add_executable(actor_tests main.cpp ${tests} ${caf_files} $<TARGET_PROPERTY:troupe_actors,SOURCES>)
-  target_include_directories(actor_tests PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(actor_tests PRIVATE $<TARGET_PROPERTY:troupe_actors,INCLUDE_DIRECTORIES>)
   target_link_libraries(actor_tests
-    PRIVATE ${CAF_CORE} Boost::headers spdlog::spdlog Threads::Threads doctest::doctest)
+    PRIVATE $<TARGET_PROPERTY:troupe_actors,LINK_LIBRARIES> doctest::doctest)
   # The warning is about Asio's fences, which order nothing of ours.
   target_compile_options(actor_tests PRIVATE -O0 -Wno-tsan)
 endif()

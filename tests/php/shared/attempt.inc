@@ -9,9 +9,16 @@ function attempt(callable $call): void
     }
 }
 
+/** In a test's run against Redis, the same object there. */
+function stored(object $model): object
+{
+    static $count = 0;
+    return getenv('STORED') ? OxPHP\Shared\Registry::global('stored.' . ++$count, fn () => $model) : $model;
+}
+
 function round_trip(mixed $value): mixed
 {
-    $channel = new OxPHP\Shared\Channel(1);
+    $channel = stored(new OxPHP\Shared\Channel(1));
     $channel->send($value);
     return $channel->recv()->value();
 }

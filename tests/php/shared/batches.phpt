@@ -1,11 +1,12 @@
 --TEST--
 Batches give partial results, and one bad value refuses them all
+--STORES--
 --FILE--
 <?php
 require __DIR__ . "/attempt.inc";
 use OxPHP\Shared\Channel;
 
-$channel = new Channel(3);
+$channel = stored(new Channel(3));
 attempt(fn () => $channel->sendMany([], 1));
 attempt(fn () => $channel->sendMany([1, new stdClass()], 1));
 attempt(fn () => $channel->sendMany([1, str_repeat('x', 1 << 20)], 1));

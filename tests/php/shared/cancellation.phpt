@@ -1,14 +1,15 @@
 --TEST--
 A cancelled wait throws AsyncException, and leaves the channel as it was
+--STORES--
 --FILE--
 <?php
 require __DIR__ . "/attempt.inc";
 use OxPHP\Shared\Channel;
 
-$empty = new Channel(1);
-$full = new Channel(1);
+$empty = stored(new Channel(1));
+$full = stored(new Channel(1));
 $full->send('first');
-$log = new Channel(1);
+$log = stored(new Channel(1));
 
 foreach (['recv' => [$empty, []], 'send' => [$full, ['second']]] as $method => [$channel, $arguments]) {
     $task = oxphp_async(function () use ($channel, $method, $arguments, $log) {

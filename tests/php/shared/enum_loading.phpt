@@ -1,11 +1,12 @@
 --TEST--
 An enum is autoloaded on receipt, and a result keeps its item until that works
+--STORES--
 --FILE--
 <?php
 require __DIR__ . "/attempt.inc";
 use OxPHP\Shared\Channel;
 
-$channel = new Channel(1);
+$channel = stored(new Channel(1));
 oxphp_async_await(oxphp_async(function () use ($channel) {
     eval('enum Late { case A; }');
     $channel->send(['key' => [1, Late::A]]);

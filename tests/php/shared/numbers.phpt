@@ -1,18 +1,16 @@
 --TEST--
-Counter, Atomic and Flag
+Atomic and Flag
 --FILE--
 <?php
 require __DIR__ . "/attempt.inc";
-use OxPHP\Shared\{Atomic, Counter, Flag, Ordering};
+use OxPHP\Shared\{Atomic, Flag, Ordering};
 
-[$c, $a, $f] = [new Counter(PHP_INT_MAX), new Atomic(6), new Flag()];
-attempt(fn () => [$c->add() === PHP_INT_MIN, $c->compareAndSet(PHP_INT_MIN, 4), $c->compareAndSet(3, 1), $c->set(0), $c->get()]);
+[$a, $f] = [new Atomic(6), new Flag()];
 attempt(fn () => [$a->fetchAdd(2), $a->fetchSub(1), $a->fetchAnd(5), $a->fetchOr(3), $a->fetchXor(1), $a->swap(1), $a->compareAndSet(1, 2, failure: Ordering::Acquire), $a->load()]);
 attempt(fn () => [$f->swap(true), $f->compareAndSet(false, true), $f->store(false), round_trip($f)->load(), round_trip($f)->id() === $f->id()]);
 attempt(fn () => $a->load(Ordering::Release));
 attempt(fn () => $f->store(true, Ordering::Acquire));
 --EXPECT--
-[true,true,false,4,0]
 [6,8,7,5,7,6,true,2]
 [false,false,null,false,true]
 InvalidOrderingException: Atomic::load(): Ordering::Release cannot order a load

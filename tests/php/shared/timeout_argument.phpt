@@ -1,11 +1,12 @@
 --TEST--
 $ms is an int above 0, and is never coerced
+--STORES--
 --FILE--
 <?php
 require __DIR__ . "/attempt.inc";
 use OxPHP\Shared\Channel;
 
-$channel = new Channel(1);
+$channel = stored(new Channel(1));
 foreach ([[0], [-1], [1.0], ['5'], [null], [true], []] as $ms) {
     attempt(fn () => $channel->recvTimeout(...$ms));
 }

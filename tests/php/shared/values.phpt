@@ -1,5 +1,6 @@
 --TEST--
 Values come back identical
+--STORES--
 --FILE--
 <?php
 require __DIR__ . "/attempt.inc";

@@ -1,5 +1,6 @@
 --TEST--
 Each wait policy gives its own results, and every accessor agrees with status()
+--STORES--
 --FILE--
 <?php
 require __DIR__ . "/attempt.inc";
@@ -14,7 +15,7 @@ function show(object $result): void
     echo var_export($result->status(), true), ' ', implode(',', $true), "\n";
 }
 
-$channel = new Channel(capacity: 3);
+$channel = stored(new Channel(capacity: 3));
 show($channel->tryRecv());
 show($channel->recvTimeout(ms: 1));
 show($channel->trySend('a'));
@@ -34,7 +35,7 @@ show($channel->recvTimeout(PHP_INT_MAX));
 attempt(fn () => $channel->recv()->value());
 attempt(fn () => $channel->recv()->valueOr(default: ['none']));
 
-$channel = new Channel(1);
+$channel = stored(new Channel(1));
 $channel->send(null);
 attempt(fn () => $channel->recv()->valueOr('null is a value'));
 --EXPECT--

@@ -222,3 +222,57 @@ TEST_CASE("the manual's reference is the table (if not, run make docs)") {
   page << std::ifstream{TROUPE_SOURCE_DIR "/docs/settings.md"}.rdbuf();
   CHECK(page.str().ends_with("## Reference\n" + settings_reference()));
 }
+
+TEST_CASE_FIXTURE(with_a_file, "a store's url is taken apart, and shown without its password") {
+  const auto config = load("shared:\n  stores:\n"
+                           "    - {match: 'a.*, b', url: 'REDISS://me:p%40ss@[::1]:7000/2'}\n"
+                           "    - {match: [c], url: 'unix:r.sock?db=1', prefix: ''}\n");
+  const auto& stores = config.shared.stores;
+  REQUIRE(stores.size() == 2);
+  CHECK(stores[0] == store_settings{.match = {"a.*", "b"},
+                                    .url = "REDISS://me@[::1]:7000/2",
+                                    .tls = true,
+                                    .host = "::1",
+                                    .port = "7000",
+                                    .database = "2",
+                                    .user = "me",
+                                    .password = "p@ss",
+                                    .prefix = "troupe:",
+                                    .timeout = 2s});
+  CHECK(stores[1].socket == home.path() / "r.sock");
+  CHECK(stores[1].database == "1");
+  CHECK(stores[1].prefix.empty());
+
+  auto printed = settings_as_yaml(config);
+  CHECK(printed.find("p@ss") == std::string::npos);
+  const std::string hidden = "!hidden \"\"";
+  printed.replace(printed.find(hidden), hidden.size(), "p@ss");
+  CHECK(load(printed).shared.stores == stores);
+}
+
+TEST_CASE_FIXTURE(with_a_file, "a bad store is named, and its secret is not") {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"redis://:secret@h", "shared.stores: expected a list of entries"},
+      {"['redis://:secret@h']", "shared.stores[1]: expected a list of entries"},
+      {"[{match: a}]", "shared.stores[1].url: expected redis://"},
+      {"[{url: 'redis://:secret@h'}]", "match is required"},
+      {"[{match: a, url: 'http://:secret@h'}]", "url: expected redis://"},
+      {"[{match: a, url: 'redis://:secret@h:70000'}]", "url: expected redis://"},
+      {"[{match: a, url: 'redis://:secret@h/db'}]", "url: expected redis://"},
+      {"[{match: a, url: 'redis://:secret#@h'}]", "url: expected redis://"},
+      {"[{match: a, url: 'redis://h?password=secret'}]", "url: expected redis://"},
+      {"[{match: a, url: 'redis://secret@h'}]", "a user but no password"},
+      {"[{match: a, url: 'redis://h', password: !secret x}]", "password: expected one line"},
+      {"[{match: a, url: 'redis://:x@h', password: secret}]", "unless the url has a password"},
+      {"[{match: a, url: 'redis://h', password_file: none}]", "cannot read \"none\": No such"},
+      {"[{match: a, url: 'redis://h', tls_ca: ca}]", "need a url that starts with rediss://"},
+      {"[{match: a, url: 'redis://h', prefx: p}]", "did you mean \"shared.stores[1].prefix\""},
+      {"[{match: a, url: 'redis://h'}, {match: a, url: 'redis://i'}]", "has the pattern \"a\""},
+  };
+  for (const auto& [stores, expected] : cases) {
+    const auto message = error("shared:\n  stores: " + stores);
+    CAPTURE(message);
+    CHECK(message.find(expected) != std::string::npos);
+    CHECK(message.find("secret") == std::string::npos);
+  }
+}

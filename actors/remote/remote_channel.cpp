@@ -1,0 +1,255 @@
+#include "actors/remote/remote_channel.hpp"
+
+#include "actors/remote/line.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <ranges>
+
+namespace troupe::remote {
+namespace {
+
+using shared::channel;
+using status = channel::status;
+
+/// What one call carries. A send stops adding items once it has that many bytes.
+constexpr std::size_t most_offered = 1024;
+constexpr std::size_t most_offered_bytes = std::size_t{1} << 20U;
+
+/// Where the script's answers have what.
+enum field : std::uint8_t { count, room, closed, outcome };
+
+// With part of a batch moved, a failure must not hide which part. The next call will report it.
+struct sender : channel::send {
+  channel::gauges& readings;
+  std::size_t accepted = 0;
+  std::uint64_t joined = 0;
+
+  [[nodiscard]] std::size_t left() const noexcept { return items.size() - accepted; }
+
+  void finish(status end, const std::string& failure = {}) {
+    readings.items_dropped += is_batch ? left() : 0;
+    if (accepted == 0 && !failure.empty())
+      respond.fail(failure);
+    else
+      respond({end, accepted});
+  }
+};
+
+struct receiver : channel::receive {
+  channel::batch items{};
+  std::uint64_t joined = 0;
+
+  [[nodiscard]] std::size_t left() const noexcept { return wanted - items.size(); }
+
+  void finish(status end, const std::string& failure = {}) {
+    if (items.empty() && !failure.empty())
+      respond.fail(failure);
+    else
+      respond({end, std::move(items)});
+  }
+};
+
+} // namespace
+
+class remote_channel::agent : public std::enable_shared_from_this<agent> {
+public:
+  struct leave {};
+
+  explicit agent(record place) : place_{std::move(place)} {}
+
+  template <class Message>
+  void handle(Message&& what) {
+    on(std::forward<Message>(what));
+    advance();
+  }
+
+  gauges readings;
+
+private:
+  void on(send&& asked) {
+    if (auto refused = refuse_handles({asked.items.data(), asked.items.size()}))
+      asked.respond({.refused = std::move(refused)});
+    else if (asked.items.empty())
+      asked.respond({status::ok});
+    else
+      senders_.join({std::move(asked), readings});
+  }
+
+  void on(receive&& asked) {
+    if (has_left_)
+      asked.respond({status::closed});
+    else
+      receivers_.join({std::move(asked)});
+  }
+
+  void on(shared::withdrawal which) {
+    senders_.withdraw(which);
+    receivers_.withdraw(which);
+  }
+
+  void on(put_back&& given) {
+    words operation{"put_back"};
+    for (const auto& item : given.items | std::views::reverse)
+      operation.push_back(stored_form(item));
+    place_.call(std::move(operation), [items = given.items.size()](const response& got) {
+      if (!got.failure.empty())
+        spdlog::error("a channel may have lost {} items: {}", items, got.failure);
+    });
+  }
+
+  void on(close&& asked) {
+    place_.relay({"close"}, std::move(asked.respond),
+                 [self = shared_from_this()](const response& got, reply<bool>& respond) {
+                   self->note(got);
+                   respond(got.number(field::outcome) != 0);
+                 });
+  }
+
+  void on(inspect&& asked) {
+    place_.relay({"inspect"}, std::move(asked.respond),
+                 [self = shared_from_this()](const response& got, reply<condition>& respond) {
+                   self->note(got);
+                   respond({self->readings.count, self->readings.closed || self->has_left_});
+                 });
+  }
+
+  void on(leave /*order*/) { has_left_ = true; }
+
+  void advance() {
+    if (has_left_ && !receivers_.is_asking())
+      receivers_.dismiss_all();
+    if (senders_.begin_round())
+      offer_items();
+    if (receivers_.begin_round())
+      ask_for_items();
+    readings.senders_blocked = senders_.parties.size();
+    readings.receivers_blocked = receivers_.parties.size();
+  }
+
+  void offer_items() {
+    words operation{"send"};
+    std::size_t group = 0;
+    std::size_t bytes = 0;
+    const auto has_enough = [&] {
+      return operation.size() > offer_ || bytes >= most_offered_bytes;
+    };
+    for (const auto& party : senders_.parties) {
+      for (auto next = party.accepted; next < party.items.size() && !has_enough(); ++next)
+        bytes += operation.emplace_back(stored_form(party.items[next])).size();
+      if (++group == line<sender>::largest_group || has_enough())
+        break;
+    }
+    const auto offered = operation.size() - 1;
+    play_round(senders_, group, std::move(operation), [this, offered](const response& got) {
+      credit_senders(std::min(got.number(field::outcome), offered), got.number(field::room));
+      if (readings.closed)
+        senders_.dismiss_all();
+      senders_.end_round(got.number(field::room) == 0);
+    });
+  }
+
+  void credit_senders(std::size_t accepted, std::size_t room_left) {
+    // What does not fit is sent again, so offer little more than has been fitting.
+    offer_ = std::clamp<std::size_t>(std::max(room_left, 2 * accepted), 2, most_offered);
+    readings.items_sent += accepted;
+    while (accepted > 0) {
+      auto& first = senders_.parties.front();
+      const auto share = std::min(accepted, first.left());
+      first.accepted += share;
+      accepted -= share;
+      if (first.left() == 0)
+        senders_.parties.pop().finish(status::ok);
+    }
+  }
+
+  void ask_for_items() {
+    std::size_t group = 0;
+    std::size_t wanted = 0;
+    for (const auto& party : receivers_.parties) {
+      wanted += std::min(party.left(), place_.about.limit);
+      if (++group == line<receiver>::largest_group)
+        break;
+    }
+    play_round(receivers_, group, {"receive", std::to_string(wanted)}, [this](response& got) {
+      auto& parties = receivers_.parties;
+      for (std::size_t next = field::outcome; next < got.fields.size() && !parties.empty();
+           ++next) {
+        parties.front().items.push_back(from_stored(got.take(next).value_or("")));
+        if (parties.front().left() == 0)
+          parties.pop().finish(status::ok);
+      }
+      if (readings.closed && readings.count == 0)
+        receivers_.dismiss_all();
+      receivers_.end_round(readings.count == 0);
+    });
+  }
+
+  void play_round(auto& side, std::size_t group, words operation, auto settle) {
+    watch();
+    place_.call(std::move(operation),
+                [self = shared_from_this(), &side, group, settle](response got) {
+                  if (got.failure.empty()) {
+                    self->note(got);
+                    settle(got);
+                  } else {
+                    side.fail_round(group, got.failure);
+                  }
+                  self->advance();
+                });
+  }
+
+  void watch() {
+    if (std::exchange(is_watching_, true))
+      return;
+    place_.home->on_change(place_.about.key, [weak = weak_from_this()] {
+      if (const auto self = weak.lock()) {
+        self->is_watching_ = false;
+        self->senders_.rouse();
+        self->receivers_.rouse();
+        self->advance();
+      }
+    });
+  }
+
+  void note(const response& got) noexcept {
+    readings.count = got.number(field::count);
+    readings.closed = got.number(field::closed) != 0;
+  }
+
+  record place_;
+  line<sender> senders_;
+  line<receiver> receivers_;
+  std::size_t offer_ = most_offered;
+  bool is_watching_ = false;
+  bool has_left_ = false;
+};
+
+remote_channel::remote_channel(std::shared_ptr<shared::account> holdings, const record& place)
+    : channel{std::move(holdings), place.about.limit}, actor_{place.home,
+                                                              std::make_shared<agent>(place)} {}
+
+shared::or_refusal<words> remote_channel::contents_of(channel& model) {
+  words contents{model.readings().closed ? "closed" : "open"};
+  for (const auto& item : model.peek(model.capacity()).items) {
+    if (auto refused = refuse_handles({&item.content, 1}))
+      return std::move(*refused);
+    contents.push_back(stored_form(item.content));
+  }
+  return contents;
+}
+
+const channel::gauges& remote_channel::readings() const noexcept {
+  return actor_.glance().readings;
+}
+
+void remote_channel::shut_down() {
+  actor_.send(agent::leave{});
+}
+
+void remote_channel::deliver(message&& what) {
+  std::visit([this](auto& each) { actor_.send(std::move(each)); }, what);
+}
+
+} // namespace troupe::remote

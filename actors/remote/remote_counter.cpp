@@ -1,0 +1,62 @@
+#include "actors/remote/remote_counter.hpp"
+
+#include <boost/endian/buffers.hpp>
+
+#include <algorithm>
+
+namespace troupe::remote {
+namespace {
+
+using shared::counter;
+using stored_number = boost::endian::big_int64_buf_t;
+
+words operation_for(const counter::message& asked) {
+  const auto operand = std::to_string(asked.operand);
+  const stored_number expected{asked.expected};
+  switch (asked.what) {
+  case counter::action::set:
+    return {"set", operand};
+  case counter::action::add:
+    return {"add", operand};
+  case counter::action::compare_and_set:
+    return {"set", operand, {expected.data(), expected.data() + sizeof expected}};
+  case counter::action::get:
+    break;
+  }
+  return {"get"};
+}
+
+void answer_with_number(response& got, reply<std::int64_t>& respond) {
+  const auto bytes = got.take(0).value_or("");
+  stored_number before{0};
+  if (bytes.size() != sizeof before)
+    return respond.fail("the counter in Redis is damaged");
+  std::ranges::copy(bytes, before.data());
+  respond(before.value());
+}
+
+} // namespace
+
+struct remote_counter::agent {
+  void handle(message&& asked) const {
+    auto operation = operation_for(asked);
+    place.relay(std::move(operation), std::move(asked.respond), answer_with_number);
+  }
+
+  record place;
+};
+
+remote_counter::remote_counter(std::shared_ptr<shared::account> holdings, const record& place)
+    : counter{std::move(holdings)}, actor_{place.home, std::make_shared<agent>(place)} {}
+
+shared::or_refusal<words> remote_counter::contents_of(counter& model) {
+  answer<std::int64_t> number;
+  model.tell({.respond = number.ask()});
+  return words{std::to_string(number.get())};
+}
+
+void remote_counter::deliver(message&& asked) {
+  actor_.send(std::move(asked));
+}
+
+} // namespace troupe::remote

@@ -1,0 +1,289 @@
+#include "actors/remote/store.hpp"
+
+#include "actors/mailbox.hpp"
+#include "actors/remote/link.hpp"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <fnmatch.h>
+#include <pthread.h>
+#include <spdlog/spdlog.h>
+#include <store_script.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <thread>
+
+namespace troupe::remote {
+namespace {
+
+namespace asio = boost::asio;
+
+constexpr auto retry_delay = 200ms;
+
+asio::ssl::context tls_context_for(const store_settings& config) {
+  asio::ssl::context tls{asio::ssl::context::tls_client};
+  if (!config.tls)
+    return tls;
+  tls.set_verify_mode(asio::ssl::verify_peer);
+  try {
+    if (config.tls_ca.empty())
+      tls.set_default_verify_paths();
+    else
+      tls.load_verify_file(config.tls_ca);
+    if (!config.tls_cert.empty()) {
+      tls.use_certificate_chain_file(config.tls_cert);
+      tls.use_private_key_file(config.tls_key, asio::ssl::context::pem);
+    }
+  } catch (const boost::system::system_error& error) {
+    throw std::runtime_error{"shared.stores: cannot use the TLS files for " + config.url + ": " +
+                             error.what()};
+  }
+  return tls;
+}
+
+} // namespace
+
+class store::session {
+public:
+  explicit session(store_settings given) : config{std::move(given)} {
+    post([this] { connect(); });
+    thread_ = std::thread{[this] {
+      pthread_setname_np(pthread_self(), "store");
+      while (!io_.stopped())
+        contain_faults([this] { io_.run(); });
+    }};
+  }
+
+  void post(std::function<void()> work) { asio::post(io_, std::move(work)); }
+
+  void stop() {
+    if (!thread_.joinable())
+      return;
+    post([this] {
+      if (state == phase::up)
+        send(*commands_, {"PING"}, [this](const response& /*the last*/) { end(); });
+      else
+        end();
+    });
+    thread_.join();
+  }
+
+  void call(const subject& about, words operation, response_handler done) {
+    ++calls;
+    const auto& prefix = config.prefix;
+    auto made = std::make_shared<script_call>(
+        words{prefix + "entry:" + about.key, prefix + "data:" + about.key,
+              prefix + "expiry:" + about.key, events_channel_, about.key,
+              std::string{name_of(about.type)}, std::to_string(about.limit)},
+        std::move(done));
+    std::ranges::move(operation, std::back_inserter(made->arguments));
+    if (state == phase::up)
+      evaluate(made);
+    else if (state == phase::connecting)
+      held_.push_back(std::move(made));
+    else
+      post([this, made, why = absence_] { fail(*made, why); });
+  }
+
+  /// `down` follows an attempt that failed. Calls then fail at once, while further attempts go on.
+  enum class phase : std::uint8_t { connecting, up, down, stopped };
+
+  const store_settings config;
+  const std::string name = fmt::format("{}", fmt::join(config.match, ","));
+  std::atomic<phase> state = phase::connecting;
+  std::atomic<std::uint64_t> calls = 0;
+  std::atomic<std::uint64_t> failures = 0;
+  std::atomic<std::uint64_t> disconnects = 0;
+  std::map<std::string, std::vector<std::function<void()>>> watchers;
+
+private:
+  struct script_call {
+    /// Three keys, and then the rest.
+    words arguments;
+    response_handler done;
+  };
+
+  static void send(link& over, std::initializer_list<std::string_view> command,
+                   response_handler done) {
+    over.call({command.begin(), command.size()}, std::move(done));
+  }
+
+  void evaluate(const std::shared_ptr<script_call>& made, bool is_loaded = true) {
+    std::vector<std::string_view> command{
+        is_loaded ? "EVALSHA" : "EVAL", is_loaded ? std::string_view{digest_} : store_script, "3"};
+    command.insert(command.end(), made->arguments.begin(), made->arguments.end());
+    commands_->call(command, [this, made, is_loaded](response got) {
+      if (got.failure.empty())
+        made->done(std::move(got));
+      else if (is_loaded && got.failure.starts_with("NOSCRIPT"))
+        evaluate(made, false);
+      else
+        fail(*made, "failed: " + got.failure);
+    });
+  }
+
+  void fail(const script_call& made, const std::string& why) {
+    ++failures;
+    made.done({.failure = "Redis at " + config.url + ' ' + why});
+  }
+
+  void connect() {
+    const auto on_broken = [this](const std::string& why) { lose(why); };
+    commands_ = open({on_broken});
+    events_ = open({on_broken, [this](const std::string& key) { wake(watchers.extract(key)); }});
+
+    // Nothing is called before the subscription stands, so no change is missed.
+    send(*events_, {"SUBSCRIBE", events_channel_}, step([this](const response& /*done*/) {
+      if (config.database != "0")
+        send(*commands_, {"SELECT", config.database}, step());
+      send(*commands_, {"SCRIPT", "LOAD", store_script},
+           step([this](response got) { come_up(got.take(0).value_or("")); }));
+    }));
+  }
+
+  std::shared_ptr<link> open(link::owner told) {
+    auto made = std::make_shared<link>(io_, config, tls_, std::move(told));
+    made->open();
+    auto logged_in = [next = step()](response got) {
+      // The rest of the error could repeat the password.
+      if (!got.failure.empty())
+        got.failure = "the login was refused: " + got.failure.substr(0, got.failure.find(' '));
+      next(std::move(got));
+    };
+    if (!config.user.empty())
+      send(*made, {"AUTH", config.user, config.password}, logged_in);
+    else if (!config.password.empty())
+      send(*made, {"AUTH", config.password}, logged_in);
+    return made;
+  }
+
+  /// Handles one answer in the making of a connection.
+  response_handler step(response_handler next = {}) {
+    return [this, attempt = attempts_, next = std::move(next)](response got) {
+      if (attempt != attempts_)
+        return;
+      if (!got.failure.empty())
+        lose(got.failure);
+      else if (next)
+        next(std::move(got));
+    };
+  }
+
+  void come_up(std::string digest) {
+    digest_ = std::move(digest);
+    absence_.clear();
+    state = phase::up;
+    spdlog::info("connected to Redis at {}", config.url);
+    for (const auto& made : std::exchange(held_, {}))
+      evaluate(made);
+  }
+
+  void lose(const std::string& why) {
+    if (state == phase::up) {
+      ++disconnects;
+      spdlog::warn("lost Redis at {}: {}", config.url, why);
+      disconnect(phase::connecting, why);
+      if (state != phase::stopped)
+        connect();
+      return;
+    }
+    if (const auto now = "is unavailable: " + why; std::exchange(absence_, now) != now)
+      spdlog::error("Redis at {} {}", config.url, absence_);
+    disconnect(phase::down, why);
+    retry_.expires_after(retry_delay);
+    retry_.async_wait([this](const boost::system::error_code& /*cancelled*/) {
+      if (state == phase::down)
+        connect();
+    });
+  }
+
+  void end() {
+    absence_ = "is no longer used: the daemon has stopped";
+    disconnect(phase::stopped, absence_);
+    retry_.cancel();
+  }
+
+  void disconnect(phase next, const std::string& why) {
+    state = next;
+    ++attempts_;
+    for (const auto& each : {commands_, events_})
+      each->close(why + ". The operation may or may not have been done");
+    if (next != phase::connecting)
+      for (const auto& made : std::exchange(held_, {}))
+        fail(*made, absence_);
+    // Changes go unheard meanwhile. So the waiters ask again, and learn if Redis stays away.
+    for (auto all = std::exchange(watchers, {}); !all.empty();)
+      wake(all.extract(all.begin()));
+  }
+
+  static void wake(const decltype(watchers)::node_type& waiting) {
+    if (waiting)
+      for (const auto& each : waiting.mapped())
+        each();
+  }
+
+  const std::string events_channel_ = config.prefix + "events";
+  asio::ssl::context tls_ = tls_context_for(config);
+  /// It runs until `end`, since a link or `retry_` always waits for something.
+  asio::io_context io_{1};
+  asio::steady_timer retry_{io_};
+  std::shared_ptr<link> commands_;
+  std::shared_ptr<link> events_;
+  std::uint64_t attempts_ = 0;
+  std::string digest_;
+  std::string absence_;
+  std::vector<std::shared_ptr<script_call>> held_;
+  std::thread thread_;
+};
+
+store::store(store_settings config) : session_{std::make_unique<session>(std::move(config))} {}
+
+store::~store() {
+  stop();
+}
+
+void store::stop() {
+  session_->stop();
+}
+
+bool store::matches(const std::string& key) const noexcept {
+  return std::ranges::any_of(session_->config.match, [&](const std::string& pattern) {
+    return fnmatch(pattern.c_str(), key.c_str(), 0) == 0;
+  });
+}
+
+const std::string& store::name() const noexcept {
+  return session_->name;
+}
+
+bool store::is_up() const noexcept {
+  return session_->state == session::phase::up;
+}
+
+std::vector<shared::measurement> store::measure() const {
+  using enum shared::measurement::kind;
+  const auto series = [&](std::string_view metric, std::string_view help, auto kind,
+                          std::uint64_t number) -> shared::measurement {
+    return {metric, help, kind, static_cast<double>(number), "store", name()};
+  };
+  return {series("store_up", "1 while the store is connected.", gauge, is_up() ? 1 : 0),
+          series("store_calls_total", "Calls to the store.", counter, session_->calls),
+          series("store_failures_total", "Calls that failed.", counter, session_->failures),
+          series("store_disconnects_total", "Connections lost.", counter, session_->disconnects)};
+}
+
+void store::post(std::function<void()> work) const {
+  session_->post(std::move(work));
+}
+
+void store::call(const subject& about, words operation, response_handler done) {
+  session_->call(about, std::move(operation), std::move(done));
+}
+
+void store::on_change(const std::string& key, std::function<void()> wake) {
+  session_->watchers[key].push_back(std::move(wake));
+}
+
+} // namespace troupe::remote

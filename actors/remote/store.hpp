@@ -1,0 +1,61 @@
+/// One of `shared.stores`: an I/O thread with two links to Redis, however many entries and waiters
+/// there are. One link calls `store.lua`. The other hears which entries have changed.
+/// Thread: `call` and `on_change` on its own; the rest on any.
+/// Lifetime: its entries share it. After `stop`, it does nothing more.
+#pragma once
+
+#include "actors/remote/response.hpp"
+#include "actors/shared/entry_type.hpp"
+#include "actors/shared/report.hpp"
+#include "config/settings.hpp"
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace troupe::remote {
+
+/// The entry that a call is about.
+struct subject {
+  std::string key;
+  shared::entry_type type = shared::entry_type::channel;
+  /// A channel's capacity, or a map's `$maxEntries`. Zero is none.
+  std::size_t limit = 0;
+};
+
+class store {
+public:
+  /// Throws if the files for TLS cannot be used. It does not wait for Redis.
+  explicit store(store_settings config);
+  store(const store&) = delete;
+  store& operator=(const store&) = delete;
+  ~store();
+
+  /// Waits for the calls that are under way, and ends the thread.
+  void stop();
+
+  [[nodiscard]] bool matches(const std::string& key) const noexcept;
+
+  /// Its patterns, which tell it from the others.
+  [[nodiscard]] const std::string& name() const noexcept;
+  [[nodiscard]] bool is_up() const noexcept;
+  [[nodiscard]] std::vector<shared::measurement> measure() const;
+
+  /// Runs `work` on its thread.
+  void post(std::function<void()> work) const;
+
+  /// `operation` is the name of one in `store.lua`, and then its arguments. It is never sent twice.
+  void call(const subject& about, words operation, response_handler done);
+
+  /// Calls `wake` one time, when the entry may have something for those who wait on it. A change
+  /// that follows a later `call` is never missed.
+  void on_change(const std::string& key, std::function<void()> wake);
+
+private:
+  class session;
+
+  std::unique_ptr<session> session_;
+};
+
+} // namespace troupe::remote
