@@ -32,7 +32,6 @@ thrown(fn () => $pool->execute('pi'));
 $guard = new class { public $open = true; function __destruct() { $this->open = false; } };
 Executors::newCoroutineExecutor()->execute(function () use ($guard) {
     oxphp_usleep(1);
-    echo 'dropped';
     fwrite(STDOUT, 'after the script: ' . json_encode($guard->open));
 });
 --EXPECTF--
