@@ -81,7 +81,7 @@ or_refusal<std::shared_ptr<shared::entry>> catalogue::attach(shared::registry& a
 }
 
 template <class Reply>
-void catalogue::relay(subject about, words operation, Reply respond, auto interpret) const {
+void catalogue::relay(subject about, words operation, Reply respond, const auto& interpret) const {
   home_->post([place = record{home_, std::move(about)}, operation = std::move(operation),
                kept = std::make_shared<Reply>(std::move(respond)), interpret]() mutable {
     place.relay(std::move(operation), std::move(*kept), interpret);

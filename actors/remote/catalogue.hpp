@@ -54,7 +54,7 @@ public:
 
 private:
   template <class Reply>
-  void relay(subject about, words operation, Reply respond, auto interpret) const;
+  void relay(subject about, words operation, Reply respond, const auto& interpret) const;
 
   std::shared_ptr<store> home_;
 };

@@ -24,9 +24,9 @@ struct record {
 
   /// Answers `respond` by one call: with its failure, or as `interpret(response&, respond&)` does.
   template <class Reply>
-  void relay(words operation, Reply respond, auto interpret) const {
+  void relay(words operation, Reply respond, const auto& interpret) const {
     call(std::move(operation),
-         [kept = std::make_shared<Reply>(std::move(respond)), interpret](response got) {
+         [kept = std::make_shared<Reply>(std::move(respond)), interpret](response&& got) {
            if (got.failure.empty())
              interpret(got, *kept);
            else

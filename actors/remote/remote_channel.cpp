@@ -189,7 +189,7 @@ private:
   void play_round(auto& side, std::size_t group, words operation, auto settle) {
     watch();
     place_.call(std::move(operation),
-                [self = shared_from_this(), &side, group, settle](response got) {
+                [self = shared_from_this(), &side, group, settle](response&& got) {
                   if (got.failure.empty()) {
                     self->note(got);
                     settle(got);

@@ -42,7 +42,7 @@ await_report promises::await(strand& waiter, std::span<const promise_id> ids, aw
     left->waiter = nullptr;
     left->outcome.unwatch();
     // A request that is cut short must not take its worker's consumer along.
-    if (abandoned && !(left->from_boot && report.end == wait_end::interrupted)) {
+    if (abandoned && (!left->from_boot || report.end != wait_end::interrupted)) {
       report.cancelled.push_back(left->id);
       cancel(*left);
     } else if (!left->is_linked()) {

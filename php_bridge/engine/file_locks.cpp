@@ -12,10 +12,10 @@
 
 #include <cerrno>
 
-extern "C" int flock(int descriptor, int operation) noexcept {
+extern "C" int flock(int fd, int operation) noexcept {
   using namespace troupe;
   const auto lock = [&](int flags) {
-    return static_cast<int>(syscall(SYS_flock, descriptor, operation | flags));
+    return static_cast<int>(syscall(SYS_flock, fd, operation | flags));
   };
   auto* running = dynamic_cast<php::fiber_context*>(php::context::current());
   if (!running || (operation & LOCK_NB))

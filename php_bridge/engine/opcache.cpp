@@ -74,7 +74,8 @@ void keep_opcache_clock_running() noexcept {
   if (!reads_opcache())
     return;
   auto* first = static_cast<std::time_t*>(opcache_state());
-  auto* last = first + searched_bytes / sizeof(std::time_t);
+  constexpr auto searched_words = searched_bytes / sizeof(std::time_t);
+  auto* last = first + searched_words;
   auto* found = std::find(first, last, static_cast<std::time_t>(sapi_get_request_time()));
   opcache_clock = found == last ? nullptr : found;
 }

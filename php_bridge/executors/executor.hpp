@@ -13,7 +13,7 @@
 namespace troupe::php {
 
 class context;
-class work;
+class work; // NOLINT(*-virtual-class-destructor): it is final
 
 enum class reject_policy : std::uint8_t { abort, caller_runs, discard };
 

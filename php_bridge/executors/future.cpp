@@ -116,8 +116,10 @@ void future::advance(const owned& self) {
   auto& all = of(self.get());
   for (; !all.is_done() && !all.inputs_.empty(); all.inputs_.pop_back()) {
     auto& next = of(all.inputs_.back().get());
-    if (!next.is_done())
-      return next.followers_.push_back(owned{*self.get()});
+    if (!next.is_done()) {
+      next.followers_.emplace_back(*self.get());
+      return;
+    }
     if (next.now() == phase::failed)
       all.settle(phase::failed, next.outcome());
     else if (next.now() == phase::cancelled)

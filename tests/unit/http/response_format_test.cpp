@@ -11,7 +11,7 @@ namespace {
 constexpr auto stream = std::nullopt;
 
 /// The head with `|` for each line end, less the two headers that every response has.
-std::string head_of(response_head head, std::optional<std::size_t> body_size,
+std::string head_of(const response_head& head, std::optional<std::size_t> body_size,
                     const std::string& method = "GET", unsigned version = 11) {
   http_request request;
   request.method = method;

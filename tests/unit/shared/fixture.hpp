@@ -14,12 +14,12 @@ using status = channel::status;
 using numbers = std::vector<int>;
 using channel_handle = std::shared_ptr<channel>;
 
-inline constexpr shared_settings roomy{.max_entries = 1'000'000,
-                                       .max_bytes = std::size_t{1} << 32,
-                                       .max_value_bytes = 1024,
-                                       .max_channel_bytes = 1024,
-                                       .cycle_search_depth = 16,
-                                       .cycle_search_edges = 10'000};
+inline const shared_settings roomy{.max_entries = 1'000'000,
+                                   .max_bytes = std::size_t{1} << 32,
+                                   .max_value_bytes = 1024,
+                                   .max_channel_bytes = 1024,
+                                   .cycle_search_depth = 16,
+                                   .cycle_search_edges = 10'000};
 
 inline channel_handle new_channel(registry& home, std::size_t capacity) {
   return std::get<0>(home.make<local_channel>(capacity));

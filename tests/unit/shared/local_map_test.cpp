@@ -10,7 +10,7 @@ using namespace troupe::shared::testing;
 
 namespace {
 
-bool put(map& target, value content, instant expires = never) {
+bool put(map& target, const value& content, instant expires = never) {
   answer<map::written> pending;
   target.tell(map::write{1, std::make_shared<value>(content), {}, expires, pending.ask()});
   return pending.get().applied;
