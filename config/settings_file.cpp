@@ -81,6 +81,10 @@ private:
     for (const auto& entry : section) {
       const auto place = place_in(file_, entry.first.Mark());
       const auto key = prefix + lower_case(text_of(entry.first, place, "a key"));
+      // What follows the colon may be a password.
+      if (const auto colon = key.find(':'); colon != std::string::npos)
+        throw settings_error{place,
+                             "expected a space after " + in_quotes(key.substr(0, colon + 1))};
       if (key == "executors") {
         read_executors(entry.second, claim(key, entry.first));
         continue;
@@ -178,6 +182,9 @@ private:
           entries.emplace_back(name, text_of(item, origin, "an extension"));
       } else {
         entries.emplace_back(name, text_of(entry.second, origin, "one value"));
+        // PHP would stop reading a number or an expression there, and say nothing.
+        if (entries.back().second.find("\u00a0") != std::string::npos)
+          throw settings_error{origin, "the value has a no-break space (U+00A0)"};
       }
     }
     return entries;

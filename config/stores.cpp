@@ -125,7 +125,7 @@ std::vector<setting> store_table(store_settings& store, const std::string& key) 
     {key + ".prefix", "", prefix_field(store.prefix), "troupe:",
      "Goes before every name in Redis."},
     {key + ".timeout", "", as::duration(store.timeout, 1ms, 1ms), "2s",
-     "How long the server may take to answer."},
+     "How long the server may be silent while a call waits."},
   };
   // clang-format on
 }

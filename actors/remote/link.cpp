@@ -1,7 +1,6 @@
 #include "actors/remote/link.hpp"
 
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -48,7 +47,7 @@ std::string cause_of(const error_code& error) {
 } // namespace
 
 link::link(asio::io_context& io, const store_settings& config, asio::ssl::context& tls, owner told)
-    : config_{config}, owner_{std::move(told)}, stream_{io, tls}, timer_{io},
+    : config_{config}, owner_{std::move(told)}, stream_{io, tls}, resolver_{io}, timer_{io},
       parser_{redisReaderCreate(), redisReaderFree} {}
 
 void link::open() {
@@ -94,6 +93,7 @@ void link::close(const std::string& why) {
   closed_ = true;
   error_code ignored;
   std::ignore = stream_.next_layer().close(ignored);
+  resolver_.cancel();
   timer_.cancel();
   for (const auto& each : std::exchange(unanswered_, {}))
     each.done({.failure = why});
@@ -107,8 +107,7 @@ void link::break_off(const std::string& why) const {
 asio::awaitable<void> link::connect() {
   std::vector<protocol::endpoint> addresses;
   if (config_.socket.empty()) {
-    asio::ip::tcp::resolver resolver{timer_.get_executor()};
-    const auto found = co_await resolver.async_resolve(config_.host, config_.port, use_awaitable);
+    const auto found = co_await resolver_.async_resolve(config_.host, config_.port, use_awaitable);
     for (const auto& each : found)
       addresses.emplace_back(each.endpoint());
   } else {
@@ -161,6 +160,7 @@ asio::awaitable<void> link::read_replies() {
       count = co_await stream_.async_read_some(asio::buffer(buffer), use_awaitable);
     else
       count = co_await stream_.next_layer().async_read_some(asio::buffer(buffer), use_awaitable);
+    moved_at_ = deadline_clock::now();
     take_in(std::string_view{buffer}.substr(0, count));
   }
 }
@@ -199,10 +199,16 @@ void link::flush() {
     self->being_written_ = {};
     self->flush();
   };
+  const auto next_part = [this](const error_code& error, std::size_t written) -> std::size_t {
+    if (written > 0 && written < being_written_.size())
+      moved_at_ = deadline_clock::now();
+    return error ? 0 : being_written_.size();
+  };
+  const auto bytes = asio::buffer(being_written_);
   if (config_.tls)
-    asio::async_write(stream_, asio::buffer(being_written_), std::move(go_on));
+    asio::async_write(stream_, bytes, next_part, std::move(go_on));
   else
-    asio::async_write(stream_.next_layer(), asio::buffer(being_written_), std::move(go_on));
+    asio::async_write(stream_.next_layer(), bytes, next_part, std::move(go_on));
 }
 
 asio::awaitable<void> link::keep_time() {
@@ -210,10 +216,11 @@ asio::awaitable<void> link::keep_time() {
   while (!closed_) {
     if (unanswered_.empty())
       call(ping, [](const response& /*pong*/) {});
-    if (unanswered_.front().deadline <= deadline_clock::now())
+    const instant deadline = std::max(unanswered_.front().deadline, moved_at_ + config_.timeout);
+    if (deadline <= deadline_clock::now())
       throw std::runtime_error{"no answer within " + std::to_string(config_.timeout.count()) +
                                " ms"};
-    timer_.expires_at(unanswered_.front().deadline);
+    timer_.expires_at(deadline);
     co_await timer_.async_wait(use_awaitable);
   }
 }

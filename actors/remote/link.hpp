@@ -10,6 +10,7 @@
 
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -63,11 +64,14 @@ private:
   owner owner_;
   /// Without TLS, only its socket is used.
   boost::asio::ssl::stream<protocol::socket> stream_;
+  boost::asio::ip::tcp::resolver resolver_;
   boost::asio::steady_timer timer_;
   std::unique_ptr<redisReader, void (*)(redisReader*)> parser_;
   std::deque<unanswered> unanswered_;
   std::string unwritten_;
   std::string being_written_;
+  /// When the bytes of a long command or answer last moved. It may take longer than the timeout.
+  instant moved_at_;
   bool connected_ = false;
   bool closed_ = false;
 };

@@ -47,7 +47,8 @@ asio::ssl::context tls_context_for(const store_settings& config) {
 
 class store::session {
 public:
-  explicit session(store_settings given) : config{std::move(given)} {
+  session(store_settings given, removal_handler on_removal)
+      : config{std::move(given)}, on_removal_{std::move(on_removal)} {
     post([this] { connect(); });
     thread_ = std::thread{[this] {
       pthread_setname_np(pthread_self(), "store");
@@ -116,11 +117,13 @@ private:
     command.insert(command.end(), made->arguments.begin(), made->arguments.end());
     commands_->call(command, [this, made, is_loaded](response got) {
       if (got.failure.empty())
-        made->done(std::move(got));
-      else if (is_loaded && got.failure.starts_with("NOSCRIPT"))
-        evaluate(made, false);
-      else
-        fail(*made, "failed: " + got.failure);
+        return made->done(std::move(got));
+      if (is_loaded && got.failure.starts_with("NOSCRIPT"))
+        return evaluate(made, false);
+      // Its name may lead to the new primary by now.
+      if (state == phase::up && got.failure.find("READONLY") != std::string::npos)
+        lose("it has become a replica");
+      fail(*made, "failed: " + got.failure);
     });
   }
 
@@ -132,15 +135,24 @@ private:
   void connect() {
     const auto on_broken = [this](const std::string& why) { lose(why); };
     commands_ = open({on_broken});
-    events_ = open({on_broken, [this](const std::string& key) { wake(watchers.extract(key)); }});
+    events_ = open({on_broken, [this](const std::string& event) { hear(event); }});
 
     // Nothing is called before the subscription stands, so no change is missed.
     send(*events_, {"SUBSCRIBE", events_channel_}, step([this](const response& /*done*/) {
       if (config.database != "0")
         send(*commands_, {"SELECT", config.database}, step());
+      // A replica, or a server that is still loading, refuses this, and so counts as away.
+      send(*commands_, {"DEL", config.prefix + "probe"}, step());
       send(*commands_, {"SCRIPT", "LOAD", store_script},
            step([this](response got) { come_up(got.take(0).value_or("")); }));
     }));
+  }
+
+  void hear(const std::string& event) {
+    const auto key = event.substr(std::min<std::size_t>(event.size(), 1));
+    if (event.starts_with('r'))
+      on_removal_(key);
+    wake(watchers.extract(key));
   }
 
   std::shared_ptr<link> open(link::owner told) {
@@ -174,6 +186,7 @@ private:
   void come_up(std::string digest) {
     digest_ = std::move(digest);
     absence_.clear();
+    on_removal_(std::nullopt);
     state = phase::up;
     spdlog::info("connected to Redis at {}", config.url);
     for (const auto& made : std::exchange(held_, {}))
@@ -224,6 +237,7 @@ private:
         each();
   }
 
+  const removal_handler on_removal_;
   const std::string events_channel_ = config.prefix + "events";
   asio::ssl::context tls_ = tls_context_for(config);
   /// It runs until `end`, since a link or `retry_` always waits for something.
@@ -238,7 +252,8 @@ private:
   std::thread thread_;
 };
 
-store::store(store_settings config) : session_{std::make_unique<session>(std::move(config))} {}
+store::store(store_settings config, removal_handler on_removal)
+    : session_{std::make_unique<session>(std::move(config), std::move(on_removal))} {}
 
 store::~store() {
   stop();

@@ -11,6 +11,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,12 @@ struct subject {
 
 class store {
 public:
+  /// Called on its thread with a key that any daemon has removed, or with none when some may have
+  /// gone unheard.
+  using removal_handler = std::function<void(std::optional<std::string> key)>;
+
   /// Throws if the files for TLS cannot be used. It does not wait for Redis.
-  explicit store(store_settings config);
+  store(store_settings config, removal_handler on_removal);
   store(const store&) = delete;
   store& operator=(const store&) = delete;
   ~store();

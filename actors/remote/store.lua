@@ -4,6 +4,7 @@
 --   entry   a hash: format, type, limit (0 is none), and for a channel, closed
 --   data    a channel's list, a map's hash, or a counter's 8 bytes (big-endian)
 --   expiry  a sorted set: a map's keys, by the millisecond at which each expires
+--   events  a Pub/Sub channel: 'c' and a key whose waiters should look again, or 'r' and one removed
 
 local FORMAT = '1'
 local entry, data, expiry = KEYS[1], KEYS[2], KEYS[3]
@@ -15,12 +16,12 @@ local format, stored_type, limit, closed =
   unpack(call('HMGET', entry, 'format', 'type', 'limit', 'closed'))
 
 local function announce()
-  call('PUBLISH', events, key)
+  call('PUBLISH', events, 'c' .. key)
 end
 
 if operation == 'remove' then
   local removed = call('UNLINK', entry, data, expiry)
-  announce()
+  call('PUBLISH', events, 'r' .. key)
   return removed
 end
 
@@ -73,6 +74,8 @@ local function channel()
     outcome = {math.min(#ARGV - FIRST + 1, limit - count)}
     push('RPUSH', FIRST, outcome[1])
   elseif operation == 'put_back' then
+    -- Past maxmemory, Redis lets a script write only if its first write could not take memory.
+    call('HDEL', entry, '')
     keep()
     push('LPUSH', FIRST, #ARGV - FIRST + 1)
   elseif operation == 'close' and not closed then
@@ -113,8 +116,7 @@ local function map()
   end
 
   -- Each call frees a few expired keys, so that none holds Redis up for long.
-  local expired = call('ZRANGEBYSCORE', expiry, '-inf', now, 'LIMIT', 0,
-    operation == 'list' and -1 or 100)
+  local expired = call('ZRANGEBYSCORE', expiry, '-inf', now, 'LIMIT', 0, 100)
   for _, field in ipairs(expired) do drop(field) end
 
   local function count()

@@ -11,7 +11,7 @@ public:
   void handle(claim&& asked) {
     if (const auto known = bound_.find(asked.key); known != bound_.end())
       return asked.respond({verdict::bound, known->second});
-    if (closed_)
+    if (closed_ && !asked.is_stored)
       return asked.respond({verdict::closed});
     const auto [place, is_first] = factories_.try_emplace(asked.key, factory{asked.asker});
     auto& running = place->second;
@@ -55,6 +55,14 @@ public:
     asked.respond(std::move(binding.mapped()));
   }
 
+  void handle(forget&& told) {
+    auto [next, end] =
+        told.key ? bound_.equal_range(*told.key) : std::pair{bound_.begin(), bound_.end()};
+    while (next != end)
+      if (const auto& [key, target] = *next++; target->is_remote())
+        handle(remove{key, {}});
+  }
+
   void handle(list&& asked) const {
     std::vector<std::string> keys;
     keys.reserve(bound_.size());
@@ -66,7 +74,7 @@ public:
   void handle(close /*order*/) {
     closed_ = true;
     for (auto& [key, running] : factories_)
-      while (!running.line.empty())
+      while (!running.line.empty() && !running.line.front().is_stored)
         dismiss(running.line.pop(), {verdict::closed});
   }
 
@@ -92,8 +100,10 @@ private:
     return true;
   }
 
-  /// An entry with several keys goes by the least.
+  /// An entry with several keys goes by the least. One in a store never stops standing for its key.
   void rename(entry& target) const {
+    if (target.is_remote() && !target.name().empty())
+      return;
     const auto least = keys_of_.lower_bound({target.id(), ""});
     target.rename(least != keys_of_.end() && least->first == target.id() ? least->second : "");
   }

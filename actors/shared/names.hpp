@@ -10,6 +10,7 @@
 #include "actors/shared/waiters.hpp"
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -40,6 +41,8 @@ public:
     /// Its strand, which waits for one key at a time.
     const void* asker;
     reply<claimed> respond;
+    /// The key belongs to a store, which does not close with this daemon.
+    bool is_stored = false;
   };
 
   /// With no `made`, the key stays free, and the first waiter has its turn.
@@ -59,6 +62,11 @@ public:
     reply<std::shared_ptr<entry>> respond;
   };
 
+  /// A store may no longer have this key; or, with none, any key. The next claim must look again.
+  struct forget {
+    std::optional<std::string> key;
+  };
+
   struct list {
     reply<std::vector<std::string>> respond;
   };
@@ -66,7 +74,7 @@ public:
   /// No more factories start. Bound keys stay, for the work that is still draining.
   struct close {};
 
-  using message = std::variant<claim, settle, give_up, remove, list, close>;
+  using message = std::variant<claim, settle, give_up, remove, forget, list, close>;
 
   names();
 

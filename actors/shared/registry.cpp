@@ -44,7 +44,8 @@ registry::registry(const shared_settings& config, std::shared_ptr<loop> timekeep
       timekeeper_{std::move(timekeeper)} {
   if (config.enabled)
     for (const auto& each : config.stores)
-      stores_.push_back(std::make_shared<remote::store>(each));
+      stores_.push_back(std::make_shared<remote::store>(
+          each, [this](auto key) { names_.tell(names::forget{std::move(key)}); }));
 }
 
 registry::~registry() {
@@ -68,8 +69,12 @@ std::shared_ptr<entry> registry::enrol(std::unique_ptr<entry> made) {
     destroy(ended);
   };
   std::shared_ptr<entry> handle{made.release(), strike_off};
-  const std::lock_guard lock{directory_->mutex};
-  directory_->by_id.emplace(handle->id(), directory::listing{handle, handle.get()});
+  {
+    const std::lock_guard lock{directory_->mutex};
+    directory_->by_id.emplace(handle->id(), directory::listing{handle, handle.get()});
+  }
+  if (closed_ && handle->is_remote())
+    handle->shut_down();
   return handle;
 }
 

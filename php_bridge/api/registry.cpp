@@ -46,7 +46,7 @@ names::claimed claim(const std::string& key) {
   const auto& book = the_registry().keys();
   auto& caller = this_strand();
   answer<names::claimed> pending;
-  book.tell(names::claim{key, &caller, pending.ask()});
+  book.tell(names::claim{key, &caller, pending.ask(), the_registry().store_of(key) != nullptr});
   if (pending.ready())
     return std::move(pending.get());
   return std::move(caller.await(pending, deadline_after(longest_wait), [&] {

@@ -5,6 +5,7 @@ The API's own tests run against Redis too: see `--STORES--` in harness/phpt.py, 
 
 import json
 import signal
+import socket
 import struct
 import threading
 from pathlib import Path
@@ -80,7 +81,8 @@ def test_a_factory_runs_only_for_a_new_key_and_its_contents_are_kept(host, redis
     found = "Registry::global('stored.map', fn () => throw new Exception())"
     assert two.value(f"[{found}->get(1), {found}->maxEntries(), Registry::keys()]") == ["one", 2, ["stored.map"]]
     assert two.value("[Registry::remove('stored.map'), Registry::remove('stored.map')]") == [True, False]
-    assert one.value("map()->count()") == 0
+    one.wait_until(lambda: one.value("Registry::keys()") == [], "the removal")
+    assert one.value("Registry::counter('stored.map', fn () => new Counter(100))->add(-1)") == 99
 
 
 def test_compare_and_set_is_atomic_across_daemons(host, redis):
@@ -178,10 +180,10 @@ def test_a_thousand_waiters_share_two_connections_and_do_not_poll(host, own_redi
 
 def test_items_and_the_open_channel_outlast_a_daemon(host, redis):
     daemon = host(redis.store())
-    receiver = daemon.begin("/", body="[jobs()->recv()->status()->name, jobs()->send('late')->isOk()]")
+    receiver = daemon.begin("/", body="[jobs()->recv()->status()->name, jobs()->send('late')->isOk(), hits()->add()]")
     wait_for_receivers(daemon, 1)
     daemon.terminate()
-    assert receiver.response().json() == ["Closed", True]
+    assert receiver.response().json() == ["Closed", True, 1]
     assert daemon.stop() == 0
     daemon.start()
     assert daemon.value("[jobs()->isClosed(), jobs()->recv()->value()]") == [False, "late"]
@@ -281,6 +283,39 @@ def test_a_silent_redis_ends_calls_and_waits(host, own_redis):
     assert daemon.value("hits()->add()") == 2
 
 
+def test_a_redis_that_comes_back_empty_has_the_factory_run_again(host, own_redis):
+    daemon = host(own_redis.store())
+    counter = "Registry::counter('stored.from', fn () => new Counter(100))->add()"
+    assert [daemon.value(counter), daemon.value(counter)] == [101, 102]
+    own_redis.kill()
+    daemon.wait_for_metric(UP, 0)
+    own_redis.start()
+    daemon.wait_for_metric(UP, 1)
+    assert daemon.value(counter) == 101
+
+
+def test_a_replica_counts_as_away(host, own_redis):
+    daemon = host(own_redis.store())
+    assert daemon.value("hits()->add()") == 1
+    with socket.create_server(("127.0.0.1", 0)) as silent_primary:
+        own_redis.command("REPLICAOF", "127.0.0.1", str(silent_primary.getsockname()[1]))
+        assert "READONLY" in daemon.value("hits()->add()")
+        daemon.wait_for_metric(UP, 0)
+        own_redis.command("REPLICAOF", "NO", "ONE")
+    daemon.wait_for_metric(UP, 1)
+    assert daemon.value("hits()->add()") == 2
+
+
+def test_a_full_redis_refuses_new_items_but_takes_back_its_own(host, own_redis):
+    daemon = host(own_redis.store(prefix=""))
+    daemon.value("jobs()->sendMany([1, 2], 60000)")
+    own_redis.command("LPUSH", "data:stored.jobs", last=b"\x01\x63")
+    own_redis.command("CONFIG", "SET", "maxmemory", "1")
+    assert "OOM" in daemon.value("jobs()->send(3)")
+    assert daemon.value("jobs()->recvMany(3, 60000)") == DAMAGED
+    assert daemon.value("jobs()->recvMany(2, 60000)") == [1, 2]
+
+
 def test_a_flushed_script_is_loaded_again(host, own_redis):
     daemon = host(own_redis.store())
     assert daemon.value("hits()->add()") == 1
@@ -293,8 +328,8 @@ SECRET = "s3cret:@/"
 
 @pytest.mark.parametrize("way", ["url", "password", "file", "user", "unix", "tls"])
 def test_each_way_to_log_in_works_and_shows_no_secret(host, tmp_path, certificate, way):
-    tls_port, socket = free_port(), tmp_path / "s"
-    options = ["--requirepass", SECRET, "--unixsocket", socket, "--tls-port", tls_port]
+    tls_port, path = free_port(), tmp_path / "s"
+    options = ["--requirepass", SECRET, "--unixsocket", path, "--tls-port", tls_port]
     options += ["--tls-cert-file", certificate.cert, "--tls-key-file", certificate.key]
     options += ["--tls-ca-cert-file", certificate.cert]
     options += ["--user", "app", "on", ">" + SECRET, "~p:*", "resetchannels", "&p:events", "+@all"]
@@ -307,7 +342,7 @@ def test_each_way_to_log_in_works_and_shows_no_secret(host, tmp_path, certificat
             "password": {"url": f"redis://{plain}", "password": SECRET},
             "file": {"url": f"redis://{plain}", "password_file": str(tmp_path / "password")},
             "user": {"url": f"redis://app@{plain}", "password": SECRET},
-            "unix": {"url": f"unix://{socket}?db=3", "password": SECRET},
+            "unix": {"url": f"unix://{path}?db=3", "password": SECRET},
             "tls": {"url": f"rediss://localhost:{tls_port}/3", "password": SECRET, **files},
         }[way]
         daemon = host(server.store(prefix="p:", **keys))

@@ -223,6 +223,12 @@ TEST_CASE("the manual's reference is the table (if not, run make docs)") {
   CHECK(page.str().ends_with("## Reference\n" + settings_reference()));
 }
 
+TEST_CASE_FIXTURE(with_a_file, "lone CRs end lines, and a no-break space is named") {
+  CHECK(load("# old\rphp:\r  workers: 3\r").php.workers == 3);
+  CHECK(error("php: {ini: {error_reporting: E_ALL\u00a0&\u00a0~E_NOTICE}}") ==
+        "troupe.yaml:1: php.ini.error_reporting: the value has a no-break space (U+00A0)");
+}
+
 TEST_CASE_FIXTURE(with_a_file, "a store's url is taken apart, and shown without its password") {
   const auto config = load("shared:\n  stores:\n"
                            "    - {match: 'a.*, b', url: 'REDISS://me:p%40ss@[::1]:7000/2'}\n"
@@ -254,6 +260,7 @@ TEST_CASE_FIXTURE(with_a_file, "a bad store is named, and its secret is not") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"redis://:secret@h", "shared.stores: expected a list of entries"},
       {"['redis://:secret@h']", "shared.stores[1]: expected a list of entries"},
+      {"[{match: a, password:secret}]", "expected a space after \"shared.stores[1].password:\""},
       {"[{match: a}]", "shared.stores[1].url: expected redis://"},
       {"[{url: 'redis://:secret@h'}]", "match is required"},
       {"[{match: a, url: 'http://:secret@h'}]", "url: expected redis://"},
