@@ -5,6 +5,7 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -23,6 +24,9 @@ std::string read_text(const fs::path& file) {
   if (!stream.eof())
     throw settings_error{file, "cannot be read: " + std::generic_category().message(errno)};
   text.resize(stream.gcount());
+  // YAML ends a line at a lone CR too, but the parser does not.
+  if (text.find('\n') == std::string::npos)
+    std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

@@ -3,6 +3,7 @@
 #include "actors/workers/crew.hpp"
 #include "config/load.hpp"
 #include "config/print.hpp"
+#include "daemon/http/tls_context.hpp"
 #include "daemon/ops/logs.hpp"
 #include "daemon/ops/process.hpp"
 #include "daemon/ops/systemd.hpp"
@@ -90,7 +91,10 @@ int check_sources(const fs::path& file, const std::vector<std::string>& paths) {
 }
 
 int check(const fs::path& file) {
-  std::cout << settings_as_yaml(load_and_start_logs(file, /*needs_site=*/true));
+  const auto config = load_and_start_logs(file, /*needs_site=*/true);
+  if (const auto tls = load_tls_context(config.http); std::holds_alternative<std::string>(tls))
+    throw std::runtime_error{std::get<std::string>(tls)};
+  std::cout << settings_as_yaml(config);
   return 0;
 }
 

@@ -80,6 +80,9 @@ void service::reload(const std::function<settings()>& load) {
 }
 
 void service::take_on(settings wanted) {
+  // The new entry file was written for the other mode.
+  if (wanted.php.worker_mode != first_.php.worker_mode)
+    throw std::runtime_error{"php.worker_mode has changed, which takes a restart"};
   for (const auto& key : keep_fixed_settings(wanted, *current_.load()))
     spdlog::warn("{} has changed, which takes a restart", key);
   const auto next = std::make_shared<const settings>(pinned(std::move(wanted)));

@@ -52,6 +52,11 @@ struct http_request {
   std::string path_info;
   /// More entries for `$_SERVER`.
   std::vector<http_header> variables{};
+
+  /// For the log. It leaves out the query, which may hold secrets.
+  [[nodiscard]] std::string describe() const {
+    return "request " + id + ": " + method + ' ' + uri.substr(0, uri.find('?'));
+  }
 };
 
 /// What a script asked for, unchecked: the HTTP side keeps the framing valid whatever is here.

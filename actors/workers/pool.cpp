@@ -206,6 +206,7 @@ pool_stats pool::stats() const {
   auto all = past_;
   all.queue_depth = dispatcher_.depth();
   all.wasted_waits = dispatcher_.wasted_waits();
+  std::size_t stuck = 0;
   for (const auto& each : members_) {
     auto& self = *each.self;
     const auto& signs = self.signs();
@@ -218,6 +219,7 @@ pool_stats pool::stats() const {
     const auto waiting_since =
         std::min({signs.unread_probe.load(), signs.unserved_probe.load(), now});
     ++all.workers;
+    stuck += each.is_stuck ? 1 : 0;
     all.busy += self.jobs() > 0 ? 1 : 0;
     all.each.push_back(
         {.index = self.index(),
@@ -230,6 +232,9 @@ pool_stats pool::stats() const {
                              : 0,
          .lag_seconds = seconds{std::max(signs.last_lag.load(), now - waiting_since)}.count()});
   }
+  // Threads that run PHP without end are not replaced, and may be all that there are.
+  if (kind_ == role::request && stuck > 0 && stuck == all.workers && all.queue_depth > 0)
+    all.is_stalled = true;
   return all;
 }
 

@@ -74,8 +74,10 @@ void pool::report_stuck(member& who, const char* kind, const char* doing) {
   if (std::exchange(who.is_stuck, true))
     return;
   ++past_.times_stuck[{who.self->index(), kind}];
-  spdlog::error("{} worker {} {} for {} ms", name(), who.self->index(), doing,
-                who.origin->config->php.stuck_timeout.count());
+  const auto request = who.self->signs().running.describe();
+  spdlog::error("{} worker {} {} for {} ms{}", name(), who.self->index(), doing,
+                who.origin->config->php.stuck_timeout.count(),
+                request.empty() ? "" : ", in " + request);
 }
 
 void pool::on_stuck_in_c(member& who, deadline_clock::duration span) {

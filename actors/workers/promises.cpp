@@ -127,6 +127,11 @@ void promises::cancel_those_of(strand& owner) {
   }
 }
 
+void promises::relieve_those_of(strand& owner) {
+  for (auto& each : owner.promises_)
+    static_cast<promise&>(each).work->relieve();
+}
+
 void promises::outlive_those_of(strand& owner) {
   for (auto& each : owner.promises_)
     if (owner.wait_for(static_cast<promise&>(each).outcome, never) != wait_end::ready)

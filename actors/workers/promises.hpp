@@ -52,6 +52,7 @@ public:
   void withdraw_if_queued(promise_id id);
 
   void cancel_those_of(strand& owner);
+  static void relieve_those_of(strand& owner);
 
   /// Waits until the strand's tasks have ended by themselves, or it is interrupted.
   void outlive_those_of(strand& owner);

@@ -24,6 +24,12 @@ void strand::interrupt(interruption reason) noexcept {
   wake();
 }
 
+void strand::relieve() {
+  relieved_ = true;
+  promises::relieve_those_of(*this);
+  wake();
+}
+
 interruption strand::take_interruption() noexcept {
   shielded_ = false;
   shielded_until_ = {};

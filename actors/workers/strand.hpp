@@ -10,6 +10,7 @@
 
 #include <boost/intrusive/list.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -106,7 +107,13 @@ public:
 
   template <class T>
   wait_end wait_for(answer<T>& pending, instant deadline) {
-    const auto ready = [&] { return pending.ready(); };
+    return wait_for(pending, deadline, [] { return false; });
+  }
+
+  /// It also ends, as `ready`, once `is_moot` is true.
+  template <class T>
+  wait_end wait_for(answer<T>& pending, instant deadline, auto is_moot) {
+    const auto ready = [&] { return pending.ready() || is_moot(); };
     if (!ready() && is_alone())
       loop_.look_out(ready);
     if (ready())
@@ -115,6 +122,14 @@ public:
     const auto end = wait_for_peer(ready, deadline);
     pending.unwatch();
     return end;
+  }
+
+  /// For an answer that is probably on its way, and so is no wait for a peer.
+  template <class T>
+  void wait_briefly(answer<T>& pending, instant deadline) {
+    pending.watch(*this);
+    wait([&] { return pending.ready(); }, std::min(deadline, deadline_after(250ms)));
+    pending.unwatch();
   }
 
   wait_end sleep_until(instant deadline) {
@@ -135,6 +150,16 @@ public:
   /// The strand was just handed an item that exists nowhere else. An interruption then holds
   /// off briefly, or until the next wait, so that it cannot strike before the item is used.
   void shield() noexcept { shielded_ = true; }
+
+  /// The worker whose boot started it has been replaced, and the replacement has started its like.
+  /// This passes on to its tasks.
+  void relieve();
+
+  /// Notes a receive. The first channel that a strand receives from is the one that it consumes.
+  void note_receive(std::uint64_t channel) noexcept { feed_ = feed_ == 0 ? channel : feed_; }
+  [[nodiscard]] bool is_relieved_of(std::uint64_t channel) const noexcept {
+    return relieved_ && feed_ == channel;
+  }
 
   /// Counts from now. Zero or less is no limit.
   void limit_time(std::chrono::seconds limit);
@@ -171,6 +196,8 @@ private:
   instant began_{};
   bool was_slow_ = false;
   bool was_long_running_ = false;
+  bool relieved_ = false;
+  std::uint64_t feed_ = 0;
   bool shielded_ = false;
   instant shielded_until_{};
   instant time_limit_ = never;

@@ -42,18 +42,31 @@ void task::cancel() {
   if (!host)
     return withdraw();
 
-  // The letter names this task, so it cannot hit another that runs there by the time it arrives.
-  host->post_urgent([self = shared_from_this(), host = host.get()] {
-    const std::scoped_lock guard{self->mutex_};
-    if (self->host_.get() == host)
-      self->runner_->interrupt(interruption::cancelled);
-  });
+  tell_runner(host, [](strand& runner) { runner.interrupt(interruption::cancelled); });
   tasks_.workers().at(deadline_after(time_to_unwind), [weak = weak_from_this()] {
     if (const auto self = weak.lock()) {
       const std::scoped_lock guard{self->mutex_};
       if (!self->settled_)
         self->tasks_.count_stranded();
     }
+  });
+}
+
+void task::relieve() {
+  std::unique_lock lock{mutex_};
+  relieved_ = true;
+  const auto host = host_;
+  lock.unlock();
+  if (host)
+    tell_runner(host, [](strand& runner) { runner.relieve(); });
+}
+
+// The letter names this task, so it cannot hit another that runs there by the time it arrives.
+void task::tell_runner(const std::shared_ptr<worker>& host, void (*what)(strand&)) {
+  host->post_urgent([self = shared_from_this(), host = host.get(), what] {
+    const std::scoped_lock guard{self->mutex_};
+    if (self->host_.get() == host)
+      what(*self->runner_);
   });
 }
 
@@ -67,6 +80,8 @@ bool task::begin(strand& runner) {
     if (!cancelled_) {
       host_ = runner.home().shared_from_this();
       runner_ = &runner;
+      if (relieved_)
+        runner.relieve();
       return true;
     }
   }

@@ -70,6 +70,9 @@ public:
   /// Like `cancel`, but only if it is still queued.
   void withdraw();
 
+  /// Passes `strand::relieve` on to it, now or when it begins.
+  void relieve();
+
   /// Its outcome reached the application, so a failure needs no log line.
   void mark_observed() noexcept { observed_ = true; }
 
@@ -90,6 +93,8 @@ public:
   void refuse(refusal reason) noexcept override;
 
 private:
+  void tell_runner(const std::shared_ptr<worker>& host, void (*what)(strand&));
+
   task_pool& tasks_;
   std::unique_ptr<task_call> call_;
   std::string request_id_ = call_ ? std::move(call_->request_id) : "";
@@ -102,6 +107,7 @@ private:
   std::mutex mutex_;
   std::shared_ptr<worker> host_;
   bool cancelled_ = false;
+  bool relieved_ = false;
   bool settled_ = false;
 };
 

@@ -4,10 +4,14 @@
 
 #include "actors/clock.hpp"
 #include "actors/tally_counter.hpp"
+#include "actors/workers/exchange.hpp"
 #include "actors/workers/stats.hpp"
 
 #include <algorithm>
 #include <array>
+#include <mutex>
+#include <string>
+#include <utility>
 
 namespace troupe {
 
@@ -32,6 +36,42 @@ private:
   tally_counter sum_us_;
 };
 
+/// The request that a thread is running, for when that thread cannot be asked.
+class running_request {
+public:
+  /// Shows a request for a scope. With null, it changes nothing.
+  class scope {
+  public:
+    scope(running_request& sign, const http_request* shown) noexcept
+        : sign_{shown ? &sign : nullptr}, outer_{shown ? sign.show(shown) : nullptr} {}
+    scope(const scope&) = delete;
+    scope& operator=(const scope&) = delete;
+    ~scope() {
+      if (sign_)
+        sign_->show(outer_);
+    }
+
+  private:
+    running_request* sign_;
+    const http_request* outer_;
+  };
+
+  /// Empty if there is none.
+  [[nodiscard]] std::string describe() const {
+    const std::scoped_lock lock{mutex_};
+    return shown_ ? shown_->describe() : "";
+  }
+
+private:
+  const http_request* show(const http_request* next) noexcept {
+    const std::scoped_lock lock{mutex_};
+    return std::exchange(shown_, next);
+  }
+
+  mutable std::mutex mutex_;
+  const http_request* shown_ = nullptr;
+};
+
 struct vitals {
   duration_tally<queue_wait_bounds_us> queue_wait;
   duration_tally<handling_bounds_us> handling;
@@ -44,6 +84,7 @@ struct vitals {
   /// The bytes of its PHP heap after its last request.
   tally_counter memory;
 
+  running_request running;
   /// When its oldest request began, as far as it has said.
   std::atomic<instant> oldest_request{};
   /// When the probe was sent that it has not read, or has not come back to its loop after.

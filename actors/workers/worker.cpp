@@ -52,6 +52,10 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
   serving_ = false;
   for (const auto& action : std::exchange(when_drained_, {}))
     action();
+  // At shutdown nothing takes over, so consumers go on to the end of their backlog.
+  if (!closing_)
+    for (auto& each : strands_)
+      each.relieve();
 }
 
 void worker::retire(retirement reason) {

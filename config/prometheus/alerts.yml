@@ -100,7 +100,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} had a {{ $labels.pool }} thread stuck ({{ $labels.kind }})"
-          action: Set php.slow_log_after to find the call or loop, and give it a timeout.
+          action: The log names its request. Give the call or loop in it a timeout.
 
       - alert: TroupeEventLoopLag
         expr: |

@@ -28,7 +28,7 @@ struct snapshot {
   std::uint64_t reloads = 0;
   std::uint64_t failed_reloads = 0;
 
-  /// More threads are stuck than may be replaced, which only a restart mends.
+  /// Threads are stuck that will not be replaced, which only a restart mends.
   [[nodiscard]] bool is_stalled() const noexcept {
     return crew.requests.is_stalled || crew.async.is_stalled;
   }

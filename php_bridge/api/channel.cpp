@@ -44,6 +44,13 @@ channel& channel_of(zval* self) {
   return static_cast<channel&>(entry_of(self));
 }
 
+/// A channel that outlasts a worker looks closed to that worker's old consumers. So they end
+/// between two items, and leave the rest to the new ones.
+bool is_left_to_others(const channel& source) {
+  return this_strand().is_relieved_of(source.id()) &&
+         is_reachable_by_name(this_worker().common().shared, source);
+}
+
 bool moved_items(const channel::sent& outcome) noexcept {
   return outcome.accepted > 0;
 }
@@ -55,7 +62,8 @@ bool moved_items(const channel::received& outcome) noexcept {
 /// Asks the channel, and waits as `until` allows. An interruption is thrown only if no item has
 /// moved. Otherwise the caller must learn what did, or it would lose or repeat that item.
 template <class Outcome>
-Outcome& transfer(channel& target, auto question, answer<Outcome>& pending, wait_policy until) {
+Outcome& transfer(channel& target, auto question, answer<Outcome>& pending, wait_policy until,
+                  auto is_moot) {
   if (until)
     check_interruption(on_request_end::throw_first);
   question.wait = until ? shared::patience::waits : shared::patience::none;
@@ -63,8 +71,13 @@ Outcome& transfer(channel& target, auto question, answer<Outcome>& pending, wait
   target.tell(std::move(question));
 
   auto& caller = this_strand();
-  if (until && caller.wait_for(pending, *until) != wait_end::ready)
-    target.tell(shared::withdrawal{pending.ticket()});
+  if (until) {
+    if (target.is_remote())
+      caller.wait_briefly(pending, *until);
+    caller.wait_for(pending, *until, is_moot);
+    if (!pending.ready())
+      target.tell(shared::withdrawal{pending.ticket()});
+  }
   auto& outcome = answer_from(target, pending);
   if (moved_items(outcome))
     caller.shield();
@@ -75,15 +88,24 @@ Outcome& transfer(channel& target, auto question, answer<Outcome>& pending, wait
 
 channel::sent send(zval* self, channel::send&& question, wait_policy until) {
   answer<channel::sent> pending;
-  auto& outcome = transfer(channel_of(self), std::move(question), pending, until);
+  auto& outcome =
+      transfer(channel_of(self), std::move(question), pending, until, [] { return false; });
   if (outcome.refused)
     raise_refusal(*outcome.refused);
   return std::move(outcome);
 }
 
 channel::received receive(zval* self, std::size_t wanted, wait_policy until) {
+  auto& source = channel_of(self);
+  this_strand().note_receive(source.id());
+  const auto is_over = [&] { return is_left_to_others(source); };
+  if (is_over())
+    return {channel::status::closed};
   answer<channel::received> pending;
-  return std::move(transfer(channel_of(self), channel::receive{wanted}, pending, until));
+  auto& outcome = transfer(source, channel::receive{wanted}, pending, until, is_over);
+  if (outcome.end == channel::status::withdrawn && is_over())
+    outcome.end = channel::status::closed;
+  return std::move(outcome);
 }
 
 void send_one(zval* self, const zval& item, wait_policy until, zval* return_value) {
@@ -254,7 +276,8 @@ ZEND_METHOD(OxPHP_Shared_Channel, close) {
 
 ZEND_METHOD(OxPHP_Shared_Channel, isClosed) {
   ZEND_PARSE_PARAMETERS_NONE();
-  native([&] { RETVAL_BOOL(inspect(ZEND_THIS).closed); });
+  native(
+      [&] { RETVAL_BOOL(is_left_to_others(channel_of(ZEND_THIS)) || inspect(ZEND_THIS).closed); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel, count) {

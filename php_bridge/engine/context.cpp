@@ -6,7 +6,6 @@
 #include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
-#include <spdlog/fmt/fmt.h>
 #include <zend_fibers.h>
 
 namespace troupe::php {
@@ -82,11 +81,8 @@ void context::wind_up() {
 }
 
 std::string context::whereabouts() {
-  const auto& asked = http()->input();
-  // The query may hold secrets.
-  return fmt::format("request {}: {} {}: {}", asked.id, asked.method,
-                     asked.uri.substr(0, asked.uri.find('?')),
-                     describe_frames(this == running_ ? EG(current_execute_data) : paused_at_));
+  return http()->input().describe() + ": " +
+         describe_frames(this == running_ ? EG(current_execute_data) : paused_at_);
 }
 
 void context::pause() {

@@ -1,6 +1,7 @@
 #include "php_bridge/engine/fiber_context.hpp"
 
 #include "actors/workers/worker.hpp"
+#include "php_bridge/engine/request.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -45,6 +46,7 @@ void fiber_context::resume() {
   bool ended = false;
   {
     const entered now{*this};
+    const running_request::scope shown{home().signs().running, http() ? &http()->input() : nullptr};
     state_.enter();
     if (is_interrupted() || ZEND_HAS_OOM())
       zend_atomic_bool_store_ex(&EG(vm_interrupt), true);

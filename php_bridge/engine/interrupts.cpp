@@ -74,7 +74,10 @@ void deliver(context& running, interruption reason, on_request_end style) {
 void on_interrupt(zend_execute_data* frame) {
   if (auto* running = context::current()) {
     running->home().events().poll();
-    if (const auto reason = running->take_interruption_if_due(); reason != interruption::none)
+    // An exception needs a frame. With none, the interruption waits for the next PHP code.
+    if (!EG(current_execute_data))
+      running->wake();
+    else if (const auto reason = running->take_interruption_if_due(); reason != interruption::none)
       deliver(*running, reason, on_request_end::die);
   }
   if (next_interrupt_hook)

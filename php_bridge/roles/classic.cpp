@@ -20,6 +20,7 @@ public:
 
   void run() {
     const entered now{*this};
+    const running_request::scope shown{home().signs().running, &http_.input()};
     http_.introduce();
     const engine_request engine;
     start_time_limit();

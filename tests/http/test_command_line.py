@@ -131,6 +131,12 @@ def test_config_shows_no_secret(serve, certificate):
     assert not re.search("hunter2|73190428|PRIVATE KEY", page.text + daemon.log())
 
 
+def test_check_refuses_a_certificate_that_serve_would(troupe, tmp_path):
+    (tmp_path / "public").mkdir()
+    (tmp_path / "junk.pem").write_text("junk")
+    assert "junk.pem" in only_error(troupe("check", TLS_CERT="junk.pem", TLS_KEY="junk.pem"))
+
+
 def test_no_file_is_read_unless_it_is_named(troupe, tmp_path):
     (tmp_path / "troupe.yaml").write_text("nonsense")
     assert troupe("check", DOCUMENT_ROOT=".").returncode == 0

@@ -157,3 +157,54 @@ def test_a_renewed_certificate_is_used_and_a_broken_one_is_not(app, tmp_path):
     old.key.write_text("half written")
     assert re.search("reload failed.*key.pem", daemon.reload())
     assert daemon.connect(trusts_new).request("GET", "/").text == "ok"
+
+
+def test_a_change_of_mode_fails_the_reload(site, mode):
+    site.set("php", worker_mode=mode != "worker")
+    assert re.search("reload failed.*php.worker_mode has changed, which takes a restart", site.daemon.reload())
+    assert site.answers() == [0] * 3
+
+
+def test_a_boot_task_that_never_ends_is_cancelled_at_a_reload_and_at_shutdown(app):
+    daemon = app(
+        "echo 'up';",
+        boot="oxphp_async(function () { try { while (true) oxphp_sleep(1); } finally { mark('cancelled'); } });",
+        settings={"async.workers": 1, "php.drain_timeout": "1500ms"},
+    )
+    daemon.reload()
+    daemon.reached("cancelled")
+    assert daemon.get("/").text == "up"
+    assert daemon.stop() == 0
+
+
+@pytest.mark.parametrize(
+    "loop",
+    ["while (($job = $jobs->recv())->isOk()) { work($job->value()); }", "while (!$jobs->isClosed()) { array_map('work', $jobs->recvMany(1, 600000)); }"],
+    ids=["recv", "recvMany"],
+)
+def test_old_consumers_of_a_named_channel_finish_their_item_and_leave_the_rest(app, store, loop):
+    boot = r"""
+    use OxPHP\Shared\{Channel, Registry};
+    $jobs = Registry::channel('stored.jobs', fn () => new Channel(8));
+    function work($job) { $job === 'slow' && gate('slow'); mark("old-$job"); }
+    function consume($jobs, $n) { LOOP mark("old-ended-$n"); }
+    """.replace("LOOP", loop)
+    boot += """
+    oxphp_async(fn () => consume($jobs, 1));
+    oxphp_async(fn () => oxphp_async_await(oxphp_async(fn () => consume($jobs, 2))));
+    """
+    daemon = app(
+        "$GLOBALS['jobs']->send($_GET['job']);",
+        boot=boot,
+        settings={"async.workers": 1, "php.drain_timeout": "1h", **store},
+    )
+    daemon.get("/?job=slow")
+    daemon.reached("slow")
+    daemon.write("index.php", (daemon.root / "index.php").read_text().replace("old-", "new-"))
+    daemon.reload()
+    daemon.wait_until(lambda: daemon.has_reached("old-ended-1") or daemon.has_reached("old-ended-2"), "the idle one")
+    daemon.get("/?job=next")
+    daemon.reached("new-next")
+    daemon.open("slow")
+    for name in ("old-slow", "old-ended-1", "old-ended-2"):
+        daemon.reached(name)

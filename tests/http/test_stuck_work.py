@@ -35,7 +35,7 @@ def test_the_slow_log_shows_where_a_request_is(app, mode, engine, work):
 def test_a_stuck_thread_is_replaced_up_to_the_bound(app, mode, pipe):
     daemon = app(BLOCK, env={"PIPE": pipe}, settings={"php.stuck_timeout": "200ms", "php.max_stuck_workers": 1})
     first = daemon.begin("/?n=first")
-    daemon.wait_for_log("request worker 0 has been stuck in a call into C")
+    daemon.wait_for_log(r"request worker 0 has been stuck in a call into C for 200 ms, in request \w+: GET /\n")
     assert (daemon.get("/").text, daemon.internal("/health").status) == ("done", 200)
 
     second = daemon.begin("/?n=second")
@@ -50,6 +50,20 @@ def test_a_stuck_thread_is_replaced_up_to_the_bound(app, mode, pipe):
         assert [first.response().text, second.response().text] == ["done", "done"]
     daemon.wait_until(lambda: daemon.internal("/health").status == 200, "health to return")
     assert daemon.get("/").text == "done"
+
+
+def test_the_daemon_is_unhealthy_while_requests_wait_and_every_worker_spins(app, mode):
+    daemon = app(
+        "mark('spin'); while (!file_exists(getenv('GATES') . '/spin.open'));",
+        settings={"php.stuck_timeout": "200ms"},
+    )
+    spinner = daemon.begin("/")
+    daemon.wait_for_log("has been running PHP, without a wait")
+    assert daemon.internal("/healthz").status == 200
+    waiter = daemon.begin("/")
+    daemon.wait_until(lambda: daemon.internal("/healthz").status == 503, "liveness to fail")
+    daemon.open("spin")
+    assert [spinner.response().status, waiter.response().status, daemon.internal("/healthz").status] == [200] * 3
 
 
 def test_a_stuck_thread_does_not_hold_up_the_exit(app, pipe):
