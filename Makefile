@@ -4,6 +4,9 @@
 #   make run      serve the demo
 #   make test     run every test; PYTEST="-k name" picks among those that are not unit tests
 #   make tsan     run the unit tests of the actors under ThreadSanitizer
+#   make soak     mixed load and failures, for SOAK_SECONDS (1800); `make test` does one minute
+#   make sanitize run every test under AddressSanitizer and UBSan, with a second PHP built for it
+#   make fuzz     run each fuzzer for FUZZ_SECONDS (120)
 #   make lint     check formatting, and run the linters
 #   make format   reformat the sources
 #   make docs     regenerate the reference in docs/settings.md
@@ -30,7 +33,7 @@ PYTHON ?= /usr/bin/python3
 export PHP_CONFIG PHP_SOURCE DESTDIR
 export TROUPE = $(abspath $(BUILD))/troupe
 
-.PHONY: all configure run test tsan lint format docs bench built install deb test-install clean
+.PHONY: all configure run test tsan soak sanitize fuzz lint format docs bench built install deb test-install clean
 .NOTPARALLEL:
 
 all: configure
@@ -51,6 +54,20 @@ test: all
 tsan:
 	@scripts/install-packages.sh build tsan
 	@scripts/tsan.sh $(BUILD)-tsan $(JOBS)
+
+soak: all
+	@scripts/install-packages.sh test
+	SOAK_SECONDS=$(or $(SOAK_SECONDS),1800) $(PYTHON) -m pytest tests/http/test_soak.py -rP --show-capture=stdout
+
+# PHP's own allocator would hide its memory from the sanitizer. The tracked one keeps memory_limit.
+sanitize:
+	PHP_SANITIZE=1 USE_ZEND_ALLOC=0 USE_TRACKED_ALLOC=1 TROUPE_TEST_PATIENCE=120 \
+	  UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
+	  $(MAKE) test BUILD=$(BUILD)-sanitize SANITIZE=address,undefined
+
+fuzz:
+	@scripts/install-packages.sh fuzz
+	@scripts/fuzz.sh $(BUILD)-fuzz $(JOBS) $(or $(FUZZ_SECONDS),120)
 
 lint: configure
 	@scripts/install-packages.sh lint

@@ -11,13 +11,16 @@ find_package(LibXml2 REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 
-troupe_layer(php_bridge)
-target_include_directories(troupe_php_bridge SYSTEM PRIVATE
+add_library(php INTERFACE)
+target_include_directories(php SYSTEM INTERFACE
   ${php_include} ${php_include}/main ${php_include}/Zend ${php_include}/TSRM ${php_include}/ext)
+target_compile_definitions(php INTERFACE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
 # CMake puts the directory of a library that is linked by its path into the program's rpath.
+target_link_libraries(php INTERFACE ${libphp})
+
+troupe_layer(php_bridge EXCEPT ${CMAKE_CURRENT_SOURCE_DIR}/transfer/values_fuzzer.cpp)
 target_link_libraries(troupe_php_bridge PUBLIC troupe_actors
-  PRIVATE ${libphp} LibXml2::LibXml2 PostgreSQL::PostgreSQL SQLite::SQLite3)
-target_compile_definitions(troupe_php_bridge PRIVATE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
+  PRIVATE php LibXml2::LibXml2 PostgreSQL::PostgreSQL SQLite::SQLite3)
 
 # An installed PHP keeps its extensions at the same place, as seen from libphp.
 php_config(--extension-dir php_extensions)

@@ -1,6 +1,7 @@
 """Limits on size, time, connections and the queue."""
 
 import select
+from collections import Counter
 
 import pytest
 
@@ -126,3 +127,26 @@ def test_a_queued_request_never_runs_once_its_client_has_left(app, mode, leave):
     assert daemon.get("/next").status == 200
     assert not daemon.has_reached("left")
     assert daemon.metrics()['oxphp_request_cancelled_total{reason="client_abort"}'] == 1
+
+
+def test_ten_times_the_capacity_is_shed_in_level_memory_and_then_it_recovers(app, mode):
+    workers, queue = 4, 96
+    daemon = app(
+        "gate($_GET['wave']); echo strlen(file_get_contents('php://input'));",
+        settings={"php.workers": workers, "php.max_fibers": 1},
+        env={"QUEUE_CAPACITY": queue, "QUEUE_WAIT_TIMEOUT_MS": 0},
+    )
+    capacity, peaks = workers + queue, []
+    for wave in range(1, 5):
+        clients = [daemon.begin(f"/?wave={wave}", body="a" * 20_000) for _ in range(workers)]
+        daemon.wait_for_metric("oxphp_busy_workers", workers)
+        clients += [daemon.begin(f"/?wave={wave}", body="a" * 20_000) for _ in range(10 * capacity - workers)]
+        daemon.wait_for_metric('oxphp_admission_refused_total{reason="queue_full"}', wave * 9 * capacity)
+        daemon.open(str(wave))
+        assert Counter(client.response().status for client in clients) == {200: capacity, 529: 9 * capacity}
+        assert daemon.get(f"/?wave={wave}").status == 200
+        peaks.append(daemon.memory("VmHWM"))
+        for client in clients:
+            client.close()
+        daemon.wait_for_metric("oxphp_busy_workers", 0)
+    assert peaks[-1] - peaks[0] < 8 << 20
