@@ -67,7 +67,9 @@ def troupe(workers, worker_mode=False, async_workers=0, app=None):
         settings = {
             "http.listen": f"127.0.0.1:{port}",
             "internal.listen": "127.0.0.1:0",
+            "http.max_connections": 20_000,
             "php.workers": workers,
+            "php.max_fibers": 10_000,
             "async.workers": async_workers,
         }
         if worker_mode:
@@ -135,9 +137,10 @@ http {{
 
 
 # Each has the script's thread and one other.
+SCRIPT_SETTINGS = {"async.workers": 1, "async.max_fibers": 10_000, "async.queue_capacity": 10_000}
 TROUPE_SCRIPT = Contender(
     "Troupe",
-    lambda home: [*troupe_command("run", home, {"async.workers": 1}), SCRIPTS / "troupe.php"],
+    lambda home: [*troupe_command("run", home, SCRIPT_SETTINGS), SCRIPTS / "troupe.php"],
 )
 PARALLEL_SCRIPT = Contender(
     "ext-parallel", lambda _home: [*php_with("PARALLEL_SO"), SCRIPTS / "parallel.php"]
@@ -175,9 +178,10 @@ class Server:
         # The id that clock_getcpuclockid(3) gives; Python does not wrap that function.
         return sum(time.clock_gettime(~pid << 3 | 2) for pid in self._pids())
 
-    def resident_bytes(self):
-        pages = (int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in self._pids())
-        return sum(pages) * os.sysconf("SC_PAGE_SIZE")
+    def memory_bytes(self, *fields):
+        """The sum of those fields of /proc/PID/status, over every process."""
+        lines = (line for pid in self._pids() for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+        return sum(int(line.split()[1]) for line in lines if line.split(":")[0] in fields) * 1024
 
 
 def stop(process):

@@ -51,7 +51,7 @@ def load(path, connections, expected=HELLO, prepare=None):
 
     def wrk(server, seconds):
         options = ["-t1", f"-c{connections}", f"-d{seconds}s", "-s", HERE / "report.lua"]
-        options += ["-H", "Host: localhost"]
+        options += ["-H", "Host: localhost", "--timeout", "10s"]
         url = f"http://127.0.0.1:{server.port}{path}"
         report = last_line_of([installed("/usr/bin/wrk"), *options, url])
         if report["bad_statuses"] or report["socket_errors"] or not report["requests"]:
@@ -98,6 +98,41 @@ def burst(path, requests):
     return run
 
 
+def suspended(requests):
+    """What the server's memory grows by, page tables included, for each request that sleeps."""
+    sleep = 5
+
+    async def hold_all(server):
+        answers = asyncio.gather(*(get_hello(server.port, f"/?ms={sleep * 1000}") for _ in range(requests)))
+        start, peak = time.monotonic(), 0
+        while not answers.done():
+            peak = max(peak, server.memory_bytes("VmRSS", "VmPTE"))
+            await asyncio.wait([answers], timeout=0.2)
+        await answers
+        # Sleeps that fit into twice their length all cover its middle.
+        if time.monotonic() - start >= 2 * sleep:
+            raise Failure("the requests were not all asleep at once")
+        return peak
+
+    def run(contender, home, _quick):
+        with serving(contender, home) as server:
+            wait_for_hello(server, "/")
+            before = server.memory_bytes("VmRSS", "VmPTE")
+            return {"KB each": (asyncio.run(hold_all(server)) - before) / requests / 1000}
+
+    return run
+
+
+def tenfold(measure_at, size):
+    """The CPU time of an operation at that size, and at ten times it."""
+
+    def run(contender, home, quick):
+        small, large = (measure_at(each)(contender, home, quick)["CPU µs"] for each in (size, 10 * size))
+        return {f"CPU µs at {size:,}": small, f"at {10 * size:,}": large, "times the cost": large / small}
+
+    return run
+
+
 def idle(path):
     """After one request."""
 
@@ -109,18 +144,18 @@ def idle(path):
             cpu = server.cpu_seconds()
             time.sleep(seconds)
             return {
-                "MB resident": server.resident_bytes() / 1e6,
+                "MB resident": server.memory_bytes("VmRSS") / 1e6,
                 "% CPU": (server.cpu_seconds() - cpu) / seconds * 100,
             }
 
     return run
 
 
-def script(name, count):
+def script(name, count, size=1):
     """A workload of the scripts in scripts/, which time themselves."""
 
     def run(contender, home, quick):
-        return last_line_of([*contender.prepare(home), name, str(count // 10 if quick else count)])
+        return last_line_of([*contender.prepare(home), name, str(count // 10 if quick else count), str(size)])
 
     return run
 

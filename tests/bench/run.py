@@ -16,6 +16,7 @@ from statistics import median
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
 
+from chart import draw
 from contenders import Absent, Failure
 from workloads import WORKLOADS
 
@@ -56,11 +57,9 @@ def show(number):
 
 def judge(target, medians):
     subject = f"{target.unit}, Troupe / {target.peer}" if target.peer else target.unit
-    if "Troupe" not in medians or (target.peer and target.peer not in medians):
+    figure = target.figure(medians)
+    if figure is None:
         return f"{subject}: not measured"
-    figure = medians["Troupe"][target.unit]
-    if target.peer:
-        figure /= medians[target.peer][target.unit]
     if target.at_least is not None:
         bound, met = f"at least {target.at_least}", figure >= target.at_least
     else:
@@ -74,6 +73,8 @@ def main():
     )
     parser.add_argument("filter", nargs="?", default="", help="run the workloads named with this")
     parser.add_argument("--quick", action="store_true", help="one short run, to see that it works")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each contender (3)")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios to the peers, as SVG")
     options = parser.parse_args()
     chosen = [each for each in WORKLOADS if options.filter.lower() in each.name.lower()]
     if not chosen:
@@ -81,13 +82,14 @@ def main():
 
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    rounds = 1 if options.quick else 3
+    rounds = 1 if options.quick else options.rounds
     print("One short run each: too rough to quote." if options.quick else f"Medians of {rounds}.")
 
-    failed = False
+    failed, results = False, []
     for workload in chosen:
         print(f"\n{workload.name}", flush=True)
         medians, troubles = measure(workload, rounds, options.quick)
+        results.append((workload, medians))
         for name, figures in medians.items():
             print(f"  {name:16}" + "".join(f"{show(n):>10} {unit}" for unit, n in figures.items()))
         for name, trouble in troubles.items():
@@ -96,6 +98,8 @@ def main():
             print(f"  {name:16}{'absent' if absent else 'FAILED'}: {trouble}")
         for target in workload.targets:
             print(f"  {judge(target, medians)}")
+    if options.chart:
+        options.chart.write_text(draw(results))
     return int(failed)
 
 

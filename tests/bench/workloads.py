@@ -6,7 +6,7 @@ from typing import Callable
 from applications import SYMFONY, WORDPRESS
 from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_ON_REDIS, TROUPE_SCRIPT
 from contenders import fpm, swoole, troupe
-from measures import burst, idle, load, on_redis, script
+from measures import burst, idle, load, on_redis, script, suspended, tenfold
 
 
 @dataclass
@@ -17,6 +17,12 @@ class Target:
     peer: str | None = None
     at_least: float | None = None
     at_most: float | None = None
+
+    def figure(self, medians):
+        """None if it was not measured."""
+        if "Troupe" not in medians or (self.peer and self.peer not in medians):
+            return None
+        return medians["Troupe"][self.unit] / (medians[self.peer][self.unit] if self.peer else 1)
 
 
 @dataclass
@@ -32,16 +38,13 @@ WORKLOADS = [
         "hello, classic mode: 4 workers, 64 connections",
         load("/hello.php", connections=64),
         [troupe(4), fpm(4)],
-        [Target("requests/s", "nginx + FPM", at_least=2)],
+        [Target("requests/s", "nginx + FPM", at_least=3)],
     ),
     Workload(
         "hello, worker mode: 1 worker, 64 connections",
         load("/hello.php", connections=64),
         [troupe(1, worker_mode=True), fpm(1), swoole(1)],
-        [
-            Target("requests/s", "nginx + FPM", at_least=4),
-            Target("requests/s", "Swoole", at_least=1),
-        ],
+        [Target("requests/s", "Swoole", at_least=1), Target("requests/s", "nginx + FPM", at_least=4)],
     ),
     Workload(
         "Symfony JSON route, worker mode: 2 workers, 64 connections",
@@ -68,6 +71,12 @@ WORKLOADS = [
         [Target("requests/s", "Swoole", at_least=1)],
     ),
     Workload(
+        "10,000 suspended requests: 1 worker",
+        suspended(10_000),
+        [troupe(1, worker_mode=True), swoole(1)],
+        [Target("KB each", at_most=64)],
+    ),
+    Workload(
         "idle: 1 request worker, 2 async workers",
         idle("/hello.php"),
         [troupe(1, worker_mode=True, async_workers=2)],
@@ -75,21 +84,21 @@ WORKLOADS = [
     ),
     Workload(
         "task round trip",
-        script("task", 50_000),
+        script("tasks", 50_000),
         [TROUPE_SCRIPT, PARALLEL_SCRIPT],
-        [Target("µs", "ext-parallel", at_most=1)],
+        [Target("µs", "ext-parallel", at_most=0.7)],
     ),
     Workload(
         "task, 50 in flight",
-        script("tasks", 200_000),
+        script("tasks", 200_000, size=50),
         [TROUPE_SCRIPT, PARALLEL_SCRIPT],
-        [Target("µs", "ext-parallel", at_most=1)],
+        [Target("µs", "ext-parallel", at_most=0.7)],
     ),
     Workload(
         "channel item between 2 threads",
         script("channel", 500_000),
         [TROUPE_SCRIPT, PARALLEL_SCRIPT, SWOOLE_SCRIPT],
-        [Target("µs", "ext-parallel", at_most=1.5), Target("µs", "Swoole", at_most=1.5)],
+        [Target("µs", "Swoole", at_most=1), Target("µs", "ext-parallel", at_most=1.5)],
     ),
     Workload(
         "channel, batches of 100",
@@ -105,9 +114,18 @@ WORKLOADS = [
     ),
     Workload(
         "map get",
-        script("map", 3_000_000),
+        script("map", 3_000_000, size=1000),
         [TROUPE_SCRIPT, SWOOLE_SCRIPT],
         [Target("µs", "Swoole", at_most=2)],
+    ),
+    *(
+        Workload(f"ten times the {what}", tenfold(measure_at, size), [contender], [Target("times the cost", at_most=1.5)])
+        for what, measure_at, size, contender in [
+            ("connections", lambda n: load("/hello.php", n), 200, troupe(1, worker_mode=True)),
+            ("waiters on a channel", lambda n: script("waiters", 300_000, n), 100, TROUPE_SCRIPT),
+            ("keys in a map", lambda n: script("map", 3_000_000, n), 1000, TROUPE_SCRIPT),
+            ("tasks in flight", lambda n: script("tasks", 200_000, n), 50, TROUPE_SCRIPT),
+        ]
     ),
     *(
         Workload(

@@ -1,17 +1,17 @@
 <?php
 
-// Each script takes the name of a workload and a count. A workload does that many operations,
-// and returns how many of them gave the right result.
+// Each script takes the name of a workload, a count and a size: how many tasks, keys or fibers
+// there are at once. A workload does `$count` operations, and returns how many gave the right result.
 
 function measure(array $workloads): void
 {
-    [, $name, $count] = $_SERVER['argv'];
-    $count = (int) $count;
-    $workloads[$name](100);
+    $name = $_SERVER['argv'][1];
+    [$count, $size] = array_map(intval(...), array_slice($_SERVER['argv'], 2));
+    $workloads[$name](max(100, $size), $size);
 
     $cpu = cpu_microseconds();
     $start = hrtime(true);
-    $right = $workloads[$name]($count);
+    $right = $workloads[$name]($count, $size);
     $elapsed = (hrtime(true) - $start) / 1000;
     $cpu = cpu_microseconds() - $cpu;
 

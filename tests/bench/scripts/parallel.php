@@ -7,8 +7,7 @@ $start = static fn (int $n) => $thread->run(static fn (int $n) => 2 * $n, [$n]);
 $collect = static fn (parallel\Future $future) => $future->value();
 
 measure([
-    'task' => static fn (int $count) => in_waves($count, 1, $start, $collect),
-    'tasks' => static fn (int $count) => in_waves($count, 50, $start, $collect),
+    'tasks' => static fn (int $count, int $width) => in_waves($count, $width, $start, $collect),
     'channel' => static function (int $count) use ($thread): int {
         $jobs = new parallel\Channel(1024);
         $consumer = $thread->run(static function (parallel\Channel $jobs, int $count): int {

@@ -32,13 +32,13 @@ measure([
         });
         return $right;
     },
-    'map' => static function (int $count): int {
+    'map' => static function (int $count, int $keys): int {
         $map = new Map();
-        for ($n = 0; $n < 1000; $n++) {
+        for ($n = 0; $n < $keys; $n++) {
             $map["key$n"] = $n;
         }
         for ($right = $n = 0; $n < $count; $n++) {
-            $right += (int) ($map['key' . $n % 1000] === $n % 1000);
+            $right += (int) ($map['key' . $n % $keys] === $n % $keys);
         }
         return $right;
     },

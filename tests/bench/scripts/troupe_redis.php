@@ -5,11 +5,10 @@ use Troupe\Concurrent\Executors;
 
 require __DIR__ . '/measure.php';
 
-/** A workload that shares its operations among as many fibers as the third argument says. */
+/** A workload that shares its operations among as many fibers as its size says. */
 function by_clients(Closure $is_right): Closure
 {
-    return static function (int $count) use ($is_right): int {
-        $clients = (int) $_SERVER['argv'][3];
+    return static function (int $count, int $clients) use ($is_right): int {
         $client = static function () use ($is_right, $count, $clients): int {
             for ($right = $n = 0; $n < $count / $clients; $n++) {
                 $right += (int) $is_right();
