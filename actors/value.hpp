@@ -21,6 +21,8 @@ struct value {
   std::vector<std::shared_ptr<shared::entry>> handles;
   /// Only a value that was read from a store can have another.
   std::uint8_t format = value_format::version;
+
+  bool operator==(const value&) const = default;
 };
 
 } // namespace troupe

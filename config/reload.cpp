@@ -8,6 +8,7 @@
 #include <utility>
 
 namespace troupe {
+namespace {
 
 bool is_reloadable(std::string_view key) {
   // clang-format off
@@ -23,6 +24,8 @@ bool is_reloadable(std::string_view key) {
   // clang-format on
   return key.starts_with("executors") || std::ranges::count(keys, key) > 0;
 }
+
+} // namespace
 
 std::vector<std::string> keep_fixed_settings(settings& wanted, settings running) {
   // A listener either speaks TLS or does not.

@@ -4,12 +4,9 @@
 #include "config/settings.hpp"
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace troupe {
-
-[[nodiscard]] bool is_reloadable(std::string_view key);
 
 /// Gives `wanted` the running value of each setting that only a restart can change. Returns the
 /// keys of those that differed.

@@ -21,6 +21,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
+std::string_view take_until(std::string_view& rest, char separator) {
+  const auto taken = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(taken.size() + 1, rest.size()));
+  return taken;
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 200;
   // A message travels as a C string, which a null byte would end.

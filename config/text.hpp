@@ -12,6 +12,9 @@ std::string lower_case(std::string_view text);
 /// Without the white space at either end.
 std::string_view trimmed(std::string_view text);
 
+/// Removes from `rest` what it returns, and the separator.
+std::string_view take_until(std::string_view& rest, char separator);
+
 /// For an error message: in quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 

@@ -1,8 +1,10 @@
 #include "daemon/commands.hpp"
 
+#include "actors/remote/store.hpp"
 #include "actors/workers/crew.hpp"
 #include "config/load.hpp"
 #include "config/print.hpp"
+#include "daemon/http/site_policy.hpp"
 #include "daemon/http/tls_context.hpp"
 #include "daemon/ops/logs.hpp"
 #include "daemon/ops/process.hpp"
@@ -15,6 +17,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 #include <stdexcept>
 
@@ -46,6 +49,12 @@ void require_readable(const std::string& script) {
     throw std::system_error{error, "cannot run " + script};
 }
 
+/// Preloading would run the application.
+settings without_preloading(settings config) {
+  config.php.ini.emplace_back("opcache.preload", "");
+  return config;
+}
+
 } // namespace
 
 int serve(const fs::path& file) {
@@ -74,9 +83,7 @@ int run(const fs::path& file, const std::vector<std::string>& arguments) {
 }
 
 int check_sources(const fs::path& file, const std::vector<std::string>& paths) {
-  auto config = load_and_start_logs(file, /*needs_site=*/false);
-  // Preloading would run the application.
-  config.php.ini.emplace_back("opcache.preload", "");
+  const auto config = without_preloading(load_and_start_logs(file, /*needs_site=*/false));
   const auto sources = php_files_in(paths);
   const auto engine = php::embed(config, php::purpose::run_script);
   std::size_t faults = 0;
@@ -94,6 +101,11 @@ int check(const fs::path& file) {
   const auto config = load_and_start_logs(file, /*needs_site=*/true);
   if (const auto tls = load_tls_context(config.http); std::holds_alternative<std::string>(tls))
     throw std::runtime_error{std::get<std::string>(tls)};
+  std::ranges::for_each(config.shared.stores, remote::check_tls_files);
+  std::ignore = site_policy{config};
+  // Only PHP knows its directives.
+  const auto harmless = without_preloading(config);
+  const auto engine = php::embed(harmless, php::purpose::run_script);
   std::cout << settings_as_yaml(config);
   return 0;
 }

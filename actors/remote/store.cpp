@@ -45,6 +45,10 @@ asio::ssl::context tls_context_for(const store_settings& config) {
 
 } // namespace
 
+void check_tls_files(const store_settings& config) {
+  tls_context_for(config);
+}
+
 class store::session {
 public:
   session(store_settings given, removal_handler on_removal)

@@ -25,6 +25,9 @@ struct subject {
   std::size_t limit = 0;
 };
 
+/// Throws what a `store` would.
+void check_tls_files(const store_settings& config);
+
 class store {
 public:
   /// Called on its thread with a key that any daemon has removed, or with none when some may have

@@ -24,8 +24,7 @@ std::string text_of(const map::key& which) {
 }
 
 bool is_same(const map::content& left, const map::content& right) noexcept {
-  return left == right ||
-         (left && right && left->bytes == right->bytes && left->handles == right->handles);
+  return left == right || (left && right && *left == *right);
 }
 
 std::size_t bytes_of(const map::key& which) noexcept {

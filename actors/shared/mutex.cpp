@@ -8,13 +8,12 @@ std::shared_ptr<const value> mutex::read() {
 }
 
 std::optional<refusal> mutex::write(value next) {
-  if (content_ && content_->bytes == next.bytes && content_->handles == next.handles)
+  if (content_ && *content_ == next)
     return std::nullopt;
   auto other = std::make_shared<const value>(std::move(next));
-  if (auto refused = holdings_.take_in({other.get(), 1}))
+  if (auto refused =
+          content_ ? holdings_.replace(*content_, *other) : holdings_.take_in({other.get(), 1}))
     return refused;
-  if (content_)
-    holdings_.let_go({content_.get(), 1});
   const std::lock_guard guard{swapping_};
   content_.swap(other);
   return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <unordered_set>
 
 namespace troupe::shared {
 namespace {
@@ -111,6 +112,24 @@ std::shared_ptr<entry> registry::find(entry_id id) const {
   const std::lock_guard lock{directory_->mutex};
   const auto found = directory_->by_id.find(id);
   return found == directory_->by_id.end() ? nullptr : found->second.handle.lock();
+}
+
+bool registry::is_reachable_by_name(const entry& target) const {
+  if (!target.name().empty())
+    return true;
+  std::vector<entry_id> next;
+  for (const auto& each : entries())
+    if (!each->name().empty())
+      next.push_back(each->id());
+  std::unordered_set<entry_id> reached;
+  while (!next.empty()) {
+    const auto holder = next.back();
+    next.pop_back();
+    for (const auto held : held_by(holder))
+      if (reached.insert(held).second)
+        next.push_back(held);
+  }
+  return reached.contains(target.id());
 }
 
 std::map<entry_type, registry::type_total> registry::census() const {

@@ -58,6 +58,9 @@ public:
     return books_->graph.held_by(id);
   }
 
+  /// Whether it has a name, or is held, however indirectly, by an entry that has.
+  [[nodiscard]] bool is_reachable_by_name(const entry& target) const;
+
   struct type_total {
     std::size_t count = 0;
     std::size_t bytes = 0;

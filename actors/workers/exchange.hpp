@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace troupe {
@@ -53,9 +54,14 @@ struct http_request {
   /// More entries for `$_SERVER`.
   std::vector<http_header> variables{};
 
+  /// Not decoded.
+  [[nodiscard]] std::string_view path() const noexcept {
+    return std::string_view{uri}.substr(0, uri.find('?'));
+  }
+
   /// For the log. It leaves out the query, which may hold secrets.
   [[nodiscard]] std::string describe() const {
-    return "request " + id + ": " + method + ' ' + uri.substr(0, uri.find('?'));
+    return "request " + id + ": " + method + ' ' + std::string{path()};
   }
 };
 

@@ -14,6 +14,19 @@ class occupancy {
 public:
   using key = const void*;
 
+  /// Enters for a scope.
+  class stay {
+  public:
+    stay(occupancy& places, key place) : places_{places}, place_{place} { places.enter(place); }
+    stay(const stay&) = delete;
+    stay& operator=(const stay&) = delete;
+    ~stay() { places_.leave(place_); }
+
+  private:
+    occupancy& places_;
+    key place_;
+  };
+
   void enter(key place) { ++places_[place].inside; }
   void leave(key place) noexcept;
 

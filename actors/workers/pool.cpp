@@ -151,6 +151,32 @@ void pool::on_ended(const worker& who) {
                     who.failure_.empty() ? "it ended as it booted" : who.failure_);
 }
 
+void pool::recycle_for_boot_task(const std::shared_ptr<worker>& who,
+                                 std::function<bool()> was_handled) {
+  supervisor_->post([this, who, was_handled = std::move(was_handled)] {
+    const auto owner = find(*who);
+    if (owner == members_.end() || owner->now == phase::draining)
+      return;
+    // A consumer that dies at once would have its worker booting all the time.
+    auto& deaths = owner->origin->boot_task_deaths[who->index()];
+    if (std::chrono::system_clock::now() - who->started_at() > 1min)
+      deaths = 0;
+    const auto pause = 100ms * (1U << std::min(deaths, 8U));
+    supervisor_->at(deadline_after(pause), [=, this, &deaths, origin = owner->origin] {
+      const auto still = find(*who);
+      if (was_handled() || still == members_.end() || still->now == phase::draining)
+        return;
+      // Its script may yet await the task.
+      if (still->now == phase::booting)
+        return recycle_for_boot_task(who, was_handled);
+      ++deaths;
+      spdlog::warn("recycling {} worker {}, {} ms after its boot task died", name(), who->index(),
+                   pause.count());
+      who->post_urgent([self = who.get()] { self->retire(retirement::scheduled); });
+    });
+  });
+}
+
 void pool::on_boot_failure(const lineage& origin, std::size_t index, const std::string& cause) {
   const auto message = fmt::format("{} worker {} did not boot: {}", name(), index, cause);
   if (origin != current_) {

@@ -76,6 +76,10 @@ public:
   worker(pool& team, std::size_t index, std::shared_ptr<const settings> config);
 
   [[nodiscard]] role kind() const noexcept;
+  /// Whether each HTTP request is a whole engine request.
+  [[nodiscard]] bool is_classic() const noexcept {
+    return kind() == role::request && !config_->php.worker_mode;
+  }
   /// From 0. A replacement has the index of the worker that it replaces.
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
   /// With the settings of its own generation.
@@ -85,7 +89,6 @@ public:
 
   /// True until `serve`.
   [[nodiscard]] bool is_booting() const noexcept { return !booted_; }
-  [[nodiscard]] bool is_retired() const noexcept { return retired_.has_value(); }
   [[nodiscard]] std::optional<retirement> retired_for() const noexcept { return retired_; }
   /// True once the daemon has begun to shut down.
   [[nodiscard]] bool is_closing() const noexcept { return closing_; }

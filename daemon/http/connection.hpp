@@ -29,7 +29,7 @@ public:
   connection(io_thread& home, accepted_client client);
 
   void start();
-  void take(reply&& message);
+  void take(exchange_event&& message);
   void close_if_idle();
   void close();
 

@@ -10,18 +10,19 @@
 
 namespace troupe {
 
-void connection::take(reply&& message) {
+void connection::take(exchange_event&& message) {
   if (state_ != state::handling && state_ != state::streaming)
     return;
-  if (message.what == reply::kind::whole || message.what == reply::kind::stream_head) {
-    const bool has_bytes = message.what == reply::kind::whole && !message.body.file.file;
+  if (message.what == exchange_event::kind::whole ||
+      message.what == exchange_event::kind::stream_head) {
+    const bool has_bytes = message.what == exchange_event::kind::whole && !message.body.file.file;
     home_.handler().amend(*exchange_, message.head, has_bytes ? &message.body.bytes : nullptr);
   }
 
   switch (message.what) {
-  case reply::kind::refusal:
+  case exchange_event::kind::refusal:
     return answer_refusal(message.reason);
-  case reply::kind::whole: {
+  case exchange_event::kind::whole: {
     const auto coding = negotiate_coding(home_.config().compression, exchange_->request,
                                          message.head, message.body.size());
     state_ = state::flushing;
@@ -29,15 +30,15 @@ void connection::take(reply&& message) {
       return send_whole(message.head, std::move(message.body));
     return send_compressed(message.head, std::move(message.body), coding);
   }
-  case reply::kind::stream_head:
+  case exchange_event::kind::stream_head:
     state_ = state::streaming;
     return send(begin_answer(message.head, std::nullopt));
-  case reply::kind::chunk:
+  case exchange_event::kind::chunk:
     return send_chunk(std::move(message.body));
-  case reply::kind::stream_end:
+  case exchange_event::kind::stream_end:
     state_ = state::flushing;
     return send(framing_.chunked ? "0\r\n\r\n" : "");
-  case reply::kind::stream_cut:
+  case exchange_event::kind::stream_cut:
     return cut_stream();
   }
 }

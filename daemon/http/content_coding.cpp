@@ -1,6 +1,8 @@
 #include "daemon/http/content_coding.hpp"
 
+#include "config/text.hpp"
 #include "daemon/http/ascii.hpp"
+#include "daemon/http/header_text.hpp"
 
 #include <boost/beast/http/rfc7230.hpp>
 
@@ -22,24 +24,12 @@ constexpr auto other_compressible_types = std::to_array<std::string_view>(
      "application/x-ndjson", "application/wasm", "font/ttf", "font/otf", "image/bmp",
      "image/x-icon", "image/vnd.microsoft.icon"});
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-/// Takes the separator off `text` too.
-std::string_view take_until(std::string_view& text, char separator) {
-  const auto taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return trim(taken);
-}
-
 bool is_named(std::string_view line, std::string_view name) {
-  return equal_ignoring_case(take_until(line, ':'), name);
+  return equal_ignoring_case(take_first(line, ':'), name);
 }
 
 std::string_view value_of(std::string_view line) {
-  return trim(line.substr(line.find(':') + 1));
+  return trimmed(line.substr(line.find(':') + 1));
 }
 
 /// Every line of that name as one list, in lower case.
@@ -52,16 +42,8 @@ std::string field(const response_head& head, std::string_view name) {
   return values;
 }
 
-std::string field(const http_request& request, std::string_view name) {
-  std::string values;
-  for (const auto& header : request.headers)
-    if (equal_ignoring_case(header.name, name))
-      values.append(values.empty() ? "" : ",").append(header.value);
-  return values;
-}
-
 bool is_compressible(std::string_view content_type) {
-  const auto type = take_until(content_type, ';');
+  const auto type = take_first(content_type, ';');
   return (type.starts_with("text/") && type != "text/event-stream") || type.ends_with("+json") ||
          type.ends_with("+xml") || std::ranges::count(other_compressible_types, type) > 0;
 }
@@ -69,10 +51,10 @@ bool is_compressible(std::string_view content_type) {
 /// The `q` that an `Accept-Encoding` gives to exactly this name. One that is no number is 0.
 std::optional<double> weight_of(std::string_view accepted, std::string_view name) {
   while (!accepted.empty()) {
-    auto parameter = take_until(accepted, ',');
-    if (!equal_ignoring_case(take_until(parameter, ';'), name))
+    auto parameter = take_first(accepted, ',');
+    if (!equal_ignoring_case(take_first(parameter, ';'), name))
       continue;
-    if (!equal_ignoring_case(take_until(parameter, '='), "q"))
+    if (!equal_ignoring_case(take_first(parameter, '='), "q"))
       return 1;
     double weight = 0;
     std::from_chars(parameter.begin(), parameter.end(), weight);
@@ -106,7 +88,7 @@ void confirm_compressed_copy(const http_request& request, response_head& head) {
   if (line == head.headers.end())
     return;
   const auto weak = "W/" + std::string{value_of(*line)};
-  if (field(request, "If-None-Match").find(weak) == std::string::npos)
+  if (header_value(request, "If-None-Match").find(weak) == std::string::npos)
     return;
   *line = "ETag: " + weak;
   add_vary(head);
@@ -128,7 +110,7 @@ std::string_view negotiate_coding(std::span<const std::string> offered, const ht
   add_vary(head);
   if (head.status == 206 || !field(head, "Content-Range").empty())
     return {};
-  return best_coding(offered, field(request, "Accept-Encoding"));
+  return best_coding(offered, header_value(request, "Accept-Encoding"));
 }
 
 void declare_coding(response_head& head, std::string_view coding) {

@@ -21,6 +21,10 @@ bool has_header(const response_head& head, std::string_view name) {
   });
 }
 
+std::string_view take_first(std::string_view& list, char separator) {
+  return trimmed(take_until(list, separator));
+}
+
 std::string_view take_last(std::string_view& list, char separator) {
   const auto mark = list.rfind(separator);
   const auto item = list.substr(mark + 1);
@@ -28,6 +32,7 @@ std::string_view take_last(std::string_view& list, char separator) {
   return trimmed(item);
 }
 
+// Unlike strftime, fmt keeps to English names whatever locale a script has set.
 std::string format_http_date(std::time_t time) {
   return fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(time));
 }

@@ -16,7 +16,8 @@ namespace troupe {
 
 [[nodiscard]] bool has_header(const response_head& head, std::string_view name);
 
-/// Takes the last item off a list, and returns it without the white space around it.
+/// Each takes an item off a list, and returns it without the white space around it.
+std::string_view take_first(std::string_view& list, char separator);
 std::string_view take_last(std::string_view& list, char separator = ',');
 
 /// As `Sun, 06 Nov 1994 08:49:37 GMT`, which is also the only form that is parsed.

@@ -16,7 +16,7 @@ public:
       : home_{std::move(home)}, client_{std::move(client)} {}
 
   void refuse(refusal reason) noexcept override {
-    post({.what = reply::kind::refusal, .reason = reason});
+    post({.what = exchange_event::kind::refusal, .reason = reason});
   }
 
   void respond(response_head head, spool body) override {
@@ -28,20 +28,20 @@ public:
   }
 
   void open_stream(response_head head) override {
-    post({.what = reply::kind::stream_head, .head = std::move(head)});
+    post({.what = exchange_event::kind::stream_head, .head = std::move(head)});
   }
 
   void write(spool chunk, std::function<void()> done) override {
-    post({.what = reply::kind::chunk,
+    post({.what = exchange_event::kind::chunk,
           .body = {.bytes = std::move(chunk), .written = receipt{std::move(done)}}});
   }
 
   void close_stream(bool complete) override {
-    post({.what = complete ? reply::kind::stream_end : reply::kind::stream_cut});
+    post({.what = complete ? exchange_event::kind::stream_end : exchange_event::kind::stream_cut});
   }
 
 private:
-  void post(reply&& message) { home_->post(client_, std::move(message)); }
+  void post(exchange_event&& message) { home_->post(client_, std::move(message)); }
 
   std::shared_ptr<inbox> home_;
   std::weak_ptr<connection> client_;
@@ -53,7 +53,7 @@ std::shared_ptr<http_exchange> inbox::open_exchange(std::weak_ptr<connection> cl
   return std::make_shared<posting_exchange>(shared_from_this(), std::move(client));
 }
 
-void inbox::post(const std::weak_ptr<connection>& client, reply&& message) {
+void inbox::post(const std::weak_ptr<connection>& client, exchange_event&& message) {
   {
     const std::scoped_lock lock{mutex_};
     if (closed_)

@@ -19,7 +19,7 @@ namespace troupe {
 class connection;
 
 /// One call on an exchange, on its way to the connection.
-struct reply {
+struct exchange_event {
   enum class kind : std::uint8_t { whole, refusal, stream_head, chunk, stream_end, stream_cut };
 
   kind what = kind::whole;
@@ -35,7 +35,7 @@ public:
   /// An exchange whose answer comes through this inbox.
   [[nodiscard]] std::shared_ptr<http_exchange> open_exchange(std::weak_ptr<connection> client);
 
-  void post(const std::weak_ptr<connection>& client, reply&& message);
+  void post(const std::weak_ptr<connection>& client, exchange_event&& message);
 
   /// Once the loop has ended: drops what is waiting, and whatever comes later.
   void close();
@@ -43,7 +43,7 @@ public:
 private:
   struct letter {
     std::weak_ptr<connection> client;
-    reply message;
+    exchange_event message;
   };
 
   void deliver();

@@ -1,10 +1,12 @@
 #include "daemon/http/response_format.hpp"
 
+#include "config/text.hpp"
 #include "daemon/http/ascii.hpp"
+#include "daemon/http/header_text.hpp"
 
 #include <boost/beast/http/rfc7230.hpp>
 #include <boost/beast/http/status.hpp>
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <ctime>
 
@@ -28,17 +30,11 @@ bool is_field_text(std::string_view text) {
       text, [](unsigned char c) { return c == '\t' || (c >= ' ' && c != '\x7f'); });
 }
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 std::string_view current_date() {
   thread_local std::time_t formatted_at = 0;
   thread_local std::string date;
   if (const auto now = std::time(nullptr); now != formatted_at) {
-    // Unlike strftime, fmt keeps to English names whatever locale a script has set.
-    date = fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(now));
+    date = format_http_date(now);
     formatted_at = now;
   }
   return date;
@@ -55,8 +51,8 @@ claims append_script_fields(std::string& out, const response_head& head) {
     const auto colon = line.find(':');
     if (colon == std::string_view::npos)
       continue;
-    const auto name = trim(line.substr(0, colon));
-    const auto value = trim(line.substr(colon + 1));
+    const auto name = trimmed(line.substr(0, colon));
+    const auto value = trimmed(line.substr(colon + 1));
     if (name.empty() || !ascii::is_word(name, "-_.!#$%&'*+^`|~") || !is_field_text(value))
       continue;
 

@@ -45,8 +45,7 @@ void site::handle(std::shared_ptr<http_exchange> call) {
   if (policy.rate_limit > 0 && turn_away(*call, policy))
     return;
 
-  auto found =
-      policy.routes.resolve(std::string_view{request.uri}.substr(0, request.uri.find('?')));
+  auto found = policy.routes.resolve(request.path());
   if (!found.denied_by.empty()) {
     denied_.add();
     request.variables = {{"OXPHP_DENIED_PATH", std::move(found.denied_path)},

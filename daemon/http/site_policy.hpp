@@ -1,4 +1,4 @@
-/// All that the settings and the disk decide about the site at start, in one object.
+/// All that the settings and the disk decide about the site, in one object.
 /// Thread: any; not changed once made. It refers to nothing, so a new one can take its place.
 #pragma once
 

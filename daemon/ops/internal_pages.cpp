@@ -59,6 +59,12 @@ internal_page resolved_settings(settings config) {
 
 } // namespace
 
+bool is_health_path(std::string_view uri) {
+  const auto path = uri.substr(0, uri.find('?'));
+  return path == "/health" || path.starts_with("/health/") || path == "/healthz" ||
+         path == "/readyz" || path == "/startupz";
+}
+
 std::optional<internal_page> find_internal_page(std::string_view uri, const settings& config,
                                                 const snapshot& now) {
   const auto path = uri.substr(0, uri.find('?'));

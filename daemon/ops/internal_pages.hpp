@@ -18,6 +18,9 @@ struct internal_page {
   std::string body;
 };
 
+/// Whether it is `/health`, or one of the probes.
+bool is_health_path(std::string_view uri);
+
 /// Nothing, if there is no page at `uri`.
 std::optional<internal_page> find_internal_page(std::string_view uri, const settings& config,
                                                 const snapshot& now);

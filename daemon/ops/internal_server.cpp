@@ -22,12 +22,6 @@ http_settings limits_for_operators(const internal_settings& internal) {
   return http;
 }
 
-bool is_health_path(std::string_view uri) {
-  const auto path = uri.substr(0, uri.find('?'));
-  return path == "/health" || path.starts_with("/health/") || path == "/healthz" ||
-         path == "/readyz" || path == "/startupz";
-}
-
 } // namespace
 
 internal_server::internal_server(const settings& config, std::function<snapshot()> observe)

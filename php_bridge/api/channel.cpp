@@ -8,31 +8,12 @@
 
 #include <optional>
 #include <string>
-#include <unordered_set>
 
 namespace troupe::php {
 
 #include <channel_arginfo.h>
 
 namespace {
-
-bool is_reachable_by_name(const shared::registry& all, const shared::entry& target) {
-  if (!target.name().empty())
-    return true;
-  std::vector<shared::entry_id> next;
-  for (const auto& each : all.entries())
-    if (!each->name().empty())
-      next.push_back(each->id());
-  std::unordered_set<shared::entry_id> reached;
-  while (!next.empty()) {
-    const auto holder = next.back();
-    next.pop_back();
-    for (const auto held : all.held_by(holder))
-      if (reached.insert(held).second)
-        next.push_back(held);
-  }
-  return reached.contains(target.id());
-}
 
 using shared::channel;
 
@@ -48,7 +29,7 @@ channel& channel_of(zval* self) {
 /// between two items, and leave the rest to the new ones.
 bool is_left_to_others(const channel& source) {
   return this_strand().is_relieved_of(source.id()) &&
-         is_reachable_by_name(this_worker().common().shared, source);
+         this_worker().common().shared.is_reachable_by_name(source);
 }
 
 bool moved_items(const channel::sent& outcome) noexcept {
@@ -169,7 +150,7 @@ void construct(zval* self, zend_long capacity) {
   // finds a channel again that has a name, or is held by something that has.
   if (auto& home = this_worker(); home.kind() == role::request && home.is_booting())
     home.when_drained([watched = std::weak_ptr{made}, &all = home.common().shared] {
-      if (const auto alive = watched.lock(); alive && !is_reachable_by_name(all, *alive))
+      if (const auto alive = watched.lock(); alive && !all.is_reachable_by_name(*alive))
         alive->shut_down();
     });
 }

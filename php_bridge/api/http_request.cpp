@@ -2,6 +2,7 @@
 #include "php_bridge/api/http_request_fields.hpp"
 #include "php_bridge/api/module.hpp"
 #include "php_bridge/api/objects.hpp"
+#include "php_bridge/api/uploaded_file.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/state/extensions.hpp"
@@ -21,34 +22,8 @@ zend_class_entry* no_active_request = nullptr;
 zend_class_entry* async_context = nullptr;
 zend_class_entry* worker_idle = nullptr;
 zend_class_entry* request_class = nullptr;
-zend_class_entry* upload_class = nullptr;
 zend_class_entry* attributes_class = nullptr;
 zend_class_entry* session_class = nullptr;
-
-owned new_object(zend_class_entry* type) {
-  owned made;
-  guarded([&] { object_init_ex(made.get(), type); });
-  return made;
-}
-
-owned property(const zval* self, std::string_view name) {
-  zval unused;
-  const zval* found = nullptr;
-  guarded([&] {
-    found = zend_read_property(Z_OBJCE_P(self), Z_OBJ_P(self), name.data(), name.size(), false,
-                               &unused);
-  });
-  check_exception();
-  return owned{Z_ISREF_P(found) ? *Z_REFVAL_P(found) : *found};
-}
-
-const zval* element(const owned& array, std::string_view key) {
-  const zval* table = array.get();
-  const zval* found = Z_TYPE_P(table) == IS_ARRAY
-                          ? zend_symtable_str_find(Z_ARR_P(table), key.data(), key.size())
-                          : nullptr;
-  return found && Z_ISREF_P(found) ? Z_REFVAL_P(found) : found;
-}
 
 request& running_request() {
   auto* const running = context::current();
@@ -206,55 +181,6 @@ std::string full_uri(const http_request& http) {
          (is_default ? "" : ':' + std::to_string(http.port)) + http.uri;
 }
 
-/// The keys of an entry of `$_FILES`, and the properties that they fill.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> upload_fields{
-    {{"name", "name"},
-     {"type", "clientType"},
-     {"size", "size"},
-     {"tmp_name", "tmpPath"},
-     {"tmp_name", "location"},
-     {"error", "error"}}};
-
-/// For a field such as `a[b][]`, each key of `entry` holds a tree of the same shape.
-void collect_uploads(const owned& entry, owned& list) {
-  for (const auto& field : upload_fields)
-    if (!element(entry, field.first))
-      return;
-  owned errors{*element(entry, "error")};
-  if (Z_TYPE_P(errors.get()) != IS_ARRAY) {
-    auto upload = new_object(upload_class);
-    for (const auto& [key, name] : upload_fields)
-      set_property(upload, upload_class, name, owned{*element(entry, key)});
-    check_exception();
-    return list.append(std::move(upload));
-  }
-  iterate(errors.get(), [&](const zval* index, const zval* /*error*/) {
-    const auto place = Z_TYPE_P(index) == IS_LONG ? std::to_string(Z_LVAL_P(index))
-                                                  : std::string{view(Z_STR_P(index))};
-    auto branch = owned::array();
-    for (const auto& field : upload_fields)
-      if (const auto* part = element(owned{*element(entry, field.first)}, place))
-        branch.set(field.first, owned{*part});
-    collect_uploads(branch, list);
-  });
-}
-
-owned uploads(const zval* self, const zend_string* field) {
-  auto all = uploads_of(request_of(self));
-  auto list = owned::array();
-  if (!field)
-    iterate(all.get(),
-            [&](const zval*, const zval* entry) { collect_uploads(owned{*entry}, list); });
-  else if (const auto* entry = element(all, view(field)))
-    collect_uploads(owned{*entry}, list);
-  return list;
-}
-
-bool is_valid_upload(const zval* self) {
-  const auto error = property(self, "error");
-  return Z_LVAL_P(error.get()) == 0;
-}
-
 } // namespace
 
 #define TROUPE_PART(type, method, expression)                                                      \
@@ -278,7 +204,7 @@ ZEND_METHOD(OxPHP_Http_Request, __construct) {
 }
 
 TROUPE_PART(Request, method, http.method)
-TROUPE_PART(Request, path, http.uri.substr(0, http.uri.find('?')))
+TROUPE_PART(Request, path, http.path())
 TROUPE_PART(Request, fullUri, full_uri(http))
 TROUPE_PART(Request, scheme, scheme_of(http))
 TROUPE_PART(Request, isSecure, http.secure)
@@ -327,7 +253,7 @@ ZEND_METHOD(OxPHP_Http_Request, file) {
   zend_string* field = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &field) == SUCCESS)
     native([&] {
-      const auto list = uploads(ZEND_THIS, field);
+      const auto list = uploaded_files(request_of(ZEND_THIS), field);
       if (const auto* first = element(list, "0"))
         RETVAL_COPY(first);
     });
@@ -336,7 +262,7 @@ ZEND_METHOD(OxPHP_Http_Request, file) {
 ZEND_METHOD(OxPHP_Http_Request, files) {
   zend_string* field = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "|S!", &field) == SUCCESS)
-    native([&] { uploads(ZEND_THIS, field).move_to(return_value); });
+    native([&] { uploaded_files(request_of(ZEND_THIS), field).move_to(return_value); });
 }
 
 ZEND_METHOD(OxPHP_Http_Request, attributes) {
@@ -347,42 +273,6 @@ ZEND_METHOD(OxPHP_Http_Request, attributes) {
       set_property(owned{*ZEND_THIS}, request_class, "attributes", new_object(attributes_class));
     property(ZEND_THIS, "attributes").move_to(return_value);
   });
-}
-
-TROUPE_GETTER(OxPHP_Http_UploadedFile, name, "name")
-TROUPE_GETTER(OxPHP_Http_UploadedFile, clientType, "clientType")
-TROUPE_GETTER(OxPHP_Http_UploadedFile, size, "size")
-TROUPE_GETTER(OxPHP_Http_UploadedFile, tmpPath, "tmpPath")
-TROUPE_GETTER(OxPHP_Http_UploadedFile, error, "error")
-
-ZEND_METHOD(OxPHP_Http_UploadedFile, isValid) {
-  ZEND_PARSE_PARAMETERS_NONE();
-  native([&] { RETVAL_BOOL(is_valid_upload(ZEND_THIS)); });
-}
-
-ZEND_METHOD(OxPHP_Http_UploadedFile, type) {
-  ZEND_PARSE_PARAMETERS_NONE();
-  native([&] {
-    auto found = is_valid_upload(ZEND_THIS)
-                     ? call_function("mime_content_type", {*property(ZEND_THIS, "location").get()})
-                     : null();
-    if (Z_TYPE_P(found.get()) != IS_STRING)
-      found = owned{"application/octet-stream"};
-    found.move_to(return_value);
-  });
-}
-
-ZEND_METHOD(OxPHP_Http_UploadedFile, moveTo) {
-  zend_string* path = nullptr;
-  if (zend_parse_parameters(ZEND_NUM_ARGS(), "P", &path) == SUCCESS)
-    native([&] {
-      owned target{view(path)};
-      auto moved = call_function("move_uploaded_file",
-                                 {*property(ZEND_THIS, "tmpPath").get(), *target.get()});
-      if (Z_TYPE_P(moved.get()) == IS_TRUE)
-        set_property(owned{*ZEND_THIS}, upload_class, "location", std::move(target));
-      moved.move_to(return_value);
-    });
 }
 
 TROUPE_LOOKUP(Attributes, get, return_element, attributes, "S|z")
@@ -410,13 +300,12 @@ TROUPE_LOOKUP(Session, all, return_all, session)
 
 void troupe::php::register_http_request_api() {
   register_functions(ext_functions);
+  register_uploaded_file();
   no_active_request =
       register_class_OxPHP_Http_Exception_NoActiveRequestException(spl_ce_RuntimeException);
   async_context = register_class_OxPHP_Http_Exception_AsyncContextException(no_active_request);
   worker_idle = register_class_OxPHP_Http_Exception_WorkerIdleException(no_active_request);
   request_class = register_class_OxPHP_Http_Request(register_class_OxPHP_Http_RequestInterface());
-  upload_class =
-      register_class_OxPHP_Http_UploadedFile(register_class_OxPHP_Http_UploadedFileInterface());
   attributes_class =
       register_class_OxPHP_Http_Attributes(register_class_OxPHP_Http_AttributesInterface());
   session_class = register_class_OxPHP_Http_Session(register_class_OxPHP_Http_SessionInterface());

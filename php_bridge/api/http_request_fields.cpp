@@ -1,5 +1,6 @@
 #include "php_bridge/api/http_request_fields.hpp"
 
+#include "config/text.hpp"
 #include "php_bridge/api/arguments.hpp"
 
 extern "C" {
@@ -14,24 +15,6 @@ namespace troupe::php {
 namespace {
 
 constexpr std::uint32_t most_fields = 1000;
-
-std::string lower_case(std::string_view text) {
-  std::string lowered{text};
-  zend_str_tolower(lowered.data(), lowered.size());
-  return lowered;
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-/// Removes from `rest` what it returns, and the separator.
-std::string_view take_until(char separator, std::string_view& rest) {
-  const auto taken = rest.substr(0, rest.find(separator));
-  rest.remove_prefix(std::min(taken.size() + 1, rest.size()));
-  return taken;
-}
 
 std::string decoded(std::string_view text, decltype(php_url_decode) decode) {
   std::string plain{text};
@@ -50,7 +33,7 @@ std::uint32_t count(const zval& array) {
 std::string media_type() {
   const auto* header = SG(request_info).content_type;
   std::string_view rest = header ? header : "";
-  return lower_case(trimmed(take_until(';', rest)));
+  return lower_case(trimmed(take_until(rest, ';')));
 }
 
 /// PHP parses only a POST by itself. The result goes where that one's does, so that each upload is
@@ -109,8 +92,8 @@ owned query_of(const http_request& http) {
   auto fields = owned::array();
   std::string_view rest = http.query;
   while (!rest.empty() && count(*fields.get()) < most_fields) {
-    auto field = take_until('&', rest);
-    if (const auto name = take_until('=', field); !name.empty())
+    auto field = take_until(rest, '&');
+    if (const auto name = take_until(field, '='); !name.empty())
       fields.set(decoded(name, php_url_decode), owned{decoded(field, php_url_decode)});
   }
   return fields;
@@ -134,8 +117,8 @@ owned cookies_of(const http_request& http) {
   const auto* header = find(headers, "cookie");
   auto rest = header ? view(Z_STR_P(header)) : "";
   while (!rest.empty() && count(*cookies.get()) < most_fields) {
-    auto field = take_until(';', rest);
-    if (const auto name = trimmed(take_until('=', field)); !name.empty() && !find(cookies, name))
+    auto field = take_until(rest, ';');
+    if (const auto name = trimmed(take_until(field, '=')); !name.empty() && !find(cookies, name))
       cookies.set(name, owned{decoded(trimmed(field), php_raw_url_decode)});
   }
   return cookies;

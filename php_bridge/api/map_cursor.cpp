@@ -1,6 +1,6 @@
 #include "php_bridge/api/arguments.hpp"
 #include "php_bridge/api/map.hpp"
-#include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/transfer/values.hpp"
 
 #include <zend_interfaces.h>

@@ -6,6 +6,14 @@
 
 namespace troupe::php {
 
+/// Its constructor is not called.
+owned new_object(zend_class_entry* type);
+
+owned property(const zval* self, std::string_view name);
+
+/// Null if there is no such key, or no array.
+const zval* element(const owned& array, std::string_view key);
+
 /// Not thrown yet, so that it can be filled or listed.
 owned new_exception(zend_class_entry* type, std::string_view message, zend_long code = 0);
 

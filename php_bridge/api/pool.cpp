@@ -1,5 +1,5 @@
 #include "php_bridge/api/locking.hpp"
-#include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/pools/recipe.hpp"
 #include "php_bridge/pools/stock.hpp"
 

@@ -74,7 +74,7 @@ names::claimed claim(const std::string& key) {
 }
 
 void check_can_name(std::optional<entry_type> type) {
-  if (type == entry_type::pool && is_classic_request())
+  if (type == entry_type::pool && this_worker().is_classic())
     raise(shared_exceptions.base,
           "Registry::pool() cannot be called from a request served without worker mode");
 }
@@ -96,7 +96,7 @@ owned run_factory(const user_callback& factory, wanted_type wanted) {
 /// A pool whose creator has ended takes the callbacks of a new one, which are today's code.
 void renew_if_orphaned(shared::entry& bound, const user_callback& factory) {
   auto* const pool = dynamic_cast<shared::resource_pool*>(&bound);
-  if (!pool || is_classic_request() || !is_orphaned(*pool->recipe()))
+  if (!pool || this_worker().is_classic() || !is_orphaned(*pool->recipe()))
     return;
   const auto made = run_factory(factory, {entry_type::pool, "Pool"});
   pool->set_recipe(static_cast<shared::resource_pool&>(*entry_in(made)).recipe());

@@ -1,7 +1,7 @@
 #include "php_bridge/api/shared_handle.hpp"
 
 #include "php_bridge/api/shared.hpp"
-#include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/pools/stock.hpp"
 
 #include <map>

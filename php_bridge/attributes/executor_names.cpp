@@ -74,8 +74,7 @@ owned call(zend_function* method, zend_class_entry* type, const owned& object = 
 owned build(const executor_settings& wanted) {
   auto* type = concurrent_classes.executors;
   const auto name = "new" + wanted.type + "executor";
-  auto* factory = static_cast<zend_function*>(
-      zend_hash_str_find_ptr(&type->function_table, name.data(), name.size()));
+  auto* factory = find_in<zend_function>(&type->function_table, name);
   if (wanted.type != "fixed")
     return call(factory, type);
   owned concurrency{static_cast<zend_long>(wanted.concurrency)};

@@ -1,60 +1,17 @@
 #include "php_bridge/engine/autoload.hpp"
 
+#include "actors/workers/class_loads.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
-#include <algorithm>
-#include <vector>
+#include <optional>
 
 namespace troupe::php {
 namespace {
 
 decltype(zend_autoload) next_autoload = nullptr;
-
-/// A context that loads a class, or waits to.
-struct claim {
-  const zend_string* name;
-  context* by;
-  bool waiting;
-};
-
-thread_local std::vector<claim> claims;
-
-context* loader_of(const zend_string* name) {
-  const auto found = std::ranges::find_if(claims, [&](const claim& each) {
-    return !each.waiting && zend_string_equals(each.name, name);
-  });
-  return found == claims.end() ? nullptr : found->by;
-}
-
-/// Whether `other` waits, however indirectly, for a class that `self` is loading.
-bool waits_for(const context* other, const context* self) {
-  while (other && other != self) {
-    const auto found = std::ranges::find_if(
-        claims, [&](const claim& each) { return each.waiting && each.by == other; });
-    other = found == claims.end() ? nullptr : loader_of(found->name);
-  }
-  return other == self;
-}
-
-class scoped_claim {
-public:
-  explicit scoped_claim(claim made) : made_{made} { claims.push_back(made); }
-  scoped_claim(const scoped_claim&) = delete;
-  scoped_claim& operator=(const scoped_claim&) = delete;
-  ~scoped_claim() {
-    std::erase_if(
-        claims, [&](const claim& each) { return each.by == made_.by && each.name == made_.name; });
-    if (!made_.waiting)
-      for (const auto& each : claims)
-        if (each.waiting)
-          each.by->wake();
-  }
-
-private:
-  claim made_;
-};
+thread_local class_loads loads;
 
 /// A class that waits for its parent is in the class table but cannot be used. No other fiber may
 /// meet it there.
@@ -68,22 +25,19 @@ bool is_linking_a_class() {
 }
 
 zend_class_entry* load(context& running, zend_string* name, zend_string* key) {
-  if (auto* other = loader_of(key);
-      other && running.holds_thread == 0 && !waits_for(other, &running)) {
-    const scoped_claim waiting{{key, &running, true}};
-    if (running.wait([&] { return !loader_of(key); }) == wait_end::interrupted)
+  if (running.holds_thread == 0 && loads.is_worth_waiting_for(view(key), running)) {
+    if (loads.wait_for(view(key), running) == wait_end::interrupted)
       check_interruption();
     if (auto* loaded = zend_lookup_class_ex(name, key, ZEND_FETCH_CLASS_NO_AUTOLOAD))
       return loaded;
   }
 
-  const scoped_claim loading{{key, &running, false}};
-  const unsigned hold = is_linking_a_class() ? 1 : 0;
+  const class_loads::claim loading{loads, view(key), running};
+  std::optional<thread_hold> alone;
+  if (is_linking_a_class())
+    alone.emplace();
   zend_class_entry* loaded = nullptr;
-  running.holds_thread += hold;
-  const bool returned = survives([&] { loaded = next_autoload(name, key); });
-  running.holds_thread -= hold;
-  if (!returned)
+  if (!survives([&] { loaded = next_autoload(name, key); }))
     throw bailout{};
   return loaded;
 }

@@ -1,4 +1,5 @@
 /// Lets an autoloader suspend. A second fiber that needs the same class waits for the first.
+/// Thread: the main one, while the engine starts.
 #pragma once
 
 namespace troupe::php {

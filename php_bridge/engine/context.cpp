@@ -54,8 +54,11 @@ std::string_view context::request_id() noexcept {
 }
 
 void context::announce_end() {
-  for (const auto& action : std::exchange(when_ended_, {}))
-    action();
+  while (!sequels_.empty()) {
+    auto& next = sequels_.front();
+    sequels_.pop_front();
+    next.follow();
+  }
 }
 
 void context::wake() noexcept {

@@ -29,6 +29,16 @@ public:
   virtual void abandon(bool after_fatal_error) noexcept = 0;
 };
 
+/// What a context leaves to be started once its own code has ended. `unlink` calls it off.
+class sequel : public list_hook<sequel> {
+public:
+  /// It must not run PHP.
+  virtual void follow() = 0;
+
+protected:
+  ~sequel() = default;
+};
+
 /// A request, task or script, together with the executor tasks that descend from it. It ends with
 /// the last of them.
 struct family {
@@ -81,9 +91,8 @@ public:
   /// The same, but for the log an async task also has that of its dispatcher.
   [[nodiscard]] virtual std::string_view logged_request_id() noexcept { return request_id(); }
 
-  /// `action` is called once this context's own code has ended. It must not run PHP.
-  void when_ended(std::function<void()> action) { when_ended_.push_back(std::move(action)); }
-  [[nodiscard]] bool has_work_for_its_end() const noexcept { return !when_ended_.empty(); }
+  void when_ended(sequel& next) noexcept { sequels_.push_back(next); }
+  [[nodiscard]] bool has_work_for_its_end() const noexcept { return !sequels_.empty(); }
   void announce_end();
 
   void wake() noexcept override;
@@ -122,9 +131,21 @@ protected:
 private:
   hooked_list<holding, holding> holdings_;
   std::shared_ptr<family> kin_;
-  std::vector<std::function<void()>> when_ended_;
+  hooked_list<sequel, sequel> sequels_;
 
   static inline thread_local context* running_ = nullptr;
+};
+
+/// While it lives, the waits of the current context let no other fiber run.
+class thread_hold {
+public:
+  thread_hold() noexcept { ++holds_; }
+  thread_hold(const thread_hold&) = delete;
+  thread_hold& operator=(const thread_hold&) = delete;
+  ~thread_hold() { --holds_; }
+
+private:
+  unsigned& holds_ = context::current()->holds_thread;
 };
 
 } // namespace troupe::php

@@ -91,8 +91,9 @@ void give_directives(sapi_module_struct& sapi, const settings& config, purpose u
 }
 
 void check_directives(const settings& config) {
+  // PHP reads these three kinds from its ini file without registering them.
   for (const auto& [name, given] : config.php.ini)
-    if (name != "extension" && name != "zend_extension" &&
+    if (name != "extension" && name != "zend_extension" && !name.starts_with("pdo.dsn.") &&
         !zend_hash_str_exists(EG(ini_directives), name.data(), name.size()))
       throw std::runtime_error{"php.ini: PHP has no directive named \"" + name + "\""};
 }

@@ -1,3 +1,4 @@
+/// Ends a fiber's share of the SAPI, which the engine ends only with a whole engine request.
 /// Thread: a PHP thread, on the fiber of a request or task.
 #pragma once
 

@@ -41,8 +41,7 @@ void on_error(int type, zend_string* file, const uint32_t line, zend_string* mes
 /// The engine's own version drops what the handler throws, unless it has no frame to return to.
 void report_uncaught() {
   auto* thrown = std::exchange(EG(exception), nullptr);
-  const bool is_exit = zend_is_unwind_exit(thrown) || zend_is_graceful_exit(thrown);
-  if (is_exit || Z_ISUNDEF(EG(user_exception_handler))) {
+  if (is_exit(thrown) || Z_ISUNDEF(EG(user_exception_handler))) {
     zend_exception_error(thrown, E_ERROR);
     return;
   }

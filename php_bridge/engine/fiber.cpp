@@ -26,8 +26,7 @@ zend_function bottom_function = {ZEND_INTERNAL_FUNCTION};
 ZEND_NAMED_FUNCTION(guarded_suspend) {
   if (!EG(active_fiber) || EG(active_fiber)->context.kind != &our_kind)
     return engine_suspend(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-  zend_throw_error(static_cast<zend_class_entry*>(
-                       zend_hash_str_find_ptr(CG(class_table), ZEND_STRL("fibererror"))),
+  zend_throw_error(find_in<zend_class_entry>(CG(class_table), "fibererror"),
                    "Cannot suspend the fiber of a request or task; start a Fiber of your own");
 }
 
@@ -36,8 +35,7 @@ ZEND_NAMED_FUNCTION(guarded_suspend) {
 void fiber::install() {
   // A warning raised from that frame reads its name.
   bottom_function.common.function_name = ZSTR_EMPTY_ALLOC();
-  auto* suspend = static_cast<zend_function*>(
-      zend_hash_str_find_ptr(&zend_ce_fiber->function_table, ZEND_STRL("suspend")));
+  auto* suspend = find_in<zend_function>(&zend_ce_fiber->function_table, "suspend");
   engine_suspend = std::exchange(suspend->internal_function.handler, guarded_suspend);
 }
 

@@ -88,9 +88,8 @@ void on_interrupt(zend_execute_data* frame) {
 
 void install_interrupts() {
   next_interrupt_hook = std::exchange(zend_interrupt_function, on_interrupt);
-  static_cast<zend_ini_entry*>(
-      zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("max_execution_time")))
-      ->on_modify = on_max_execution_time;
+  find_in<zend_ini_entry>(EG(ini_directives), "max_execution_time")->on_modify =
+      on_max_execution_time;
 }
 
 void start_time_limit() {

@@ -30,8 +30,7 @@ zend_op_array* compile_at_present_time(zend_file_handle* file, int type) {
 
 /// Null if `disable_functions` has removed it.
 zend_function* find_function(std::string_view name) {
-  return static_cast<zend_function*>(
-      zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
+  return find_in<zend_function>(CG(function_table), name);
 }
 
 /// Neither the application's error handler nor the log hears of what `call` raises.

@@ -45,7 +45,7 @@ void request::introduce() {
 }
 
 void request::activate() {
-  if (!this_worker().common().config.php.worker_mode)
+  if (this_worker().is_classic())
     apply_directory_ini(input());
   SG(request_info).proto_num = input().version == 11 ? 1001 : 1000;
   if (authorization_)

@@ -72,7 +72,7 @@ void response::write(std::string_view output) {
   if (is_finished())
     return;
   if (client_.client_gone && !is_streaming())
-    return notice_lost_client(!home_.common().config.php.worker_mode);
+    return notice_lost_client(home_.is_classic());
 
   const bool kept = body_.append(output);
   if (!kept || !spool_ledger::enter(body_, home_.common().config.http.spool_max_bytes)) {

@@ -1,4 +1,5 @@
 /// The callbacks through which the engine reads a request and writes a response.
+/// Thread: the main one describes them, and the engine calls them on each PHP thread.
 #pragma once
 
 #include "php_bridge/engine/embed.hpp"

@@ -1,6 +1,6 @@
 #include "php_bridge/executors/executor.hpp"
 
-#include "php_bridge/api/shared_object.hpp"
+#include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/executors/work.hpp"
 

@@ -1,8 +1,8 @@
 #include "php_bridge/executors/future.hpp"
 
 #include "php_bridge/api/objects.hpp"
-#include "php_bridge/api/shared_object.hpp"
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/transfer/failures.hpp"
 
@@ -134,23 +134,6 @@ void future::list_for_collector(zend_get_gc_buffer* found) {
   for (auto* list : {&followers_, &inputs_})
     for (auto& each : *list)
       zend_get_gc_buffer_add_zval(found, each.get());
-}
-
-owned catch_exception() {
-  owned thrown;
-  if (EG(exception) && !zend_is_unwind_exit(EG(exception)) &&
-      !zend_is_graceful_exit(EG(exception))) {
-    ZVAL_OBJ_COPY(thrown.get(), EG(exception));
-    zend_clear_exception();
-  }
-  return thrown;
-}
-
-std::function<void()> prepare_log(const char* what, const owned& thrown) {
-  return [what, failure = describe_exception(*Z_OBJ_P(thrown.get())),
-          id = std::string{context::current()->logged_request_id()}] {
-    log_unhandled(what, failure, id);
-  };
 }
 
 } // namespace troupe::php

@@ -93,10 +93,4 @@ private:
   std::vector<owned> inputs_;
 };
 
-/// Takes the pending exception, unless it is one that must go on unwinding.
-[[nodiscard]] owned catch_exception();
-
-/// Returns what logs its class, message, file and line with the request's id, and runs no PHP.
-[[nodiscard]] std::function<void()> prepare_log(const char* what, const owned& thrown);
-
 } // namespace troupe::php

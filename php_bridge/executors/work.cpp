@@ -41,12 +41,11 @@ private:
 
   void turn_away() override {
     // A callback of the future must not wait here, outside any fiber.
-    ++current()->holds_thread;
+    const thread_hold alone;
     attempt([this] {
       job_->fail(new_exception(zend_ce_error, "There is no memory for the task's stack"));
     });
     finish();
-    --current()->holds_thread;
   }
 
   // What the call captured ends here, while its destructors still have a fiber to run on.
@@ -110,10 +109,11 @@ void work::wait_for_slot() {
 
 void work::defer() {
   in_backlog_ = owner().backlog.insert(owner().backlog.end(), shared_from_this());
-  context::current()->when_ended([weak = weak_from_this()] {
-    if (const auto self = weak.lock(); self && self->in_backlog_)
-      self->owner().limits.try_take() ? self->start() : self->wait_for_slot();
-  });
+  context::current()->when_ended(*this);
+}
+
+void work::follow() {
+  owner().limits.try_take() ? start() : wait_for_slot();
 }
 
 void work::run_here(bool has_slot) {
@@ -200,6 +200,7 @@ void work::settle(future::phase how, owned outcome) {
 }
 
 void work::leave_line() {
+  unlink();
   if (in_line_)
     owner().limits.withdraw(*std::exchange(in_line_, std::nullopt));
   if (in_backlog_)

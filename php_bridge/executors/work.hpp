@@ -12,7 +12,7 @@
 
 namespace troupe::php {
 
-class work final : public producer, public std::enable_shared_from_this<work> {
+class work final : public producer, public sequel, public std::enable_shared_from_this<work> {
 public:
   work(const zval* owner, call what, const owned& result);
   work(const work&) = delete;
@@ -37,6 +37,7 @@ private:
 
   [[nodiscard]] executor& owner() const noexcept { return executor::of(owner_.get()); }
   [[nodiscard]] bool is_wanted() const noexcept;
+  void follow() override;
   void perform();
   void fail(owned thrown);
   void settle(future::phase how, owned outcome = {});

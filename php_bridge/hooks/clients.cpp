@@ -32,8 +32,7 @@ int handler_slot = -1;
 thread_local std::vector<zend_object*> unfreed;
 
 zend_class_entry* find_class(std::string_view name) noexcept {
-  return static_cast<zend_class_entry*>(
-      zend_hash_str_find_ptr(CG(class_table), name.data(), name.size()));
+  return find_in<zend_class_entry>(CG(class_table), name);
 }
 
 const guarded_class* kind_of(const zend_class_entry* type) noexcept {

@@ -56,10 +56,4 @@ int suspending_poll(std::span<pollfd> wanted, instant deadline) noexcept {
   return -1;
 }
 
-zif_handler replace_function(std::string_view name, zif_handler handler) noexcept {
-  auto* found = static_cast<zend_function*>(
-      zend_hash_str_find_ptr(CG(function_table), name.data(), name.size()));
-  return found ? std::exchange(found->internal_function.handler, handler) : nullptr;
-}
-
 } // namespace troupe::php

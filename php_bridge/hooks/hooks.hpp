@@ -25,8 +25,4 @@ void install_hooks(const settings& config);
 /// engine delivers it when the native function returns, or `check_interruption` does sooner.
 int suspending_poll(std::span<pollfd> wanted, instant deadline) noexcept;
 
-/// Gives a function of PHP's another handler, and returns the one that it had. The name is in
-/// lower case. Null if `disable_functions` has removed it.
-zif_handler replace_function(std::string_view name, zif_handler handler) noexcept;
-
 } // namespace troupe::php

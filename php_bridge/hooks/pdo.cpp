@@ -116,8 +116,7 @@ void hook_pdo() {
   };
   guard_methods(connections);
   guard_methods(pdo_client<handle_of_statement>("pdostatement"));
-  auto* statements = static_cast<zend_class_entry*>(
-      zend_hash_str_find_ptr(CG(class_table), ZEND_STRL("pdostatement")));
+  auto* statements = find_in<zend_class_entry>(CG(class_table), "pdostatement");
   php_get_iterator = std::exchange(statements->get_iterator, get_iterator);
 }
 

@@ -89,15 +89,10 @@ shared::ledger& books() noexcept {
 
 } // namespace
 
-bool is_classic_request() noexcept {
-  const auto& home = this_worker();
-  return home.kind() == role::request && !home.common().config.php.worker_mode;
-}
-
 std::shared_ptr<pool_recipe> write_recipe(const zval& factory, const zval* destroy) {
   auto recipe = std::make_shared<pool_recipe>();
   original_callbacks given{recipe, as_closure(factory), destroy ? as_closure(*destroy) : owned{}};
-  recipe->is_for_one_request = is_classic_request();
+  recipe->is_for_one_request = this_worker().is_classic();
   if (destroy)
     recipe->destroy.emplace();
   if (!recipe->is_for_one_request) {
@@ -115,7 +110,7 @@ std::shared_ptr<pool_recipe> write_recipe(const zval& factory, const zval* destr
 }
 
 void check_usable_here(const pool_recipe& recipe) {
-  if (!is_own(recipe) && (recipe.is_for_one_request || is_classic_request()))
+  if (!is_own(recipe) && (recipe.is_for_one_request || this_worker().is_classic()))
     raise_in_method(shared_exceptions.closed,
                     "without worker mode, a request cannot share a pool with anybody else");
 }

@@ -26,9 +26,6 @@ void skip_destroy(const shared::pool_recipe& recipe, std::size_t resources);
 /// Whether the engine request that gave the callbacks has ended.
 [[nodiscard]] bool is_orphaned(const shared::pool_recipe& recipe) noexcept;
 
-/// Whether this thread's engine request is one HTTP request.
-[[nodiscard]] bool is_classic_request() noexcept;
-
 /// Frees the originals that no recipe needs any more.
 void forget_unused_callbacks();
 

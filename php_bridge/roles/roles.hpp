@@ -1,4 +1,5 @@
 /// What a PHP thread does with its life. Each function returns when its worker has ended.
+/// Thread: the worker's own.
 #pragma once
 
 #include "actors/workers/worker.hpp"

@@ -60,7 +60,7 @@ private:
   }
 
   void take_exception() {
-    if (zend_is_unwind_exit(EG(exception)) || zend_is_graceful_exit(EG(exception)))
+    if (is_exit(EG(exception)))
       return;
     owned thrown;
     ZVAL_OBJ(thrown.get(), std::exchange(EG(exception), nullptr));

@@ -17,8 +17,7 @@ std::byte* live() noexcept {
 } // namespace
 
 void compression::install() {
-  zlib = static_cast<const zend_module_entry*>(
-      zend_hash_str_find_ptr(&module_registry, ZEND_STRL("zlib")));
+  zlib = find_in<const zend_module_entry>(&module_registry, "zlib");
   if (!zlib || zlib->globals_size > capacity)
     throw std::runtime_error{"this PHP was built without the zlib extension that Troupe knows"};
 }

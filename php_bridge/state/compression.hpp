@@ -1,5 +1,6 @@
 /// A request's share of zlib's output compression, which remembers what the client accepts.
 /// The extension does not publish the layout of its globals, so they are traded whole.
+/// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
 #include <array>
@@ -14,7 +15,7 @@ public:
 
   void trade() noexcept;
 
-  /// Acts on the thread's side: it gets the worker script's settings.
+  /// Changes the engine's live globals: they get the worker script's settings.
   void inherit() const noexcept;
 
   /// Obeys `zlib.output_compression`. Call it once the request has its headers and output.

@@ -1,6 +1,7 @@
 /// The plain per-thread fields that must be private to a request or task: the SAPI's record,
 /// output buffers, the last error, and whatever a function that calls back into PHP leaves in a
 /// global meanwhile. Zero is the clean value of nearly all.
+/// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
 #include "php_bridge/engine/zend.hpp"
@@ -22,7 +23,7 @@ public:
   /// After a trade, if it has changed the working directory.
   void announce_directory() const;
 
-  /// These two act on the thread's side.
+  /// These two change the engine's live globals.
   void inherit() const;
   static void release();
 

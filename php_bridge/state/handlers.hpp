@@ -1,5 +1,6 @@
 /// The error and exception handlers. A request starts with the worker script's, and what it sets
 /// ends with it.
+/// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
 #include "php_bridge/engine/zend.hpp"
@@ -10,7 +11,7 @@ class handlers {
 public:
   void trade() noexcept;
 
-  /// These two act on the thread's side.
+  /// These two change the engine's live globals.
   void inherit() const;
   static void release();
 

@@ -1,5 +1,6 @@
 /// What one request or task has changed with `ini_set()`. The engine has one table of values, so
 /// the changes are undone when the fiber stops running, and made again when it goes on.
+/// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
 #include "php_bridge/engine/zend.hpp"

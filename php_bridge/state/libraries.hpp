@@ -1,5 +1,6 @@
 /// What PHP's libraries keep from one call to the next, and a request expects to be its own: the
 /// default stream context, libxml's errors, and the last error of JSON and of PCRE.
+/// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
 #include "php_bridge/engine/zend.hpp"
@@ -10,8 +11,8 @@ class libraries {
 public:
   void trade() noexcept;
 
-  /// Acts on the thread's side: it gets the worker script's stream options, and collects libxml's
-  /// errors if that does.
+  /// Changes the engine's live globals: they get the worker script's stream options, and collects
+  /// libxml's errors if that does.
   void inherit() const;
   static void release();
 

@@ -18,10 +18,7 @@ ZEND_NAMED_FUNCTION(guarded_start) {
 } // namespace
 
 void private_session::install() {
-  // `disable_functions` may have removed it.
-  if (auto* start = static_cast<zend_function*>(
-          zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("session_start"))))
-    engine_start = std::exchange(start->internal_function.handler, guarded_start);
+  engine_start = replace_function("session_start", guarded_start);
 }
 
 void private_session::trade() noexcept {

@@ -1,5 +1,6 @@
 /// A request's PHP session. It starts closed, with the worker script's settings and save handler,
 /// so that many can be open on one thread.
+/// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
 #include "php_bridge/state/extensions.hpp"
@@ -14,7 +15,7 @@ public:
 
   void trade() noexcept;
 
-  /// Acts on the thread's side. `shut_down_session` undoes it.
+  /// Changes the engine's live globals. `shut_down_session` undoes it.
   void inherit() const;
 
 private:

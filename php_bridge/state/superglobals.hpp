@@ -1,5 +1,6 @@
 /// A request's `$_GET` and the like. Each lives in three places: the symbol table, the engine's
 /// own array, and the copy that `filter_input()` reads. `$_ENV` stays with the worker.
+/// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
 #include "php_bridge/engine/zend.hpp"
@@ -19,7 +20,7 @@ public:
 
   void trade();
 
-  // These act on the thread's side.
+  // These change the engine's live globals.
 
   /// Parses the request.
   static void build();

@@ -1,5 +1,6 @@
 /// What `session.use_trans_sid` and `output_add_rewrite_var()` add to a page's links, and the `SID`
 /// constant. Any of them may hold a session's id.
+/// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
 #include "php_bridge/engine/zend.hpp"
@@ -14,7 +15,7 @@ class url_rewriting {
 public:
   void trade() noexcept;
 
-  /// Acts on the thread's side.
+  /// Changes the engine's live globals.
   static void release();
 
 private:

@@ -16,8 +16,7 @@ bool differs(const constant_entry& wanted) {
   if (!held)
     return false;
   value content;
-  return encode(held->value, content) || content.bytes != wanted.content.bytes ||
-         content.handles != wanted.content.handles;
+  return encode(held->value, content) || content != wanted.content;
 }
 
 } // namespace

@@ -1,11 +1,11 @@
 #include "php_bridge/transfer/adoption.hpp"
 
+#include "actors/workers/occupancy.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/transfer/adopted_constants.hpp"
 #include "php_bridge/transfer/edits.hpp"
 #include "php_bridge/transfer/journal.hpp"
-#include "php_bridge/transfer/turn.hpp"
 #include "php_bridge/transfer/units.hpp"
 
 #include <algorithm>
@@ -32,7 +32,7 @@ struct adopted_code {
   std::unordered_map<std::string, class_entry> classes;
   std::vector<const class_entry*> classes_in_order;
   std::vector<std::string> autoloaders;
-  turn::queue adopting;
+  occupancy adopting;
 };
 
 thread_local adopted_code here;
@@ -259,7 +259,10 @@ adoption adopt(const manifest& newest) {
   if (segments_here(newest.chain) >= newest.length)
     return adoption::done;
   const bool is_early = !here.bootstrapped;
-  const turn mine{here.adopting};
+  while (here.adopting.is_occupied(&here))
+    if (here.adopting.wait_to_use(&here, this_strand(), never) == wait_end::interrupted)
+      check_interruption();
+  const occupancy::stay mine{here.adopting, &here};
   if (const auto* state = is_early && here.bootstrapped ? task_state() : nullptr)
     guarded([&] { state->inherit_again(); });
   return adopt_in_turn(newest);

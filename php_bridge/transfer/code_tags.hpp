@@ -4,8 +4,8 @@
 /// Thread: a PHP thread.
 #pragma once
 
+#include "actors/workers/sources.hpp"
 #include "php_bridge/engine/zend.hpp"
-#include "php_bridge/transfer/sources.hpp"
 
 #include <span>
 

@@ -3,7 +3,7 @@
 /// Thread: one async thread.
 #pragma once
 
-#include "php_bridge/transfer/sources.hpp"
+#include "actors/workers/sources.hpp"
 
 #include <functional>
 

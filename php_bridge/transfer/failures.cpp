@@ -1,6 +1,7 @@
 #include "php_bridge/transfer/failures.hpp"
 
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/context.hpp"
 
 namespace troupe::php {
 namespace {
@@ -45,6 +46,22 @@ task_failure describe_fatal_error() {
           .message = std::string{view(PG(last_error_message))},
           .file = std::string{view(PG(last_error_file))},
           .line = PG(last_error_lineno)};
+}
+
+owned catch_exception() {
+  owned thrown;
+  if (EG(exception) && !is_exit(EG(exception))) {
+    ZVAL_OBJ_COPY(thrown.get(), EG(exception));
+    zend_clear_exception();
+  }
+  return thrown;
+}
+
+std::function<void()> prepare_log(const char* what, const owned& thrown) {
+  return [what, failure = describe_exception(*Z_OBJ_P(thrown.get())),
+          id = std::string{context::current()->logged_request_id()}] {
+    log_unhandled(what, failure, id);
+  };
 }
 
 } // namespace troupe::php

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "actors/workers/task.hpp"
-#include "php_bridge/engine/zend.hpp"
+#include "php_bridge/engine/boundary.hpp"
+
+#include <functional>
 
 namespace troupe::php {
 
@@ -11,5 +13,11 @@ task_failure describe_exception(zend_object& thrown);
 
 /// The current context's last error.
 task_failure describe_fatal_error();
+
+/// Takes the pending exception, unless it is one that must go on unwinding.
+[[nodiscard]] owned catch_exception();
+
+/// Returns what logs its class, message, file and line with the request's id, and runs no PHP.
+[[nodiscard]] std::function<void()> prepare_log(const char* what, const owned& thrown);
 
 } // namespace troupe::php

@@ -55,11 +55,6 @@ void for_each_method(const zend_class_entry& type, auto visit) {
   }
 }
 
-template <class Entry>
-Entry* find_in(const HashTable* table, std::string_view key) noexcept {
-  return static_cast<Entry*>(zend_hash_str_find_ptr(table, key.data(), key.size()));
-}
-
 /// The key of a function or class with this name.
 inline std::string key_of(const zend_string* name) {
   std::string key{view(name)};

@@ -62,19 +62,7 @@ zend_op_array* compile_kept(const kept_text& kept) {
   return script;
 }
 
-/// While it lives, waits let no other fiber run, so that none meets a declaration that is half
-/// done.
-class thread_hold {
-public:
-  thread_hold() noexcept { ++holds_; }
-  thread_hold(const thread_hold&) = delete;
-  thread_hold& operator=(const thread_hold&) = delete;
-  ~thread_hold() { --holds_; }
-
-private:
-  unsigned& holds_ = context::current()->holds_thread;
-};
-
+/// No other fiber may meet a declaration that is half done.
 void link_class(auto call) {
   const thread_hold alone;
   guarded(call);

@@ -149,9 +149,8 @@ private:
     if (EG(exception))
       return false;
 
-    auto* const constant = type ? static_cast<zend_class_constant*>(zend_hash_str_find_ptr(
-                                      CE_CONSTANTS_TABLE(type), case_name.data(), case_name.size()))
-                                : nullptr;
+    auto* const constant =
+        type ? find_in<zend_class_constant>(CE_CONSTANTS_TABLE(type), case_name) : nullptr;
     if (!constant || !(ZEND_CLASS_CONST_FLAGS(constant) & ZEND_CLASS_CONST_IS_CASE)) {
       zend_throw_exception_ex(shared_exceptions.base, 0,
                               "The value holds the enum case %.*s::%.*s, which is not declared "

@@ -101,9 +101,9 @@ SECRETS = {
     "session.save_path": "tcp://cache:6379?auth=hunter2",
     "sendmail_path": "/usr/bin/mailer -p hunter2",
     "pdo.dsn.shop": "pgsql:host=db;password=hunter2",
-    "tracer.API_Key": "hunter2",
-    "tracer.endpoint": "shop:hunter2@collector",
-    "tracer.hook": "https://collector/hunter2",
+    "redis.clusters.auth": "hunter2",
+    "from": "shop:hunter2@collector",
+    "docref_root": "https://collector/hunter2",
 }
 
 
@@ -120,6 +120,11 @@ def test_check_prints_no_secret(troupe, tmp_path):
     assert 'php.ini.mysqli.default_pw: unknown tag "!hidden"' in only_error(troupe("check", "-c", "b.yaml"))
 
 
+def test_pdo_finds_a_dsn_by_its_alias(serve):
+    script = "<?php echo (new PDO('shop'))->query('select 6 * 7')->fetchColumn();"
+    assert serve({"index.php": script}, ini={"pdo.dsn.shop": "sqlite::memory:"}).get("/").text == "42"
+
+
 def test_config_shows_no_secret(serve, certificate):
     daemon = serve(
         ini={name: SECRETS[name] for name in ("mysqli.default_pw", "session.save_path", "sendmail_path")},
@@ -131,10 +136,22 @@ def test_config_shows_no_secret(serve, certificate):
     assert not re.search("hunter2|73190428|PRIVATE KEY", page.text + daemon.log())
 
 
-def test_check_refuses_a_certificate_that_serve_would(troupe, tmp_path):
+@pytest.mark.parametrize(
+    "settings, cause",
+    [
+        ({"http.tls_cert": "junk.pem", "http.tls_key": "junk.pem"}, "junk.pem"),
+        ({"php.ini": {"memroy_limit": "1G"}}, "memroy_limit"),
+        ({"http.error_pages": "."}, "404.html"),
+        ({"shared.stores": [{"match": "*", "url": "rediss://127.0.0.1:1", "tls_ca": "junk.pem"}]}, "the TLS files"),
+    ],
+    ids=["certificate", "directive", "error-page", "store"],
+)
+def test_check_refuses_what_serve_would(troupe, tmp_path, settings, cause):
     (tmp_path / "public").mkdir()
     (tmp_path / "junk.pem").write_text("junk")
-    assert "junk.pem" in only_error(troupe("check", TLS_CERT="junk.pem", TLS_KEY="junk.pem"))
+    (tmp_path / "404.html").write_text("a" * (2 << 20))
+    write_settings(tmp_path / "a.yaml", settings)
+    assert cause in only_error(troupe("check", "--config", "a.yaml"))
 
 
 def test_no_file_is_read_unless_it_is_named(troupe, tmp_path):

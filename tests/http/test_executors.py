@@ -165,3 +165,17 @@ def test_preloading_takes_async_methods_but_has_no_worker_to_run_them(serve, tmp
     assert '[false,"",[],false]' in daemon.log()
     daemon.get("/page.php")
     daemon.wait_for_log("(?s)returned.*greeted")
+
+
+def test_a_deferred_task_that_has_run_leaves_nothing_behind(app, mode):
+    daemon = app("""
+    $pool = Troupe\\Concurrent\\Executors::newDeferredExecutor();
+    for ($sum = $n = 0; $n < $_GET['n']; $n++) {
+        $sum += $pool->submit(fn () => 1)->get();
+    }
+    echo $sum;
+    """)
+    assert daemon.get("/?n=1000").text == "1000"
+    before = daemon.memory()
+    assert daemon.get("/?n=200000").text == "200000"
+    assert daemon.memory("VmHWM") - before < 16 << 20

@@ -283,3 +283,13 @@ TEST_CASE_FIXTURE(with_a_file, "a bad store is named, and its secret is not") {
     CHECK(message.find("secret") == std::string::npos);
   }
 }
+
+TEST_CASE_FIXTURE(with_a_file, "an extension's secrets are known by their names and their shapes") {
+  const auto printed = settings_as_yaml(load("php:\n  ini:\n"
+                                             "    tracer.API_Key: hunter2\n"
+                                             "    tracer.endpoint: shop:hunter2@collector\n"
+                                             "    tracer.hook: https://collector/hunter2\n"));
+  for (const std::string name : {"API_Key", "endpoint", "hook"})
+    CHECK(printed.find("tracer." + name + ": !hidden \"\"\n") != std::string::npos);
+  CHECK(printed.find("hunter2") == std::string::npos);
+}

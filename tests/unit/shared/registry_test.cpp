@@ -141,3 +141,13 @@ TEST_CASE("an entry may outlive the registry") {
   home.reset();
   CHECK(sending{*queue, items_of({1})}.get().end == status::ok);
 }
+
+TEST_CASE("a name reaches what its entry holds, and not what holds it") {
+  registry home{roomy};
+  const auto links = chain(home, 4);
+  CHECK_FALSE(home.is_reachable_by_name(*links[3]));
+  links[1]->rename("second");
+  CHECK_FALSE(home.is_reachable_by_name(*links[0]));
+  CHECK(home.is_reachable_by_name(*links[1]));
+  CHECK(home.is_reachable_by_name(*links[3]));
+}

@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(fake_crew, "a replacement serves while the retired worker fini
     self.home().retire(retirement::scheduled);
     CHECK(door.pass(self) == wait_end::ready);
   });
-  run([](strand& self) { CHECK_FALSE(self.home().is_retired()); });
+  run([](strand& self) { CHECK_FALSE(self.home().retired_for().has_value()); });
   CHECK(team->stats().requests.spawned == 2);
   CHECK(team->stats().requests.retired == 1);
   door.open = true;

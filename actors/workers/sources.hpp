@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace troupe::php {
+namespace troupe {
 
 /// A hash of a path and its text. Zero is no version.
 using code_version = std::uint64_t;
@@ -44,4 +44,4 @@ std::shared_ptr<const kept_text> find_text(code_version version);
 /// True if no other version of the file was compiled since, so that OPcache holds this one or none.
 bool is_latest(const source& file);
 
-} // namespace troupe::php
+} // namespace troupe

@@ -1,4 +1,4 @@
-#include "php_bridge/transfer/sources.hpp"
+#include "actors/workers/sources.hpp"
 
 #include <deque>
 #include <fstream>
@@ -6,7 +6,7 @@
 #include <sstream>
 #include <unordered_map>
 
-namespace troupe::php {
+namespace troupe {
 namespace {
 
 constexpr std::size_t most_kept_bytes = std::size_t{64} << 20;
@@ -71,4 +71,4 @@ bool is_latest(const source& file) {
   return found != latest.end() && found->second == file.version;
 }
 
-} // namespace troupe::php
+} // namespace troupe
