@@ -11,6 +11,7 @@ namespace troupe {
 namespace {
 
 thread_local const loop* current_loop = nullptr;
+thread_local loop::wake_ups* gathering = nullptr;
 thread_local descriptor_set* current_descriptors = nullptr;
 
 } // namespace
@@ -26,6 +27,10 @@ struct loop::reactor {
   bool is_watching = false;
 
   ~reactor() { any_ready.release(); }
+
+  void wake() {
+    boost::asio::post(context, [] {});
+  }
 
   void watch_descriptors() {
     if (descriptors.is_empty() || std::exchange(is_watching, true))
@@ -47,7 +52,7 @@ struct loop::binding {
   }
 };
 
-loop::loop() : reactor_{std::make_unique<reactor>()} {}
+loop::loop() : reactor_{std::make_shared<reactor>()} {}
 
 loop::~loop() = default;
 
@@ -104,10 +109,22 @@ void loop::turn() {
 void loop::ring() {
   rung_ = true;
   if (asleep_ && asleep_.exchange(false))
-    boost::asio::post(reactor_->context, [] {});
+    gathering ? gathering->owed_.push_back(reactor_) : reactor_->wake();
   // The first nudge may have come before this ring, or been spent on the letters ahead.
   if (urgent_letters_ > 0)
     nudge();
+}
+
+void loop::wake_ups::gather(const std::function<void()>& send) {
+  gathering = this;
+  contain_faults(send);
+  gathering = nullptr;
+}
+
+void loop::wake_ups::give() {
+  for (const auto& each : owed_)
+    each->wake();
+  owed_.clear();
 }
 
 void loop::on_nudge(std::function<void()> nudge) {
@@ -132,6 +149,8 @@ bool loop::fire_timers() {
 }
 
 void loop::sleep() {
+  if (gathering)
+    gathering->give();
   reactor_->watch_descriptors();
   asleep_ = true;
   if (!rung_) {

@@ -17,6 +17,7 @@
 #include <mutex>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace boost::asio {
 class io_context;
@@ -85,6 +86,8 @@ public:
   /// The next `turn` looks out before it sleeps.
   void expect_letter() noexcept { expecting_ = true; }
 
+  class wake_ups;
+
 private:
   struct binding;
   struct reactor;
@@ -96,7 +99,7 @@ private:
   void sleep();
   void close();
 
-  std::unique_ptr<reactor> reactor_;
+  std::shared_ptr<reactor> reactor_;
   std::atomic<bool> rung_ = false;
   std::atomic<bool> asleep_ = false;
   std::atomic<std::size_t> urgent_letters_ = 0;
@@ -108,6 +111,23 @@ private:
   bool expecting_ = false;
   unsigned spins_missed_ = 0;
   unsigned spins_to_skip_ = 0;
+};
+
+/// Wake-ups that a sender puts off until it has sent a whole batch. A thread that is woken at once
+/// takes the sender's CPU, handles the one letter, and has to be woken again for the next.
+/// Thread: the sender's.
+class loop::wake_ups {
+public:
+  /// The loops that `send` writes to sleep on, until `give`, or until it waits itself.
+  void gather(const std::function<void()>& send);
+  void give();
+
+  [[nodiscard]] bool is_empty() const noexcept { return owed_.empty(); }
+
+private:
+  friend loop;
+
+  std::vector<std::shared_ptr<reactor>> owed_;
 };
 
 /// A timer that ends with its owner.

@@ -10,7 +10,6 @@ namespace troupe {
 
 namespace {
 
-constexpr auto never = io_clock::time_point::max();
 constexpr std::chrono::seconds linger_time{5};
 constexpr int client_closed_request = 499;
 

@@ -115,8 +115,8 @@ private:
   /// The timer may ring before the deadline, and is then set again. So moving the deadline
   /// later, as every request does, is only a store.
   io_timer timer_;
-  io_clock::time_point deadline_ = io_clock::time_point::max();
-  io_clock::time_point rings_at_ = io_clock::time_point::max();
+  io_clock::time_point deadline_ = never;
+  io_clock::time_point rings_at_ = never;
 };
 
 } // namespace troupe

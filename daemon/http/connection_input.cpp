@@ -112,7 +112,7 @@ void connection::begin_request() {
 
 void connection::hand_over() {
   await_answer(reader_.keep_alive());
-  home_.handler().handle(exchange_);
+  home_.hand_over(exchange_);
   client_.newcomer.reset();
 }
 
@@ -125,7 +125,7 @@ void connection::reject(int status) {
 void connection::await_answer(bool keep_alive) {
   state_ = state::handling;
   keep_alive_ = keep_alive;
-  deadline_ = io_clock::time_point::max();
+  deadline_ = never;
   home_.counts().count_request(exchange_->request.method, exchange_->request.body.size());
   if (!outbox_.empty())
     expire_after(home_.config().write_timeout);

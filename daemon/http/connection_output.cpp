@@ -152,7 +152,7 @@ void connection::on_written(outbox::outcome result) {
   } else if (state_ == state::flushing) {
     end_request();
   } else if (answering()) {
-    deadline_ = io_clock::time_point::max();
+    deadline_ = never;
   }
 }
 

@@ -53,6 +53,13 @@ void io_thread::join() {
   thread_.join();
 }
 
+void io_thread::hand_over(const std::shared_ptr<http_exchange>& call) {
+  const bool is_first = wake_ups_.is_empty();
+  wake_ups_.gather([&] { handler_.handle(call); });
+  if (is_first && !wake_ups_.is_empty())
+    boost::asio::post(executor(), [this] { wake_ups_.give(); });
+}
+
 void io_thread::forget(const std::shared_ptr<connection>& closed) {
   connections_.erase(closed);
   counts_.active_connections.subtract();

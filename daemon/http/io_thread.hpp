@@ -3,6 +3,7 @@
 /// Lifetime: once started, it is finished and joined before it is destroyed.
 #pragma once
 
+#include "actors/loop.hpp"
 #include "config/settings.hpp"
 #include "daemon/http/descriptor.hpp"
 #include "daemon/http/handler.hpp"
@@ -66,6 +67,9 @@ public:
   [[nodiscard]] std::span<char> read_buffer() noexcept { return read_buffer_; }
   [[nodiscard]] std::string& head_buffer() noexcept { return head_buffer_; }
 
+  /// To the handler. The requests that are ready together share their workers' wake-ups.
+  void hand_over(const std::shared_ptr<http_exchange>& call);
+
   void forget(const std::shared_ptr<connection>& closed);
 
 private:
@@ -80,6 +84,7 @@ private:
   boost::asio::executor_work_guard<io_executor> keep_running_{executor()};
   io_timer last_call_{executor()};
   std::unordered_set<std::shared_ptr<connection>> connections_;
+  loop::wake_ups wake_ups_;
   bool draining_ = false;
   tally counts_;
   std::string head_buffer_;

@@ -2,6 +2,7 @@
 
 // php swoole_server.php PORT WORKERS. Base mode is Swoole's fastest.
 
+ini_set('memory_limit', '-1');
 $server = new Swoole\Http\Server('127.0.0.1', (int) $argv[1], SWOOLE_BASE);
 $server->set([
     'worker_num' => (int) $argv[2],

@@ -33,6 +33,37 @@ TEST_CASE("a pinned mailbox rings once for a run of letters, and delivers only w
   CHECK(delivered == 2);
 }
 
+TEST_CASE("a wake-up that is put off is given, at the latest when the sender waits") {
+  const auto other = std::make_shared<loop>();
+  bool is_over = false;
+  std::thread sleeper{[&] {
+    for (loop::adopt(other); !is_over;)
+      other->turn();
+  }};
+  loop::wake_ups owed;
+  const auto ask = [&](answer<int>& pending) {
+    other->post([respond = pending.ask()]() mutable { respond(7); });
+  };
+
+  // Nothing is owed to a loop that happens to be awake.
+  for (bool was_asleep = false; !was_asleep;) {
+    answer<int> pending;
+    owed.gather([&] { ask(pending); });
+    was_asleep = !owed.is_empty();
+    owed.give();
+    CHECK(pending.get() == 7);
+  }
+  for (bool was_asleep = false; !was_asleep;)
+    owed.gather([&] {
+      answer<int> pending;
+      ask(pending);
+      was_asleep = !owed.is_empty();
+      CHECK(pending.get() == 7);
+    });
+  other->post([&] { is_over = true; });
+  sleeper.join();
+}
+
 TEST_CASE("timers fire by deadline, unless they were cancelled, replaced or destroyed") {
   loop home;
   std::vector<int> fired;
