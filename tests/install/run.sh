@@ -33,6 +33,8 @@ if [[ ! -e $clean/etc/debian_version ]]; then
 fi
 cp -a "$clean" "$root"
 cp -R tests/install "$root/test"
+# Debian's installer writes this file, and debootstrap does not.
+echo "127.0.0.1 localhost" >"$root/etc/hosts"
 
 git clone --quiet . "$work/clone"
 package=$(make -s -C "$work/clone" deb BUILD="$build" | tail -n 1)
