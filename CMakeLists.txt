@@ -21,7 +21,9 @@ add_compile_options(-Wall -Wextra -Werror)
 add_compile_definitions(TROUPE_VERSION="${PROJECT_VERSION}")
 add_link_options(-fuse-ld=mold)
 if(TROUPE_SANITIZE)
-  add_compile_options(-fsanitize=${TROUPE_SANITIZE} -fno-omit-frame-pointer)
+  add_compile_options(-O1 -fsanitize=${TROUPE_SANITIZE} -fno-omit-frame-pointer)
+  # Sanitizers make GCC misjudge std::optional.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=${TROUPE_SANITIZE})
 endif()
 

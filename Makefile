@@ -63,6 +63,7 @@ soak: all
 sanitize:
 	PHP_SANITIZE=1 USE_ZEND_ALLOC=0 USE_TRACKED_ALLOC=1 TROUPE_TEST_PATIENCE=120 \
 	  UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
+	  LSAN_OPTIONS=suppressions=$(CURDIR)/tests/harness/leaks.supp:print_suppressions=0 \
 	  $(MAKE) test BUILD=$(BUILD)-sanitize SANITIZE=address,undefined
 
 fuzz:

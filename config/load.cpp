@@ -80,8 +80,10 @@ void check_site(const settings& config, const origins& from) {
   if (!entry.empty())
     require(fs::file_type::regular, entry, from.at("php.entry"));
   for (const auto& path : config.php.watch)
-    require(fs::is_directory(path) ? fs::file_type::directory : fs::file_type::regular, path,
-            from.at("php.watch"));
+    if (access(path.c_str(), R_OK) != 0)
+      throw settings_error{from.at("php.watch"), "expected a file or a directory at " +
+                                                     in_quotes(path.native()) + ": " +
+                                                     std::generic_category().message(errno)};
   if (config.php.worker_mode && lower_case(entry.extension().native()) != ".php")
     throw settings_error{from.at("php.worker_mode"),
                          "worker mode needs a .php file as php.entry (ENTRY_FILE)"};

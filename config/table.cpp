@@ -135,7 +135,7 @@ std::vector<setting> settings_table(settings& config) {
      "Boots `php.entry` once on each worker, and gives requests to its `oxphp_worker()` handler."},
     {"php.workers", "PHP_WORKERS",
      as::reported_as_text(as::count_or_auto(php.workers, most_threads, php_workers)), "auto",
-     "Threads that run requests. `auto` is one for each CPU in worker mode, and otherwise four."},
+     "Threads that run requests. `auto` is one for each CPU in worker mode, and otherwise four for each."},
     {"php.max_fibers", "WORKER_MAX_FIBERS", as::count(php.max_fibers, 1, most_fibers), "1024",
      "Requests at once on one worker, in worker mode. Use 1 for a framework that keeps request "
      "state in singletons."},

@@ -105,7 +105,7 @@ int check(const fs::path& file) {
   std::ignore = site_policy{config};
   // Only PHP knows its directives.
   const auto harmless = without_preloading(config);
-  const auto engine = php::embed(harmless, php::purpose::run_script);
+  const auto engine = php::embed(harmless, php::purpose::serve);
   std::cout << settings_as_yaml(config);
   return 0;
 }

@@ -15,6 +15,11 @@ add_library(php INTERFACE)
 target_include_directories(php SYSTEM INTERFACE
   ${php_include} ${php_include}/main ${php_include}/Zend ${php_include}/TSRM ${php_include}/ext)
 target_compile_definitions(php INTERFACE ZEND_ENABLE_STATIC_TSRMLS_CACHE=1)
+# That build of PHP lays its arenas out differently, and its headers do not say so.
+php_config(--configure-options php_options)
+if(php_options MATCHES "enable-address-sanitizer")
+  target_compile_definitions(php INTERFACE ZEND_TRACK_ARENA_ALLOC)
+endif()
 # CMake puts the directory of a library that is linked by its path into the program's rpath.
 target_link_libraries(php INTERFACE ${libphp})
 

@@ -31,6 +31,19 @@ def mode(request):
     return request.param
 
 
+@pytest.fixture
+def frees_at_once(monkeypatch):
+    """For a test that measures memory. AddressSanitizer would hold on to all that is freed."""
+    monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=0:allocator_release_to_os_interval_ms=100")
+
+
+@pytest.fixture
+def no_leak_check(monkeypatch):
+    """LeakSanitizer cannot run under strace. And after a fatal error, PHP never unwinds a library
+    that was calling back, or a suspended Fiber, so what their C frames own is lost."""
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+
+
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
     return Certificate(tmp_path_factory.mktemp("tls"))

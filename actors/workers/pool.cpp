@@ -76,8 +76,9 @@ void pool::spawn(const lineage& origin, std::size_t index) {
     supervisor_->post([this, self] { on_ended(*self); });
   };
   try {
-    std::thread thread{life};
+    // Locked first, so that no statistics can miss a worker that already serves.
     const std::scoped_lock lock{mutex_};
+    std::thread thread{life};
     members_.push_back({.self = self, .origin = origin, .thread = std::move(thread)});
     ++past_.spawned;
   } catch (const std::system_error& error) {

@@ -34,7 +34,6 @@ public:
     module_settings = &config;
     if (php_module_startup(&sapi_, &troupe_module) != SUCCESS)
       throw std::runtime_error{"PHP did not start; the lines above say why"};
-    check_directives(config);
 
     find_extensions();
     fiber::install();
@@ -68,7 +67,9 @@ public:
       run_classic_requests(self);
 
     self.on_nudge({});
-    // This closes the thread's persistent connections.
+    // The engine closes persistent connections, and frees its float buffers, only at its own end.
+    zend_hash_graceful_reverse_destroy(&EG(persistent_list));
+    zend_shutdown_strtod();
     ts_free_thread();
   }
 
@@ -79,7 +80,9 @@ private:
 } // namespace
 
 std::unique_ptr<engine> embed(const settings& config, purpose use) {
-  return std::make_unique<embedded_php>(config, use);
+  auto started = std::make_unique<embedded_php>(config, use);
+  check_directives(config);
+  return started;
 }
 
 std::string version() {

@@ -32,13 +32,16 @@ ZEND_INI_MH(on_max_execution_time) {
 /// none the worse.
 void end_request(context& running, interruption reason) {
   zend_clear_exception();
+  // For an error of this type, the engine would not look the place up.
+  auto* const file = zend_get_executed_filename_ex();
+  const auto line = zend_get_executed_lineno();
   if (reason == interruption::time_limit) {
     PG(connection_status) |= PHP_CONNECTION_TIMEOUT;
-    zend_error(E_ERROR | E_DONT_BAIL,
-               "Maximum execution time of " ZEND_LONG_FMT " second%s exceeded", max_execution_time,
-               max_execution_time == 1 ? "" : "s");
+    zend_error_at(E_ERROR | E_DONT_BAIL, file, line,
+                  "Maximum execution time of " ZEND_LONG_FMT " second%s exceeded",
+                  max_execution_time, max_execution_time == 1 ? "" : "s");
   } else {
-    zend_error(E_ERROR | E_DONT_BAIL, "Request cancelled (shutdown)");
+    zend_error_at(E_ERROR | E_DONT_BAIL, file, line, "Request cancelled (shutdown)");
   }
   // Where the engine request ends too, no destructor runs after a fatal error.
   if (!dynamic_cast<fiber_context*>(&running))

@@ -12,6 +12,9 @@ extern "C" {
 #include <SAPI.h>
 #include <zend_exceptions.h>
 
+// php.h turns assertions off.
+#undef NDEBUG
+#include <cassert>
 #include <string_view>
 #include <utility>
 

@@ -21,9 +21,13 @@ void set_tag(zend_op_array& code, code_tag tag) noexcept {
 
 /// The compiler makes functions in its arena, and top-level code on the heap.
 bool is_function(const zend_op_array* code) noexcept {
+#ifdef ZEND_TRACK_ARENA_ALLOC
+  return CG(arena) && CG(arena)->ptr != CG(arena)->ptrs && CG(arena)->ptr[-1] == code;
+#else
   const auto address = reinterpret_cast<std::uintptr_t>(code);
   return address > reinterpret_cast<std::uintptr_t>(CG(arena)) &&
          address < reinterpret_cast<std::uintptr_t>(CG(arena)->end);
+#endif
 }
 
 // The counter is in the script's own tag, since compiles nest and may bail out.

@@ -7,6 +7,7 @@
 #include <sapi/embed/php_embed.h>
 
 #include <cassert>
+#include <cstdlib>
 
 ZEND_TSRMLS_CACHE_DEFINE()
 
@@ -27,6 +28,7 @@ namespace {
 
 bool start_php() {
   php_embed_init(0, nullptr);
+  std::ignore = std::atexit(php_embed_shutdown);
   ZEND_TSRMLS_CACHE_UPDATE();
   shared_exceptions.base = zend_ce_exception;
   return zend_eval_string("enum E { case A; const B = 1; }", nullptr, "fuzzer") == SUCCESS;

@@ -3,6 +3,7 @@ function(fuzzer name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${sources})
   target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(fuzz_${name} PRIVATE spdlog::spdlog)
 endfunction()
 
 fuzzer(ranges tests/fuzz/ranges.cpp daemon/http/byte_range.cpp)

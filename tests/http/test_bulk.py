@@ -21,7 +21,7 @@ def sparse_file(daemon, name, size):
         file.truncate(size)
 
 
-def test_a_1_gib_download_takes_constant_memory(serve, transport):
+def test_a_1_gib_download_takes_constant_memory(serve, transport, frees_at_once):
     daemon = serve(env=transport[0])
     sparse_file(daemon, "big.bin", 1024 * MIB)
     client = daemon.connect(transport[1])
@@ -33,7 +33,7 @@ def test_a_1_gib_download_takes_constant_memory(serve, transport):
 
 
 @pytest.mark.parametrize("coding", ["br", "zstd", "gzip"])
-def test_compression_takes_constant_memory(serve, coding):
+def test_compression_takes_constant_memory(serve, coding, frees_at_once):
     daemon = serve()
     sparse_file(daemon, "big.txt", 64 * MIB)
     before = daemon.memory()
@@ -41,7 +41,7 @@ def test_compression_takes_constant_memory(serve, coding):
     assert daemon.memory("VmHWM") - before < ALLOWED_GROWTH
 
 
-def test_a_60_mib_upload_takes_constant_memory(app, mode, transport):
+def test_a_60_mib_upload_takes_constant_memory(app, mode, transport, frees_at_once):
     limits = {"post_max_size": "64M", "upload_max_filesize": "64M"}
     daemon = app("echo md5_file($_FILES['f']['tmp_name']);", ini=limits, env=transport[0])
     content = bytes(range(256)) * (60 * MIB // 256)
@@ -54,7 +54,7 @@ def test_a_60_mib_upload_takes_constant_memory(app, mode, transport):
     assert daemon.memory("VmHWM") - before < ALLOWED_GROWTH
 
 
-def test_5000_idle_connections_hold_no_worker_and_little_memory(app):
+def test_5000_idle_connections_hold_no_worker_and_little_memory(app, frees_at_once):
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     daemon = app("echo 'ok';", settings={"http.header_timeout": "10m"})

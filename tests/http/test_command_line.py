@@ -154,6 +154,13 @@ def test_check_refuses_what_serve_would(troupe, tmp_path, settings, cause):
     assert cause in only_error(troupe("check", "--config", "a.yaml"))
 
 
+def test_check_keeps_the_warnings_of_php_out_of_its_yaml(troupe, tmp_path):
+    write_settings(tmp_path / "a.yaml", {"php.ini": {"extension": ["nope"]}})
+    result = troupe("check", "--config", "a.yaml", DOCUMENT_ROOT=".")
+    assert "Unable to load dynamic library 'nope'" in result.stderr
+    assert result.stdout.startswith("http:")
+
+
 def test_no_file_is_read_unless_it_is_named(troupe, tmp_path):
     (tmp_path / "troupe.yaml").write_text("nonsense")
     assert troupe("check", DOCUMENT_ROOT=".").returncode == 0

@@ -167,7 +167,7 @@ def test_preloading_takes_async_methods_but_has_no_worker_to_run_them(serve, tmp
     daemon.wait_for_log("(?s)returned.*greeted")
 
 
-def test_a_deferred_task_that_has_run_leaves_nothing_behind(app, mode):
+def test_a_deferred_task_that_has_run_leaves_nothing_behind(app, mode, frees_at_once):
     daemon = app("""
     $pool = Troupe\\Concurrent\\Executors::newDeferredExecutor();
     for ($sum = $n = 0; $n < $_GET['n']; $n++) {

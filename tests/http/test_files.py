@@ -36,7 +36,7 @@ def test_new_edited_and_deleted_files_show_at_once(serve):
     assert daemon.get("/a.txt").status == 404
 
 
-def test_a_large_file_costs_no_memory(serve):
+def test_a_large_file_costs_no_memory(serve, frees_at_once):
     daemon = serve()
     size = 128 << 20
     os.truncate(daemon.write("large.bin", ""), size)

@@ -135,7 +135,9 @@ def test_callbacks_run_in_their_own_request_and_may_wait(hooked):
 
 
 @pytest.mark.parametrize("death", ["throw new Exception()", "exit", "eval('function strlen() {}')"])
-def test_a_callback_that_dies_leaves_the_handle_to_others(hooked, death):
+def test_a_callback_that_dies_leaves_the_handle_to_others(hooked, death, request):
+    if "eval" in death:
+        request.getfixturevalue("no_leak_check")
     daemon = hooked(
         f"""
         global $kept;

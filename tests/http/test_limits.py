@@ -129,7 +129,7 @@ def test_a_queued_request_never_runs_once_its_client_has_left(app, mode, leave):
     assert daemon.metrics()['oxphp_request_cancelled_total{reason="client_abort"}'] == 1
 
 
-def test_ten_times_the_capacity_is_shed_in_level_memory_and_then_it_recovers(app, mode):
+def test_ten_times_the_capacity_is_shed_in_level_memory_and_then_it_recovers(app, mode, frees_at_once):
     workers, queue = 4, 96
     daemon = app(
         "gate($_GET['wave']); echo strlen(file_get_contents('php://input'));",

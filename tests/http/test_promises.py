@@ -402,7 +402,7 @@ def test_a_disabled_pool_says_so(result):
     ) == ["AsyncException: Async pool is disabled. Set ASYNC_WORKERS > 0 to enable."]
 
 
-def test_a_million_tasks_leave_nothing_behind(app):
+def test_a_million_tasks_leave_nothing_behind(app, frees_at_once):
     daemon = app(
         r"""
         $right = 0;

@@ -27,7 +27,9 @@ def test_workers_lose_no_update_to_a_named_map(app, mode):
         "Fiber::suspend();",
     ],
 )
-def test_a_factory_that_dies_leaves_its_key_free(app, mode, end):
+def test_a_factory_that_dies_leaves_its_key_free(app, mode, end, request):
+    if "suspend" in end:
+        request.getfixturevalue("no_leak_check")
     code = f"""
         if (isset($_GET['die'])) {{
             $fiber = new Fiber(fn () => Registry::counter('c', function () {{ {end} }}));

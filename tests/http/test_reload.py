@@ -3,10 +3,12 @@
 import json
 import re
 import signal
+import socket
 import subprocess
 
 import pytest
 
+from harness.program import PATIENCE
 from harness.tls import Certificate
 
 CODE = r"""<?php
@@ -208,3 +210,13 @@ def test_old_consumers_of_a_named_channel_finish_their_item_and_leave_the_rest(a
     daemon.open("slow")
     for name in ("old-slow", "old-ended-1", "old-ended-2"):
         daemon.reached(name)
+
+
+def test_a_replaced_worker_closes_its_persistent_connections(app, mode):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        daemon = app(f"fwrite(pfsockopen('127.0.0.1', {server.getsockname()[1]}), 'a');")
+        assert [daemon.get("/").status for _ in range(2)] == [200, 200]
+        daemon.reload()
+        with server.accept()[0] as held:
+            held.settimeout(PATIENCE)
+            assert held.makefile("rb").read() == b"aa"

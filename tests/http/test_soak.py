@@ -85,7 +85,7 @@ class Site:
         self.levels.append((now["process_resident_memory_bytes"] // MIB, now["process_open_fds"]))
 
 
-def test_the_daemon_outlasts_mixed_load_and_failures(serve):
+def test_the_daemon_outlasts_mixed_load_and_failures(serve, frees_at_once):
     sites = [Site(serve, mode) for mode in ("worker", "classic")]
     for number in range(ROUNDS):
         until = time.monotonic() + SECONDS / ROUNDS

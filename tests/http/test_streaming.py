@@ -36,7 +36,7 @@ def test_other_responses_are_held_until_the_end(app, mode):
     assert all("Content-Length" in each.headers for each in answers)
 
 
-def test_a_flush_waits_for_a_slow_client(app, mode):
+def test_a_flush_waits_for_a_slow_client(app, mode, frees_at_once):
     daemon = app(
         """
         if (isset($_GET['other'])) {
@@ -121,7 +121,7 @@ def test_shutdown_ends_a_stream_at_its_wait(app, mode):
     assert client.chunk() == b"one"
     daemon.terminate()
     assert client.chunk() == b""
-    daemon.wait_for_log(r"Request cancelled \(shutdown\)")
+    daemon.wait_for_log(r"Request cancelled \(shutdown\) in \S+/index.php on line [1-9]")
 
 
 def test_an_endless_stream_ends_for_head(app, mode):

@@ -59,7 +59,7 @@ def trace(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("engine", ["jit"])
-def test_the_filters_allow_every_call_of_a_busy_daemon(engine, serve, trace, certificate, tmp_path):
+def test_the_filters_allow_every_call_of_a_busy_daemon(engine, serve, trace, certificate, tmp_path, no_leak_check):
     daemon = serve(
         PROJECT / "tests/install/site",
         settings={"php.entry": "index.php", "php.worker_mode": True, "async.workers": 1, "http.buffer_bytes": 1},

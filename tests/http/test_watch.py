@@ -56,7 +56,7 @@ def test_new_and_moved_directories_are_watched(watching, tmp_path):
     wait_for_answer(daemon, "a")
 
     shutil.rmtree(tmp_path / "src")
-    daemon.wait_for_log("reload failed.*php.watch: expected")
+    daemon.wait_for_log("reload failed.*php.watch: expected a file or a directory at .*: No such file")
     for text in "de":
         save(tmp_path / "src/a.txt", text)
         wait_for_answer(daemon, text)
