@@ -133,13 +133,13 @@ def test_items_survive_timeouts_and_cancelled_consumers(app, store):
             for ($n = $p; $n < $total; $n += $items->sendTimeout($n, 1)->isOk() ? 4 : 0);
         }), range(0, 3));
         $consume = static function () use ($items, $receipts) {
-            $seen = '';
+            $seen = [];
             try {
                 while (!($r = $items->recvTimeout(1))->isClosed()) {
-                    $seen .= $r->isOk() ? pack('N', $r->value()) : '';
+                    $r->isOk() && $seen[] = $r->value();
                 }
             } finally {
-                $receipts->sendMany(str_split($seen, 1 << 19), 60000);
+                $receipts->sendMany(str_split(pack('N*', ...$seen), 1 << 19), 60000);
             }
         };
         $consumers = array_map(fn () => oxphp_async($consume), range(0, 3));
