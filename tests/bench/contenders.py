@@ -70,6 +70,7 @@ def troupe(workers, worker_mode=False, async_workers=0, app=None):
             "http.max_connections": 20_000,
             "php.workers": workers,
             "php.max_fibers": 10_000,
+            "php.queue_capacity": 10_000,
             "async.workers": async_workers,
         }
         if worker_mode:
