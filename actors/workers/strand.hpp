@@ -154,6 +154,7 @@ public:
   /// The worker whose boot started it has been replaced, and the replacement has started its like.
   /// This passes on to its tasks.
   void relieve();
+  [[nodiscard]] virtual bool stems_from_boot() noexcept { return false; }
 
   /// Notes a receive. The first channel that a strand receives from is the one that it consumes.
   void note_receive(std::uint64_t channel) noexcept { feed_ = feed_ == 0 ? channel : feed_; }

@@ -55,7 +55,8 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
   // At shutdown nothing takes over, so consumers go on to the end of their backlog.
   if (!closing_)
     for (auto& each : strands_)
-      each.relieve();
+      if (each.stems_from_boot())
+        each.relieve();
 }
 
 void worker::retire(retirement reason) {

@@ -25,10 +25,15 @@ channel& channel_of(zval* self) {
   return static_cast<channel&>(entry_of(self));
 }
 
+/// A channel in Redis is opened again, with a new id, after each reconnection.
+std::uint64_t lasting_id(const channel& source) {
+  return source.is_remote() ? std::hash<std::string>{}(source.name()) : source.id();
+}
+
 /// A channel that outlasts a worker looks closed to that worker's old consumers. So they end
 /// between two items, and leave the rest to the new ones.
 bool is_left_to_others(const channel& source) {
-  return this_strand().is_relieved_of(source.id()) &&
+  return this_strand().is_relieved_of(lasting_id(source)) &&
          this_worker().common().shared.is_reachable_by_name(source);
 }
 
@@ -78,7 +83,7 @@ channel::sent send(zval* self, channel::send&& question, wait_policy until) {
 
 channel::received receive(zval* self, std::size_t wanted, wait_policy until) {
   auto& source = channel_of(self);
-  this_strand().note_receive(source.id());
+  this_strand().note_receive(lasting_id(source));
   const auto is_over = [&] { return is_left_to_others(source); };
   if (is_over())
     return {channel::status::closed};

@@ -83,6 +83,10 @@ public:
   /// The script that boots a worker, and outlives all of its requests.
   [[nodiscard]] bool is_worker_script() noexcept;
 
+  [[nodiscard]] bool stems_from_boot() noexcept override {
+    return kin_ ? kin_->is_lasting : is_worker_script();
+  }
+
   [[nodiscard]] const std::shared_ptr<family>& kin();
 
   /// Of the request that it is, or descends from. Otherwise empty.

@@ -220,3 +220,23 @@ def test_a_replaced_worker_closes_its_persistent_connections(app, mode):
         with server.accept()[0] as held:
             held.settimeout(PATIENCE)
             assert held.makefile("rb").read() == b"aa"
+
+
+def test_a_reload_lets_a_request_s_background_work_wait_on_a_named_channel(app):
+    daemon = app(
+        """
+        $jobs = OxPHP\\Shared\\Registry::channel('jobs', fn () => new OxPHP\\Shared\\Channel(1));
+        isset($_GET['send']) ? $jobs->send(1) : Troupe\\Concurrent\\Executors::common()->execute(function () use ($jobs) {
+            mark('waiting');
+            mark($jobs->recv()->status()->name);
+        });
+        """,
+        boot="$ending = new OxPHP\\Shared\\Channel(1); oxphp_async(function () use ($ending) { $ending->recv(); mark('drained'); });",
+        settings={"async.workers": 1},
+    )
+    daemon.get("/")
+    daemon.reached("waiting")
+    daemon.reload()
+    daemon.reached("drained")
+    daemon.get("/?send")
+    daemon.reached("Ok")

@@ -294,6 +294,33 @@ def test_a_redis_that_comes_back_empty_has_the_factory_run_again(host, own_redis
     assert daemon.value(counter) == 101
 
 
+def test_an_old_consumer_ends_at_a_reload_after_a_reconnection(app, own_redis):
+    consumer = """
+    oxphp_async(function () {
+        while (true) {
+            try {
+                if (($result = jobs()->recv())->isClosed()) {
+                    return mark('ended');
+                }
+                mark($result->value());
+            } catch (OxPHP\\Shared\\SharedException) {
+                oxphp_sleep(0.01);
+            }
+        }
+    });
+    """
+    settings = {**own_redis.store(), "async.workers": 1, "php.drain_timeout": "1h"}
+    daemon = app("jobs()->send($_GET['job']);", boot=BOOT + consumer, settings=settings)
+    daemon.get("/?job=first")
+    daemon.reached("first")
+    own_redis.command("CLIENT", "KILL", "TYPE", "pubsub")
+    daemon.wait_until(lambda: daemon.log().count("connected to Redis") == 2, "the reconnection")
+    daemon.get("/?job=second")
+    daemon.reached("second")
+    daemon.reload()
+    daemon.reached("ended")
+
+
 def test_a_replica_counts_as_away(host, own_redis):
     daemon = host(own_redis.store())
     assert daemon.value("hits()->add()") == 1
