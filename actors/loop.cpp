@@ -117,7 +117,7 @@ void loop::ring() {
 
 void loop::wake_ups::gather(const std::function<void()>& send) {
   gathering = this;
-  contain_faults(send);
+  contain_faults(std::cref(send));
   gathering = nullptr;
 }
 

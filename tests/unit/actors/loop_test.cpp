@@ -35,9 +35,10 @@ TEST_CASE("a pinned mailbox rings once for a run of letters, and delivers only w
 
 TEST_CASE("a wake-up that is put off is given, at the latest when the sender waits") {
   const auto other = std::make_shared<loop>();
-  bool is_over = false;
+  std::atomic<bool> is_over = false;
   std::thread sleeper{[&] {
-    for (loop::adopt(other); !is_over;)
+    loop::adopt(other);
+    while (!is_over)
       other->turn();
   }};
   loop::wake_ups owed;
