@@ -9,13 +9,21 @@ set -euo pipefail
 flags=(
   --enable-zts --enable-embed=shared --disable-zend-signals --enable-zend-max-execution-timers
   --disable-cgi --disable-phpdbg --enable-opcache
+  --with-pic # or each file is compiled twice
   --with-config-file-path=/etc/troupe --with-config-file-scan-dir=/etc/troupe/conf.d
   --with-openssl --with-curl --with-zlib --with-zip --with-sodium --with-password-argon2
   --enable-mbstring --enable-intl --enable-bcmath --enable-sockets --enable-pcntl --enable-exif
   --enable-gd --with-jpeg --with-webp --with-freetype
-  --with-mysqli --with-pdo-mysql --with-pdo-pgsql
+  --with-mysqli --with-pdo-mysql --with-pdo-pgsql --with-mysql-sock=/run/mysqld/mysqld.sock
+  --with-pgsql=shared --with-xsl=shared --enable-soap=shared --with-ldap=shared --with-gmp=shared
+  --with-bz2=shared --enable-calendar=shared --with-gettext=shared --enable-ftp=shared --with-ftp-ssl
 )
-cflags="-O2 -g1 -fno-semantic-interposition"
+cflags="-O2 -g1 -fno-semantic-interposition -fno-plt"
+# libphp is loaded with the program, so it can reach its own functions and thread-local variables
+# directly. An extension that is loaded later cannot.
+# shellcheck disable=SC2016 # make expands these
+libphp_rules='$(PHP_GLOBAL_OBJS): EXTRA_CFLAGS += -ftls-model=initial-exec
+libphp.la: EXTRA_LDFLAGS += -Wl,-Bsymbolic-functions'
 if [[ -n ${PHP_SANITIZE:-} ]]; then
   flags+=(--enable-address-sanitizer --enable-undefined-sanitizer)
   cflags="-O1 -g1"
@@ -27,7 +35,7 @@ else
   flags+=(--enable-apcu --enable-redis)
 fi
 
-key=$(echo "$origin $cflags ${flags[*]}" | sha256sum | cut -c1-12)
+key=$(echo "$origin $cflags $libphp_rules ${flags[*]}" | sha256sum | cut -c1-12)
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/troupe/php-8.4-$key
 work=$prefix/work
 debian_source=$(realpath "$(dirname "$0")/../../scripts/debian-source.sh")
@@ -72,6 +80,7 @@ build() {
   cd php
   step "generating configure" ./buildconf --force
   step "configuring" ./configure --prefix="$prefix" "${flags[@]}" CFLAGS="$cflags" CXXFLAGS="$cflags"
+  echo "$libphp_rules" >>Makefile
   step "compiling" compile 3>&2
   step "installing" make install
 
