@@ -18,7 +18,7 @@ bool is_reloadable(std::string_view key) {
       "http.static_max_age", "http.error_pages", "http.rate_limit", "http.rate_window",
       "http.frame_options", "http.access_log",
       "php.entry", "php.workers", "php.max_fibers", "php.max_memory_mib", "php.drain_timeout",
-      "php.slow_log_after", "php.stuck_timeout", "php.max_stuck_workers",
+      "php.request_timeout", "php.slow_log_after", "php.stuck_timeout", "php.max_stuck_workers",
       "php.configurations", "async.bootstrap", "log.level",
   });
   // clang-format on

@@ -30,8 +30,11 @@ struct http_settings {
   std::size_t spool_max_bytes = 0;
 
   std::vector<std::string> trusted_proxies{};
+  /// The headers that those proxies set, in lower case.
+  std::vector<std::string> forwarded_headers{};
   std::vector<std::filesystem::path> symlink_allow_paths{};
   std::vector<std::string> deny_paths{};
+  std::vector<std::string> deny_scripts{};
   /// A status, or a script.
   std::string deny_fallback{};
   std::filesystem::path error_pages{};
@@ -59,6 +62,8 @@ struct php_settings {
   std::size_t queue_capacity = 0;
   /// Zero means that a request may wait in the queue for as long as it takes.
   std::chrono::milliseconds queue_timeout{};
+  /// By the clock. Zero is no limit.
+  std::chrono::milliseconds request_timeout{};
   std::chrono::milliseconds drain_timeout{};
   /// php.ini directives, in the file's order. They override php.ini.
   std::vector<std::pair<std::string, std::string>> ini;
@@ -122,7 +127,7 @@ struct shared_settings {
   bool metrics = true;
   std::size_t max_unnamed_series = 0;
   bool introspection = true;
-  bool previews = true;
+  bool previews = false;
   std::size_t preview_string_bytes = 0;
   std::size_t preview_items = 0;
   std::size_t max_entries = 0;

@@ -151,6 +151,9 @@ std::vector<setting> settings_table(settings& config) {
      "least 4096."},
     {"php.queue_timeout", "QUEUE_WAIT_TIMEOUT_MS", as::duration(php.queue_timeout, 0ms, 1ms), "10s",
      "How long a request may wait for a worker before it gets 529. 0 is no limit."},
+    {"php.request_timeout", "REQUEST_TIMEOUT_SECONDS", as::duration(php.request_timeout, 0ms, 1s),
+     "0", "How long a request may take by the clock, whatever it waits for and whatever its script "
+     "sets. Then it gets 504. 0 is no limit."},
     {"php.drain_timeout", "DRAIN_TIMEOUT_SECONDS", as::duration(php.drain_timeout, 0ms, 1s), "25s",
      "How long requests and tasks get to finish when their worker, or the daemon, stops."},
     {"php.slow_log_after", "SLOW_LOG_AFTER_MS", as::duration(php.slow_log_after, 0ms, 1ms), "0",
