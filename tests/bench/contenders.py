@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Callable
 
 from harness import apps
+from harness.fpm import FPM, NGINX, fpm_commands
 from harness.program import PATIENCE, TROUPE, environment, write_settings
 
 HERE = Path(__file__).resolve().parent
@@ -90,49 +91,21 @@ def swoole(workers):
 
 
 def fpm(workers, app=None):
-    """A static pool on a Unix socket. FastCGI keep-alive would tie each child to one connection."""
-
     def prepare(home, port):
-        (home / "fpm.conf").write_text(f"""
-[global]
-error_log = {home}/log
-log_level = warning
-[bench]
-listen = {home}/fpm.socket
-listen.backlog = 4096
-pm = static
-pm.max_children = {workers}
-""")
-        temporary = ("client_body", "fastcgi", "proxy", "scgi", "uwsgi")
-        (home / "nginx.conf").write_text(f"""
-daemon off;
-{"user root;" if os.geteuid() == 0 else ""}
-pid {home}/nginx.pid;
-worker_processes auto;
-events {{ worker_connections 4096; }}
-http {{
-  access_log off;
-  keepalive_requests 100000000;
-  {" ".join(f"{kind}_temp_path {home}/{kind};" for kind in temporary)}
-  server {{
-    listen 127.0.0.1:{port} backlog=4096;
-    root {home / "public" if app else PUBLIC};
-    {"rewrite ^/[a-z]*$ /index.php;" if app else ""}
-    location / {{
-      include /etc/nginx/fastcgi.conf;
-      fastcgi_pass unix:{home}/fpm.socket;
-    }}
-  }}
-}}
-""")
-        php = [installed("/usr/sbin/php-fpm8.2"), "-n", "-dzend_extension=opcache"]
-        php += ini_options(apps.INI if app else None)
+        installed(FPM)
+        installed(NGINX)
+        options = ["-n", "-dzend_extension=opcache", *ini_options(apps.INI if app else None)]
         for extension in app.fpm_extensions if app else []:
-            php.append(f"-dextension={installed(f'{FPM_EXTENSIONS}/{extension}.so')}")
-        return [
-            [*php, "--nodaemonize", "--allow-to-run-as-root", "--fpm-config", home / "fpm.conf"],
-            [installed("/usr/sbin/nginx"), "-e", "stderr", "-c", home / "nginx.conf"],
-        ]
+            options.append(f"-dextension={installed(f'{FPM_EXTENSIONS}/{extension}.so')}")
+        return fpm_commands(
+            home,
+            port,
+            root=home / "public" if app else PUBLIC,
+            workers=workers,
+            server="rewrite ^/[a-z]*$ /index.php;" if app else "",
+            location="include fastcgi.conf;",
+            php_options=options,
+        )
 
     return Contender("nginx + FPM", prepare)
 

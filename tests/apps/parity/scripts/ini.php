@@ -1,0 +1,3 @@
+<?php
+
+answer(ini_get_all(null, false));

@@ -1,0 +1,3 @@
+<?php
+
+answer($_SERVER);

@@ -1,0 +1,2 @@
+<?xml version="1.0"?>
+<a><?= 1 + 1 ?><? echo 'short' ?></a>
