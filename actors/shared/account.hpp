@@ -43,6 +43,7 @@ struct ledger {
   wait_graph waits;
   bool logs_deadlocks;
   std::atomic<std::uint64_t> deadlocks = 0;
+  std::atomic<std::uint64_t> channel_items_lost = 0;
   std::atomic<std::uint64_t> destroys_skipped_at_end = 0;
   std::atomic<std::uint64_t> destroys_skipped_elsewhere = 0;
 };

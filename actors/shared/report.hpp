@@ -20,6 +20,8 @@ struct fact {
   std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>,
                std::map<std::string, std::int64_t>>
       content;
+  /// It repeats what the application stored, so it is shown only with `shared.previews`.
+  bool is_stored = false;
 };
 
 /// One series. The daemon adds the prefix `oxphp_shared_`, and the labels `<type>_id` and `name`.
@@ -36,6 +38,8 @@ struct measurement {
   /// For a histogram: upper bounds, and counts that are not cumulative, with one more for the rest.
   std::vector<double> bounds{};
   std::vector<std::uint64_t> counts{};
+  /// As for a `fact`.
+  bool is_stored = false;
 };
 
 struct report {
