@@ -214,6 +214,8 @@ void link::flush() {
 asio::awaitable<void> link::keep_time() {
   constexpr std::array<std::string_view, 1> ping{"PING"};
   while (!closed_) {
+    if (owner_.on_tick)
+      owner_.on_tick();
     if (unanswered_.empty())
       call(ping, [](const response& /*pong*/) {});
     const instant deadline = std::max(unanswered_.front().deadline, moved_at_ + config_.timeout);

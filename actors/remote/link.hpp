@@ -31,6 +31,8 @@ public:
     std::function<void(const std::string& why)> on_broken;
     /// Given if the link subscribes.
     std::function<void(const std::string& message)> on_published{};
+    /// Called about once in each timeout. It may make calls of its own.
+    std::function<void()> on_tick{};
   };
 
   link(boost::asio::io_context& io, const store_settings& config, boost::asio::ssl::context& tls,

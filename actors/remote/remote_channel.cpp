@@ -93,10 +93,20 @@ private:
     words operation{"put_back"};
     for (const auto& item : given.items | std::views::reverse)
       operation.push_back(stored_form(item));
-    place_.call(std::move(operation), [items = given.items.size()](const response& got) {
-      if (!got.failure.empty())
-        spdlog::error("a channel may have lost {} items: {}", items, got.failure);
-    });
+    give_back(std::move(operation));
+  }
+
+  void on(set_aside&& given) { give_back({"set_aside", stored_form(given.item)}); }
+
+  void on(review&& asked) {
+    const auto* operation = asked.what == review::action::retry     ? "retry_unreadable"
+                            : asked.what == review::action::discard ? "discard_unreadable"
+                                                                    : "count_unreadable";
+    place_.relay({operation}, std::move(asked.respond),
+                 [self = shared_from_this()](const response& got, reply<std::size_t>& respond) {
+                   self->note(got);
+                   respond(got.number(field::outcome));
+                 });
   }
 
   void on(close&& asked) {
@@ -116,6 +126,15 @@ private:
   }
 
   void on(leave /*order*/) { has_left_ = true; }
+
+  /// Nobody waits for the answer, so a failure can only be logged.
+  void give_back(words operation) const {
+    const auto items = operation.size() - 1;
+    place_.call(std::move(operation), [items, key = place_.about.key](const response& got) {
+      if (!got.failure.empty())
+        spdlog::error("channel \"{}\" may have lost {} items: {}", key, items, got.failure);
+    });
+  }
 
   void advance() {
     if (has_left_ && !receivers_.is_asking())

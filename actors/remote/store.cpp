@@ -43,6 +43,16 @@ asio::ssl::context tls_context_for(const store_settings& config) {
   return tls;
 }
 
+bool is_refusal_by_replica(const response& got) {
+  return got.failure.find("READONLY") != std::string::npos;
+}
+
+/// `got` answers HELLO, with names and values in turn.
+bool has_role_of_replica(const response& got) {
+  const auto role = std::ranges::find(got.fields, "role");
+  return got.fields.end() - role >= 2 && role[1] == "replica";
+}
+
 } // namespace
 
 void check_tls_files(const store_settings& config) {
@@ -80,8 +90,8 @@ public:
     const auto& prefix = config.prefix;
     auto made = std::make_shared<script_call>(
         words{prefix + "entry:" + about.key, prefix + "data:" + about.key,
-              prefix + "expiry:" + about.key, events_channel_, about.key,
-              std::string{name_of(about.type)}, std::to_string(about.limit)},
+              prefix + "expiry:" + about.key, prefix + "unreadable:" + about.key, events_channel_,
+              about.key, std::string{name_of(about.type)}, std::to_string(about.limit)},
         std::move(done));
     std::ranges::move(operation, std::back_inserter(made->arguments));
     if (state == phase::up)
@@ -105,7 +115,7 @@ public:
 
 private:
   struct script_call {
-    /// Three keys, and then the rest.
+    /// Four keys, and then the rest.
     words arguments;
     response_handler done;
   };
@@ -117,7 +127,7 @@ private:
 
   void evaluate(const std::shared_ptr<script_call>& made, bool is_loaded = true) {
     std::vector<std::string_view> command{
-        is_loaded ? "EVALSHA" : "EVAL", is_loaded ? std::string_view{digest_} : store_script, "3"};
+        is_loaded ? "EVALSHA" : "EVAL", is_loaded ? std::string_view{digest_} : store_script, "4"};
     command.insert(command.end(), made->arguments.begin(), made->arguments.end());
     commands_->call(command, [this, made, is_loaded](response got) {
       if (got.failure.empty())
@@ -125,7 +135,7 @@ private:
       if (is_loaded && got.failure.starts_with("NOSCRIPT"))
         return evaluate(made, false);
       // Its name may lead to the new primary by now.
-      if (state == phase::up && got.failure.find("READONLY") != std::string::npos)
+      if (state == phase::up && is_refusal_by_replica(got))
         lose("it has become a replica");
       fail(*made, "failed: " + got.failure);
     });
@@ -138,7 +148,7 @@ private:
 
   void connect() {
     const auto on_broken = [this](const std::string& why) { lose(why); };
-    commands_ = open({on_broken});
+    commands_ = open({.on_broken = on_broken, .on_tick = [this] { watch_role(); }});
     events_ = open({on_broken, [this](const std::string& event) { hear(event); }});
 
     // Nothing is called before the subscription stands, so no change is missed.
@@ -147,9 +157,30 @@ private:
         send(*commands_, {"SELECT", config.database}, step());
       // A replica, or a server that is still loading, refuses this, and so counts as away.
       send(*commands_, {"DEL", config.prefix + "probe"}, step());
+      ask_for_role();
       send(*commands_, {"SCRIPT", "LOAD", store_script},
            step([this](response got) { come_up(got.take(0).value_or("")); }));
     }));
+  }
+
+  /// Finds a replica that gets no calls, and one that accepts writes.
+  void watch_role() {
+    if (state != phase::up)
+      return;
+    send(*commands_, {"DEL", config.prefix + "probe"},
+         [this, attempt = attempts_](const response& got) {
+           if (attempt == attempts_ && is_refusal_by_replica(got))
+             lose(got.failure);
+         });
+    ask_for_role();
+  }
+
+  /// Unlike ROLE, HELLO needs no right in an ACL.
+  void ask_for_role() {
+    send(*commands_, {"HELLO", "2"}, [this, attempt = attempts_](const response& got) {
+      if (attempt == attempts_ && has_role_of_replica(got))
+        lose("it is a replica");
+    });
   }
 
   void hear(const std::string& event) {

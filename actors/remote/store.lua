@@ -4,10 +4,11 @@
 --   entry   a hash: format, type, limit (0 is none), and for a channel, closed
 --   data    a channel's list, a map's hash, or a counter's 8 bytes (big-endian)
 --   expiry  a sorted set: a map's keys, by the millisecond at which each expires
+--   unreadable  a list: a channel's items that a receiver could not decode. It may be ignored
 --   events  a Pub/Sub channel: 'c' and a key whose waiters should look again, or 'r' and one removed
 
 local FORMAT = '1'
-local entry, data, expiry = KEYS[1], KEYS[2], KEYS[3]
+local entry, data, expiry, unreadable = unpack(KEYS)
 local events, key, wanted_type, wanted_limit, operation = unpack(ARGV, 1, 5)
 local FIRST = 6
 local call = redis.call
@@ -19,8 +20,14 @@ local function announce()
   call('PUBLISH', events, 'c' .. key)
 end
 
+-- A write that changes nothing. A replica refuses it. And past maxmemory, Redis lets a script write
+-- only if its first write could not take memory, as this one cannot.
+local function empty_write()
+  call('HDEL', entry, '')
+end
+
 if operation == 'remove' then
-  local removed = call('UNLINK', entry, data, expiry)
+  local removed = call('UNLINK', entry, data, expiry, unreadable)
   call('PUBLISH', events, 'r' .. key)
   return removed
 end
@@ -29,6 +36,7 @@ if format and format ~= FORMAT then
   return redis.error_reply('FORMAT the entry is in format ' .. format .. ', which is unknown here')
 end
 if operation == 'find' or (operation == 'create' and format) then
+  empty_write()
   return {stored_type, limit}
 end
 if format and stored_type ~= wanted_type then
@@ -74,10 +82,24 @@ local function channel()
     outcome = {math.min(#ARGV - FIRST + 1, limit - count)}
     push('RPUSH', FIRST, outcome[1])
   elseif operation == 'put_back' then
-    -- Past maxmemory, Redis lets a script write only if its first write could not take memory.
-    call('HDEL', entry, '')
+    empty_write()
     keep()
     push('LPUSH', FIRST, #ARGV - FIRST + 1)
+  elseif operation == 'set_aside' then
+    empty_write()
+    keep()
+    call('RPUSH', unreadable, ARGV[FIRST])
+  elseif operation == 'count_unreadable' then
+    outcome = {call('LLEN', unreadable)}
+  elseif operation == 'discard_unreadable' then
+    outcome = {call('LLEN', unreadable)}
+    call('UNLINK', unreadable)
+  elseif operation == 'retry_unreadable' then
+    empty_write()
+    outcome = {call('LLEN', unreadable)}
+    for _ = 1, outcome[1] do call('LMOVE', unreadable, data, 'RIGHT', 'LEFT') end
+    if count == 0 and outcome[1] > 0 then announce() end
+    count = count + outcome[1]
   elseif operation == 'close' and not closed then
     close()
     outcome = {1}
@@ -163,8 +185,13 @@ local function counter()
 end
 
 local apply = ({Channel = channel, Map = map, Counter = counter})[wanted_type]
-if operation ~= 'create' then return apply() end
+if operation ~= 'create' then
+  local answer = apply()
+  -- What a replica reads may be stale. This comes last, so that maxmemory still holds.
+  empty_write()
+  return answer
+end
 keep()
-call('UNLINK', data, expiry)
+call('UNLINK', data, expiry, unreadable)
 apply()
 return {wanted_type, wanted_limit}

@@ -26,7 +26,7 @@ public:
   }
 
   [[nodiscard]] report describe() const override {
-    return {{{is_flag ? "set" : "value", word_.load()}}};
+    return {{{.name = is_flag ? "set" : "value", .content = word_.load(), .is_stored = true}}};
   }
 
   [[nodiscard]] sample peek(std::size_t /*most_items*/) const override {

@@ -1,6 +1,20 @@
 #include "actors/shared/channel.hpp"
 
+#include <spdlog/spdlog.h>
+
 namespace troupe::shared {
+
+std::string channel::title() const {
+  const auto key = name();
+  return key.empty() ? fmt::format("channel {}", id()) : fmt::format("channel \"{}\"", key);
+}
+
+void channel::note_unreadable_item() {
+  ++items_set_aside_;
+  spdlog::warn("{} keeps an item that could not be read, until retryUnreadable() or "
+               "discardUnreadable()",
+               title());
+}
 
 report channel::describe() const {
   using enum measurement::kind;
@@ -21,7 +35,9 @@ report channel::describe() const {
            {"channel_receivers_blocked", "Receivers that wait for items.", gauge, 1.0 * receivers},
            {"channel_items_sent_total", "Items accepted.", counter, 1.0 * now.items_sent},
            {"channel_items_dropped_total", "Items of batches that did not fit.", counter,
-            1.0 * now.items_dropped}}};
+            1.0 * now.items_dropped},
+           {"channel_items_unreadable_total", "Items that a receiver could not decode.", counter,
+            1.0 * items_set_aside_}}};
 }
 
 } // namespace troupe::shared

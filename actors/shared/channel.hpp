@@ -72,7 +72,22 @@ public:
     batch items{};
   };
 
-  using message = std::variant<send, receive, withdrawal, put_back, close, inspect>;
+  /// An item that its receiver could not decode. It is kept apart, where it takes no slot.
+  struct set_aside {
+    value item{};
+  };
+
+  /// The answer is how many items were set aside, before this.
+  struct review {
+    /// `retry` is a `put_back` of them all.
+    enum class action : std::uint8_t { count, retry, discard };
+
+    action what = action::count;
+    reply<std::size_t> respond{};
+  };
+
+  using message =
+      std::variant<send, receive, withdrawal, put_back, set_aside, review, close, inspect>;
 
   /// For a scrape. They may lag an answer by a moment.
   struct gauges {
@@ -94,6 +109,8 @@ public:
   void tell(message&& what) {
     if (std::holds_alternative<send>(what) || std::holds_alternative<receive>(what))
       count_op();
+    else if (std::holds_alternative<set_aside>(what))
+      note_unreadable_item();
     deliver(std::move(what));
   }
 
@@ -106,10 +123,15 @@ protected:
   channel(std::shared_ptr<account> holdings, std::size_t capacity) noexcept
       : entry{entry_type::channel, std::move(holdings)}, capacity_{capacity} {}
 
+  /// What the log calls it.
+  [[nodiscard]] std::string title() const;
+
 private:
   virtual void deliver(message&& what) = 0;
+  void note_unreadable_item();
 
   std::size_t capacity_;
+  std::atomic<std::uint64_t> items_set_aside_ = 0;
 };
 
 } // namespace troupe::shared

@@ -6,6 +6,7 @@
 #include <cassert>
 #include <iterator>
 #include <span>
+#include <vector>
 
 namespace troupe::shared {
 
@@ -16,6 +17,17 @@ class local_channel::queue {
 public:
   queue(std::shared_ptr<account> holdings, std::shared_ptr<gauges> readings, std::size_t capacity)
       : account_{std::move(holdings)}, readings_{std::move(readings)}, capacity_{capacity} {}
+  queue(const queue&) = delete;
+  queue& operator=(const queue&) = delete;
+
+  ~queue() {
+    if (const auto left = unreadable_.size() + (reports_leftovers_ ? buffer_.size() : 0); left > 0)
+      lose(left, "it ended before they were received");
+  }
+
+  struct leftover_order {
+    std::string title;
+  };
 
   struct glance {
     std::size_t most_items;
@@ -86,11 +98,28 @@ private:
 
   void on(put_back&& given) {
     if (const auto refused = account_->take_in({given.items.data(), given.items.size()}))
-      return spdlog::error("a channel lost {} items: {}", given.items.size(), refused->message);
-    buffer_.insert(buffer_.begin(), std::make_move_iterator(given.items.begin()),
-                   std::make_move_iterator(given.items.end()));
-    for (; !receivers_.empty() && !buffer_.empty(); buffer_.pop_front())
-      hand_over(std::move(buffer_.front()));
+      return lose(given.items.size(), refused->message);
+    put_first(given.items);
+  }
+
+  void on(set_aside&& given) {
+    if (const auto refused = account_->take_in({&given.item, 1}))
+      return lose(1, refused->message);
+    unreadable_.push_back(std::move(given.item));
+  }
+
+  void on(review&& asked) {
+    const auto count = unreadable_.size();
+    if (asked.what == review::action::retry)
+      put_first(std::exchange(unreadable_, {}));
+    else if (asked.what == review::action::discard)
+      account_->let_go(std::exchange(unreadable_, {}));
+    asked.respond(count);
+  }
+
+  void on(leftover_order&& order) {
+    title_ = std::move(order.title);
+    reports_leftovers_ = true;
   }
 
   void on(close&& asked) {
@@ -112,6 +141,19 @@ private:
   }
 
   [[nodiscard]] bool is_full() const noexcept { return buffer_.size() >= capacity_; }
+
+  /// `items` are on the account, and are moved from.
+  void put_first(auto&& items) {
+    buffer_.insert(buffer_.begin(), std::make_move_iterator(items.begin()),
+                   std::make_move_iterator(items.end()));
+    for (; !receivers_.empty() && !buffer_.empty(); buffer_.pop_front())
+      hand_over(std::move(buffer_.front()));
+  }
+
+  void lose(std::size_t items, std::string_view why) const {
+    account_->books().channel_items_lost += items;
+    spdlog::error("{} lost {} items: {}", title_, items, why);
+  }
 
   void accept_one(sender& from) {
     auto& item = from.items[from.accepted++];
@@ -168,10 +210,13 @@ private:
   std::shared_ptr<gauges> readings_;
   std::size_t capacity_;
   bool closed_ = false;
+  bool reports_leftovers_ = false;
+  std::string title_ = "a channel";
   std::uint64_t items_sent_ = 0;
   std::uint64_t items_dropped_ = 0;
   /// Unlike the standard one, it allocates nothing until it is used.
   boost::container::deque<value> buffer_;
+  std::vector<value> unreadable_;
   waiters<sender> senders_;
   waiters<receiver> receivers_;
 };
@@ -185,6 +230,15 @@ sample local_channel::peek(std::size_t most_items) const {
   answer<sample> first;
   actor_.send(queue::glance{most_items, first.ask()});
   return std::move(first.get());
+}
+
+void local_channel::shut_down() {
+  report_leftovers();
+  deliver(close{});
+}
+
+void local_channel::report_leftovers() {
+  actor_.send(queue::leftover_order{title()});
 }
 
 void local_channel::deliver(message&& what) {

@@ -19,7 +19,11 @@ public:
 
   [[nodiscard]] const gauges& readings() const noexcept override { return *readings_; }
   [[nodiscard]] sample peek(std::size_t most_items) const override;
-  void shut_down() override { deliver(close{}); }
+  void shut_down() override;
+
+  /// Whoever holds it is being stopped. So items that it ends with are lost, not thrown away by the
+  /// application, and are logged and counted.
+  void report_leftovers();
 
 private:
   class queue;

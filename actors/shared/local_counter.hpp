@@ -18,8 +18,11 @@ public:
 
   [[nodiscard]] report describe() const override {
     const auto now = number_.load();
-    return {{{"value", now}},
-            {{"counter_value", "The counter's number.", measurement::kind::gauge, 1.0 * now}}};
+    return {{{.name = "value", .content = now, .is_stored = true}},
+            {{.name = "counter_value",
+              .help = "The counter's number.",
+              .number = 1.0 * now,
+              .is_stored = true}}};
   }
   [[nodiscard]] sample peek(std::size_t /*most_items*/) const override {
     return {{{.content = value_of(number_.load())}}};

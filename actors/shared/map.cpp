@@ -14,7 +14,7 @@ report map::report_of(std::size_t keys, std::vector<std::string> sample_keys) co
   return {{{"key_count", static_cast<std::int64_t>(keys)},
            limit > 0 ? fact{"max_entries", limit} : fact{"max_entries", {}},
            {"saturation", saturation},
-           {"sample_keys", std::move(sample_keys)}},
+           {.name = "sample_keys", .content = std::move(sample_keys), .is_stored = true}},
           {{"map_entries", "Keys in the map.", gauge, static_cast<double>(keys)},
            {"map_max_entries", "The map's limit on keys, or 0.", gauge, static_cast<double>(limit)},
            {"map_saturation", "The share of that limit in use, or 0.", gauge, saturation}}};

@@ -98,11 +98,13 @@ std::vector<measurement> registry::totals() const {
             "reason",
             reason};
   };
-  std::vector<measurement> all{{"deadlock_detected_total",
-                                "Lock cycles that were broken with a DeadlockException.",
-                                measurement::kind::counter, static_cast<double>(books_->deadlocks)},
-                               skipped("request_ended", books_->destroys_skipped_at_end),
-                               skipped("other_thread", books_->destroys_skipped_elsewhere)};
+  std::vector<measurement> all{
+      {"deadlock_detected_total", "Lock cycles that were broken with a DeadlockException.",
+       measurement::kind::counter, static_cast<double>(books_->deadlocks)},
+      {"channel_items_lost_total", "Items that were still in a channel when Troupe ended it.",
+       measurement::kind::counter, static_cast<double>(books_->channel_items_lost)},
+      skipped("request_ended", books_->destroys_skipped_at_end),
+      skipped("other_thread", books_->destroys_skipped_elsewhere)};
   for (const auto& each : stores_)
     std::ranges::move(each->measure(), std::back_inserter(all));
   return all;

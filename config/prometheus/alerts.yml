@@ -167,6 +167,13 @@ groups:
           summary: "{{ $labels.instance }} has a channel over 90% full (id {{ $labels.channel_id }} {{ $labels.name }})"
           action: Check that its consumers run. If they do, add more of them.
 
+      - alert: TroupeChannelItemsLost
+        expr: increase(oxphp_shared_channel_items_lost_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} ended a channel that still held items"
+          action: Find the channel in the log. Give it a Registry key, or consumers that finish within php.drain_timeout.
+
       - alert: TroupeSharedStateFull
         expr: oxphp_shared_capacity_saturation > 0.9
         for: 5m

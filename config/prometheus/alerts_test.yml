@@ -364,6 +364,21 @@ tests:
         eval_time: 6m
         exp_samples: [{labels: '{alertname="TroupeChannelBacklog",instance="bad"}', value: 1}]
 
+  - name: TroupeChannelItemsLost
+    interval: 1m
+    input_series:
+      - series: oxphp_shared_channel_items_lost_total{instance="bad"}
+        values: 0 0 3x18
+      - series: oxphp_shared_channel_items_lost_total{instance="good"}
+        values: 3x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="TroupeChannelItemsLost",instance="bad"}', value: 1}]
+
   - name: TroupeSharedStateFull
     interval: 1m
     input_series:

@@ -44,7 +44,9 @@ void add_shared_metrics(exposition& out, const shared_settings& config,
     const auto name = each->name();
     if (name.empty() && room_for_unnamed == 0)
       continue;
-    const auto measurements = each->describe().measurements;
+    auto measurements = each->describe().measurements;
+    if (!config.previews)
+      std::erase_if(measurements, [](const auto& one) { return one.is_stored; });
     room_for_unnamed -= name.empty() && !measurements.empty() ? 1 : 0;
     exposition::labels with{
         {lower_case(name_of(each->type())) + "_id", std::to_string(each->id())}};

@@ -20,17 +20,18 @@ struct refused_page {
   std::string error;
 };
 
-json facts_of(const shared::entry& subject) {
+json facts_of(const shared::entry& subject, const shared_settings& config) {
   auto facts = json::object();
-  for (const auto& [name, content] : subject.describe().facts)
-    facts[std::string{name}] = std::visit(
-        []<class T>(const T& given) -> json {
-          if constexpr (std::is_same_v<T, std::monostate>)
-            return nullptr;
-          else
-            return given;
-        },
-        content);
+  for (const auto& [name, content, is_stored] : subject.describe().facts)
+    if (config.previews || !is_stored)
+      facts[std::string{name}] = std::visit(
+          []<class T>(const T& given) -> json {
+            if constexpr (std::is_same_v<T, std::monostate>)
+              return nullptr;
+            else
+              return given;
+          },
+          content);
   return facts;
 }
 
@@ -91,7 +92,7 @@ public:
   [[nodiscard]] json entry() const {
     const auto found = subject();
     auto body = outline(found);
-    body["type_specific"] = facts_of(*found);
+    body["type_specific"] = facts_of(*found, config_);
     return body;
   }
 
@@ -102,7 +103,7 @@ public:
     auto text = shared::preview(*found, {config_.preview_string_bytes, config_.preview_items});
     return {{"id", found->id()},
             {"type", name_of(found->type())},
-            {"preview", text.empty() ? facts_of(*found).dump() : text}};
+            {"preview", text.empty() ? facts_of(*found, config_).dump() : text}};
   }
 
   [[nodiscard]] static json types() {

@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace troupe::php {
 
@@ -116,25 +117,29 @@ channel::batch encode_batch(HashTable* values) {
   return items;
 }
 
-/// If an item cannot be read, the others go back. That one does not, or it would block the channel.
-owned decode_batch(channel& source, channel::batch items) {
-  owned list;
-  guarded([&] {
-    array_init_size(list.get(), items.size());
-    zend_hash_real_init_packed(Z_ARR_P(list.get()));
-  });
-  std::size_t done = 0;
-  try {
-    for (; done < items.size(); ++done) {
-      auto decoded = decode(items[done]).release();
-      zend_hash_next_index_insert_new(Z_ARR_P(list.get()), &decoded);
-    }
-  } catch (...) {
-    items.erase(items.begin() + static_cast<std::ptrdiff_t>(done));
-    source.tell(channel::put_back{std::move(items)});
-    throw;
+void receive_one(zval* self, wait_policy until, zval* return_value) {
+  return_recv_result(return_value, *self, receive(self, 1, until));
+}
+
+std::size_t review(zval* self, channel::review::action what) {
+  return ask<std::size_t>(channel_of(self), channel::review{what});
+}
+
+/// A request may keep its channel in a static, where it lasts as long as the worker does.
+void report_leftovers_when_drained(worker& home,
+                                   const std::shared_ptr<shared::local_channel>& made) {
+  thread_local std::vector<std::weak_ptr<shared::local_channel>> channels;
+  if (channels.empty())
+    home.when_drained([] {
+      for (const auto& each : std::exchange(channels, {}))
+        if (const auto alive = each.lock())
+          alive->report_leftovers();
+    });
+  if (channels.size() == channels.capacity()) {
+    std::erase_if(channels, [](const auto& each) { return each.expired(); });
+    channels.reserve(2 * channels.size());
   }
-  return list;
+  channels.push_back(made);
 }
 
 channel::condition inspect(zval* self) {
@@ -153,11 +158,14 @@ void construct(zval* self, zend_long capacity) {
 
   // The worker's replacement makes its own, so the consumers of this one should finish. But it
   // finds a channel again that has a name, or is held by something that has.
-  if (auto& home = this_worker(); home.kind() == role::request && home.is_booting())
+  auto& home = this_worker();
+  if (home.kind() == role::request && home.is_booting())
     home.when_drained([watched = std::weak_ptr{made}, &all = home.common().shared] {
       if (const auto alive = watched.lock(); alive && !all.is_reachable_by_name(*alive))
         alive->shut_down();
     });
+  else if (home.kind() == role::request && home.common().config.php.worker_mode)
+    report_leftovers_when_drained(home, made);
 }
 
 } // namespace
@@ -179,12 +187,12 @@ ZEND_METHOD(OxPHP_Shared_Channel, __construct) {
 
 ZEND_METHOD(OxPHP_Shared_Channel, tryRecv) {
   ZEND_PARSE_PARAMETERS_NONE();
-  native([&] { return_recv_result(return_value, receive(ZEND_THIS, 1, no_wait)); });
+  native([&] { receive_one(ZEND_THIS, no_wait, return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel, recv) {
   ZEND_PARSE_PARAMETERS_NONE();
-  native([&] { return_recv_result(return_value, receive(ZEND_THIS, 1, never)); });
+  native([&] { receive_one(ZEND_THIS, never, return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel, recvTimeout) {
@@ -193,7 +201,7 @@ ZEND_METHOD(OxPHP_Shared_Channel, recvTimeout) {
     Z_PARAM_OPTIONAL
     Z_PARAM_ZVAL(ms)
   ZEND_PARSE_PARAMETERS_END();
-  native([&] { return_recv_result(return_value, receive(ZEND_THIS, 1, deadline_from_ms(ms))); });
+  native([&] { receive_one(ZEND_THIS, deadline_from_ms(ms), return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel, trySend) {
@@ -253,6 +261,21 @@ ZEND_METHOD(OxPHP_Shared_Channel, recvMany) {
     decode_batch(channel_of(ZEND_THIS), receive(ZEND_THIS, most, deadline).items)
         .move_to(return_value);
   });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, countUnreadable) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { RETVAL_LONG(review(ZEND_THIS, channel::review::action::count)); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, retryUnreadable) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { RETVAL_LONG(review(ZEND_THIS, channel::review::action::retry)); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Channel, discardUnreadable) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { RETVAL_LONG(review(ZEND_THIS, channel::review::action::discard)); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel, close) {

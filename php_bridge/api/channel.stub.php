@@ -56,6 +56,21 @@ final class Channel implements Shareable, \Countable
     {
     }
 
+    /** The items that are set aside, because their receivers could not decode them. */
+    public function countUnreadable(): int
+    {
+    }
+
+    /** Puts those items first in the channel again, and returns how many. */
+    public function retryUnreadable(): int
+    {
+    }
+
+    /** Deletes those items, and returns how many. */
+    public function discardUnreadable(): int
+    {
+    }
+
     /** True for the call that closed it. What is buffered can still be received. */
     public function close(): bool
     {

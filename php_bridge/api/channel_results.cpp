@@ -1,6 +1,8 @@
 #include "php_bridge/api/channel_results.hpp"
 
+#include "php_bridge/api/locking.hpp"
 #include "php_bridge/api/shared.hpp"
+#include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/transfer/values.hpp"
 
@@ -17,11 +19,36 @@ namespace {
 
 using status = shared::channel::status;
 
-/// The item is decoded when it is first asked for. So if that throws, it is still here.
+/// A caller that was stopped from outside, say in an autoloader, says nothing about the item.
+bool is_interrupted() noexcept {
+  return context::current()->interrupted_by != interruption::none;
+}
+
+shared::channel::message return_of(value item, bool was_interrupted) {
+  if (was_interrupted)
+    return shared::channel::put_back{{std::move(item)}};
+  return shared::channel::set_aside{std::move(item)};
+}
+
+/// The item is decoded when it is first asked for. So if that throws, it is still here, and may be
+/// asked for again. One that has only ever thrown goes back to its channel in the end.
 struct reception {
+  reception() = default;
+  reception(const reception&) = delete;
+  reception& operator=(const reception&) = delete;
+
+  ~reception() {
+    if (owed_to && Z_ISUNDEF_P(decoded.get()))
+      owed_to->tell(return_of(std::move(item), was_interrupted));
+  }
+
   status end = status::closed;
   value item;
   owned decoded;
+  owned source;
+  /// Set once decoding has failed. The engine may free `source` before this.
+  std::shared_ptr<shared::channel> owed_to;
+  bool was_interrupted = false;
 };
 
 using send_result = object_with<status>;
@@ -46,8 +73,14 @@ result_kind sending{{"Ok", "Full", "Timeout", "Closed"}};
 result_kind receiving{{"Ok", "Empty", "Timeout", "Closed"}};
 
 void return_item(zval* return_value, reception& result) {
-  if (Z_ISUNDEF_P(result.decoded.get()))
-    result.decoded = decode(result.item);
+  try {
+    if (Z_ISUNDEF_P(result.decoded.get()))
+      result.decoded = decode(result.item);
+  } catch (...) {
+    result.owed_to = share_entry<shared::channel>(result.source.get());
+    result.was_interrupted = is_interrupted();
+    throw;
+  }
   ZVAL_COPY(return_value, result.decoded.get());
 }
 
@@ -67,12 +100,37 @@ void return_send_result(zval* return_value, status end) {
   send_result::of(Z_OBJ_P(return_value)) = end;
 }
 
-void return_recv_result(zval* return_value, shared::channel::received&& got) {
+void return_recv_result(zval* return_value, const zval& source, shared::channel::received&& got) {
   guarded([&] { RETVAL_OBJ(recv_result::create(receiving.result_class)); });
   auto& result = recv_result::of(Z_OBJ_P(return_value));
   result.end = got.end;
-  if (!got.items.empty())
-    result.item = std::move(got.items.front());
+  if (got.items.empty())
+    return;
+  result.item = std::move(got.items.front());
+  result.source = owned{source};
+}
+
+owned decode_batch(shared::channel& source, shared::channel::batch items) {
+  owned list;
+  guarded([&] {
+    array_init_size(list.get(), items.size());
+    zend_hash_real_init_packed(Z_ARR_P(list.get()));
+  });
+  auto next = items.begin();
+  try {
+    for (; next != items.end(); ++next) {
+      auto decoded = decode(*next).release();
+      zend_hash_next_index_insert_new(Z_ARR_P(list.get()), &decoded);
+    }
+  } catch (...) {
+    if (!is_interrupted()) {
+      source.tell(shared::channel::set_aside{std::move(*next)});
+      items.erase(next);
+    }
+    source.tell(shared::channel::put_back{std::move(items)});
+    throw;
+  }
+  return list;
 }
 
 ZEND_METHOD(OxPHP_Shared_Channel_SendResult, __construct) {

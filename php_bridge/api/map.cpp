@@ -108,6 +108,17 @@ bool compare_and_set(zval* self, const zval* key, zval* expected, const zval* it
   return false;
 }
 
+/// The old value is decoded before it is replaced, so one that cannot be read stays in the map.
+void exchange(zval* self, map::key_view which, const map::content& next, zval* return_value) {
+  for (auto held = read_map(self, which); held || next;) {
+    auto before = held ? decode(*held) : owned{EG(uninitialized_zval)};
+    auto outcome = write(self, {map::copy_of(which), next, held});
+    if (outcome.applied)
+      return before.move_to(return_value);
+    held = std::move(outcome.before);
+  }
+}
+
 owned key_to_php(const map::key& which) {
   return std::visit([](const auto& each) { return owned{each}; }, which);
 }
@@ -196,14 +207,15 @@ ZEND_METHOD(OxPHP_Shared_Map, swap) {
   zval* item = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "zz", &key, &item) == SUCCESS)
     native([&] {
-      return_content(return_value, write(ZEND_THIS, {key_from(key), content_from(item)}).before);
+      const auto which = view_key(key);
+      exchange(ZEND_THIS, which, content_from(item), return_value);
     });
 }
 
 ZEND_METHOD(OxPHP_Shared_Map, pop) {
   zval* key = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "z", &key) == SUCCESS)
-    native([&] { return_content(return_value, write(ZEND_THIS, {key_from(key)}).before); });
+    native([&] { exchange(ZEND_THIS, view_key(key), nullptr, return_value); });
 }
 
 ZEND_METHOD(OxPHP_Shared_Map, remove) {

@@ -1,5 +1,7 @@
 """What only a daemon does to channels. tests/php/shared has the details of the API."""
 
+import pytest
+
 from harness.program import PATIENCE
 
 
@@ -30,6 +32,41 @@ def test_a_replaced_worker_closes_its_boot_channel_after_the_backlog(app, tmp_pa
     assert [daemon.get(f"/?n={name}").status for name in "abc"] == [200] * 3
     assert daemon.get("/?fail").status == 500
     assert daemon.get("/").text == "abc closed"
+
+
+LOST = "oxphp_shared_channel_items_lost_total"
+FILL = r"($GLOBALS['jobs'] ??= new OxPHP\Shared\Channel(8))->sendMany([1, 2, 3], 1000);"
+MAKE = r"$jobs = new OxPHP\Shared\Channel(8);"
+SLOW_CONSUMER = "oxphp_async(function () use ($jobs) { $jobs->recv(); mark('taken'); oxphp_sleep(3600); });"
+
+
+@pytest.mark.parametrize(
+    "boot, lost", [(MAKE, 3), (MAKE + SLOW_CONSUMER, 2), ("", 3)], ids=["no-consumer", "slow-consumer", "made-later"]
+)
+def test_items_that_end_with_their_worker_are_logged_and_counted(app, boot, lost):
+    daemon = app(FILL, boot=boot, settings={"async.workers": 1, "php.drain_timeout": "200ms"})
+    assert daemon.get("/").status == 200
+    if lost == 2:
+        daemon.reached("taken")
+    daemon.reload()
+    daemon.wait_for_log(rf"error channel \d+ lost {lost} items")
+    assert daemon.metrics()[LOST] == lost
+
+
+def test_items_that_end_with_the_daemon_are_logged(app):
+    daemon = app(FILL, boot=r"$jobs = OxPHP\Shared\Registry::channel('jobs', fn () => new OxPHP\Shared\Channel(8));")
+    daemon.get("/")
+    daemon.reload()
+    assert daemon.metrics()[LOST] == 0
+    assert daemon.stop() == 0
+    assert 'channel "jobs" lost 3 items' in daemon.log()
+
+
+def test_a_channel_that_a_request_lets_go_is_no_loss(app, mode):
+    daemon = app(r"(new OxPHP\Shared\Channel(1))->send(1);")
+    assert [each.status for each in daemon.get_all(["/"] * 5)] == [200] * 5
+    assert daemon.stop() == 0
+    assert "lost" not in daemon.log()
 
 
 def test_a_request_out_of_time_gets_an_exception_from_its_wait(app, mode):

@@ -58,7 +58,7 @@ def daemon(app, redis):
         ];
         oxphp_async(function () use ($jobs) { while ($jobs->recv()->isOk()); });
         """,
-        settings={"php.workers": 2, "async.workers": 1, "executors.mail": {"concurrency": 3}, **redis.store()},
+        settings={"php.workers": 2, "async.workers": 1, "executors.mail": {"concurrency": 3}, "shared.previews": True, **redis.store()},
     )
     assert daemon.get().status == 200
     return daemon
@@ -185,6 +185,7 @@ def test_executors_and_counters_are_summed_over_the_workers(app):
         mode="classic",
         settings={
             "php.workers": 2,
+            "shared.previews": True,
             "executors.mail": {"concurrency": 1, "queue": 2, "on_reject": "discard"},
         },
     )

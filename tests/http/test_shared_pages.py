@@ -31,7 +31,7 @@ def start(app):
 
 
 def test_the_endpoints_describe_entries_while_php_is_busy(start):
-    daemon = start(SHARED_PREVIEW_STRING_LIMIT=5, OX_SHARED_PREVIEW_ARRAY_LIMIT=3)
+    daemon = start(SHARED_INTROSPECTION_PREVIEW_ENABLED="on", SHARED_PREVIEW_STRING_LIMIT=5, OX_SHARED_PREVIEW_ARRAY_LIMIT=3)
     daemon.begin("/?spin")
     daemon.reached("spinning")
 
@@ -78,8 +78,36 @@ def test_the_endpoints_describe_entries_while_php_is_busy(start):
     assert metrics['oxphp_shared_objects_total{type="Counter"}'] == 1
 
 
+def test_no_page_shows_a_stored_value_unless_asked(app):
+    boot = r"""
+    use OxPHP\Shared\{Atomic, Channel, Counter, Flag, Map, Mutex, Once};
+    $all = [new Map(), new Channel(1), new Once(), new Once(Once\FailureMode::Poison)];
+    $all[0]->set('hunter2-key', 'hunter2');
+    $all[1]->send('hunter2');
+    $all[2]->trySet('hunter2');
+    try {
+        $all[3]->getOrInit(fn () => throw new Exception('hunter2'));
+    } catch (Exception) {
+    }
+    array_push($all, new Mutex('hunter2'), new Counter(-731904), new Atomic(-731904), new Flag(true));
+    """
+
+    def pages(**settings):
+        daemon = app("", boot=boot, settings=settings, ini={"mysqli.default_pw": "hunter2"})
+        paths = ["/metrics", "/config", "/health", "/__ox_shared/summary", "/__ox_shared/entries"]
+        entries = daemon.internal("/__ox_shared/entries").json()["items"]
+        assert len(entries) == 8
+        paths += [f"/__ox_shared/{page}?id={each['id']}" for each in entries for page in ("entry", "preview", "graph")]
+        return "".join(daemon.internal(path).text for path in paths)
+
+    secrets = ["hunter2", "hunter2-key", '"value":-731904', "} -731904", '"set":true']
+    hidden, shown = pages(), pages(**{"shared.previews": True})
+    assert [each for each in secrets if each in hidden] == []
+    assert [each for each in secrets if each not in shown] == []
+
+
 def test_bad_questions_get_their_cause(start):
-    daemon = start(SHARED_INTROSPECTION_PREVIEW_ENABLED="off")
+    daemon = start()
     paths = ["entry", "entry?id=x", "entry?id=%zz", "graph?id=0", f"preview?id={daemon.jobs}", "other"]
     assert [(answer.status, answer.text[10:-2]) for answer in map(daemon.page, paths)] == [
         (400, "missing ?id="),
@@ -133,6 +161,7 @@ def test_locks_pools_and_maps_show_their_state(app):
         $all = [new Mutex(), new Once(), new Pool(fn () => new stdClass(), maxSize: 2), new Map(4)];
         $all[3]->set('key', 1);
         """,
+        settings={"shared.previews": True},
     )
     mutex, once, pool, table = daemon.get("/").json()
 

@@ -146,6 +146,26 @@ def test_a_damaged_or_unknown_value_throws(host, own_redis, stored, error):
     assert daemon.value("map()->get('k')") == error
     assert daemon.value("jobs()->recv()->value()") == error
     assert daemon.value("jobs()->recv()->value()") == 1
+    assert [daemon.value("map()->pop('k')"), daemon.value("map()->swap('k', 1)")] == [error, error]
+    assert daemon.value("[map()->count(), jobs()->countUnreadable()]") == [1, 1]
+    # An empty text is read as format 0, and is kept so.
+    assert own_redis.command("LPOS", "unreadable:stored.jobs", last=stored or b"\0") == "0"
+
+
+def test_another_daemon_recovers_an_item_that_one_could_not_read(host, redis):
+    settings = redis.store()
+    old, new = host(settings), host(settings)
+    new.value("[eval('enum Added { case A; }'), jobs()->send(Added::A), jobs()->send(2)]")
+    assert "Added::A, which is not declared here" in old.value("jobs()->recv()->value()")
+    assert old.value("jobs()->recv()->value()") == 2
+    assert 'channel "stored.jobs" keeps an item that could not be read' in old.log()
+    assert [n for name, n in old.metrics().items() if "items_unreadable_total" in name] == [1]
+    assert old.stop() == 0
+
+    receiver = new.begin("/", body="jobs()->recv()->value()->name")
+    wait_for_receivers(new, 1)
+    assert new.value("jobs()->retryUnreadable()") == 1
+    assert receiver.response().json() == "A"
 
 
 def test_a_damaged_or_unknown_entry_throws(host, own_redis):
@@ -333,6 +353,34 @@ def test_a_replica_counts_as_away(host, own_redis):
     assert daemon.value("hits()->add()") == 2
 
 
+@pytest.fixture
+def demote(own_redis):
+    """Makes Redis the replica of a primary that never answers, so it keeps what it has."""
+    with socket.create_server(("127.0.0.1", 0)) as silent_primary:
+        yield lambda: own_redis.command("REPLICAOF", "127.0.0.1", str(silent_primary.getsockname()[1]))
+
+
+@pytest.mark.parametrize("read", ["hits()->get()", "map()->get('k')", "count(jobs())", "jobs()->tryRecv()->isEmpty()"])
+def test_a_replica_serves_no_read(host, own_redis, demote, read):
+    daemon = host(own_redis.store(timeout="1h"))
+    daemon.value("[hits()->add(), map()->set('k', 1), jobs()]")
+    demote()
+    assert "READONLY" in str(daemon.value(read))
+    daemon.wait_for_metric(UP, 0)
+
+
+@pytest.mark.parametrize("read_only", ["yes", "no"])
+def test_a_replica_is_noticed_with_no_call(host, own_redis, demote, read_only):
+    own_redis.command("CONFIG", "SET", "replica-read-only", read_only)
+    daemon = host(own_redis.store())
+    waiter = daemon.begin("/", body="jobs()->recv()")
+    wait_for_receivers(daemon, 1)
+    demote()
+    assert "replica" in waiter.response().json()
+    daemon.wait_for_metric(UP, 0)
+    assert "replica" in daemon.value("hits()->get()")
+
+
 def test_a_full_redis_refuses_new_items_but_takes_back_its_own(host, own_redis):
     daemon = host(own_redis.store(prefix=""))
     daemon.value("jobs()->sendMany([1, 2], 60000)")
@@ -341,6 +389,7 @@ def test_a_full_redis_refuses_new_items_but_takes_back_its_own(host, own_redis):
     assert "OOM" in daemon.value("jobs()->send(3)")
     assert daemon.value("jobs()->recvMany(3, 60000)") == DAMAGED
     assert daemon.value("jobs()->recvMany(2, 60000)") == [1, 2]
+    assert daemon.value("[jobs()->retryUnreadable(), count(jobs())]") == [1, 1]
 
 
 def test_a_flushed_script_is_loaded_again(host, own_redis):
