@@ -87,6 +87,10 @@ void check_site(const settings& config, const origins& from) {
   if (config.php.worker_mode && lower_case(entry.extension().native()) != ".php")
     throw settings_error{from.at("php.worker_mode"),
                          "worker mode needs a .php file as php.entry (ENTRY_FILE)"};
+  if (config.php.worker_mode && !config.http.deny_paths.empty() &&
+      config.http.deny_fallback.starts_with('/'))
+    throw settings_error{from.at("http.deny_fallback"),
+                         "expected a status, since worker mode runs no script but php.entry"};
 }
 
 executor_settings load_executor(const std::string& name, const std::string& origin,

@@ -14,7 +14,8 @@ bool is_reloadable(std::string_view key) {
   // clang-format off
   static constexpr auto keys = std::to_array<std::string_view>({
       "http.document_root", "http.tls_cert", "http.tls_key", "http.tls_min_version",
-      "http.trusted_proxies", "http.symlink_allow_paths", "http.deny_paths", "http.deny_fallback",
+      "http.trusted_proxies", "http.forwarded_headers", "http.symlink_allow_paths",
+      "http.deny_paths", "http.deny_scripts", "http.deny_fallback",
       "http.static_max_age", "http.error_pages", "http.rate_limit", "http.rate_window",
       "http.frame_options", "http.access_log",
       "php.entry", "php.workers", "php.max_fibers", "php.max_memory_mib", "php.drain_timeout",

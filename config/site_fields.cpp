@@ -21,6 +21,17 @@ field as::proxies(std::vector<std::string>& member) {
   return result;
 }
 
+field as::proxy_headers(std::vector<std::string>& member) {
+  return list(
+      member,
+      "x-forwarded-for, x-forwarded-proto, x-forwarded-host, x-forwarded-port and forwarded",
+      [](std::string& name) {
+        name = lower_case(name);
+        return name == "x-forwarded-for" || name == "x-forwarded-proto" ||
+               name == "x-forwarded-host" || name == "x-forwarded-port" || name == "forwarded";
+      });
+}
+
 field as::path_or_false(fs::path& member) {
   auto result = path(member);
   result.expected += ", or false";

@@ -13,6 +13,9 @@ field networks(std::vector<std::string>& member);
 /// Like `networks`, but `/config` only says whether there are any.
 field proxies(std::vector<std::string>& member);
 
+/// Names of forwarding headers, which it puts in lower case.
+field proxy_headers(std::vector<std::string>& member);
+
 /// `false` leaves the member empty.
 field path_or_false(std::filesystem::path& member);
 

@@ -56,8 +56,9 @@ private:
   void read_backlog();
   void read_request(std::string_view& input);
   void begin_request();
-  void hand_over();
+  void hand_over(bool is_admitted);
   void reject(int status);
+  void leave_unread();
   void await_answer(bool keep_alive);
 
   // connection_output.cpp

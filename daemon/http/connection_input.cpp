@@ -81,13 +81,15 @@ void connection::read_request(std::string_view& input) {
       expire_after(home_.config().header_timeout);
     return;
   case request_reader::progress::in_body:
+    if (was != state::reading_body && !home_.handler().admit(*exchange_))
+      return leave_unread();
     state_ = state::reading_body;
     expire_after(home_.config().body_timeout);
     if (was != state::reading_body && reader_.expects_continue())
       send("HTTP/1.1 100 Continue\r\n\r\n");
     return;
   case request_reader::progress::complete:
-    return hand_over();
+    return hand_over(was == state::reading_body || home_.handler().admit(*exchange_));
   case request_reader::progress::rejected:
     return reject(reader_.rejection());
   }
@@ -110,16 +112,22 @@ void connection::begin_request() {
   reader_.begin(request);
 }
 
-void connection::hand_over() {
+void connection::hand_over(bool is_admitted) {
   await_answer(reader_.keep_alive());
-  home_.hand_over(exchange_);
+  if (is_admitted)
+    home_.hand_over(exchange_);
   client_.newcomer.reset();
 }
 
 void connection::reject(int status) {
+  leave_unread();
+  exchange_->respond_status(status);
+}
+
+/// The rest of this request is never parsed, so its answer is the connection's last.
+void connection::leave_unread() {
   rejected_ = true;
   await_answer(false);
-  exchange_->respond_status(status);
 }
 
 void connection::await_answer(bool keep_alive) {

@@ -8,6 +8,12 @@
 namespace troupe {
 namespace {
 
+/// Empty for a header that is not believed.
+std::string believed_value(const http_request& request, std::span<const std::string> believed,
+                           std::string_view name) {
+  return std::ranges::count(believed, name) > 0 ? header_value(request, name) : "";
+}
+
 /// Makes `node` the client. True if it is a trusted proxy, so that the hop before it counts too.
 bool step_back_to(std::string_view node, http_request& request, const network_set& trusted) {
   std::uint16_t port = 0;
@@ -75,31 +81,33 @@ void apply_standard(std::string_view elements, http_request& request, const netw
   set_origin(request, scheme, host, {});
 }
 
-void apply_customary(http_request& request, const network_set& trusted) {
-  const auto chain = header_value(request, "X-Forwarded-For");
+void apply_customary(http_request& request, const network_set& trusted,
+                     std::span<const std::string> believed) {
+  const auto chain = believed_value(request, believed, "x-forwarded-for");
   for (std::string_view hops = chain; !hops.empty();)
     if (const auto hop = take_last(hops); !hop.empty() && !step_back_to(hop, request, trusted))
       break;
 
   // Only the last value is sure to be the proxy's own.
-  const auto last = [&request](std::string_view name) {
-    const auto all = header_value(request, name);
+  const auto last = [&](std::string_view name) {
+    const auto all = believed_value(request, believed, name);
     std::string_view values = all;
     return std::string{take_last(values)};
   };
-  set_origin(request, last("X-Forwarded-Proto"), last("X-Forwarded-Host"),
-             last("X-Forwarded-Port"));
+  set_origin(request, last("x-forwarded-proto"), last("x-forwarded-host"),
+             last("x-forwarded-port"));
 }
 
 } // namespace
 
-void apply_forwarding(http_request& request, const network_set& trusted) {
+void apply_forwarding(http_request& request, const network_set& trusted,
+                      std::span<const std::string> believed) {
   if (!trusted.contains_peer(request.remote_address))
     return;
-  if (const auto elements = header_value(request, "Forwarded"); !elements.empty())
+  if (const auto elements = believed_value(request, believed, "forwarded"); !elements.empty())
     apply_standard(elements, request, trusted);
   else
-    apply_customary(request, trusted);
+    apply_customary(request, trusted, believed);
 }
 
 } // namespace troupe

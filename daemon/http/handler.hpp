@@ -50,6 +50,10 @@ public:
   http_handler& operator=(const http_handler&) = delete;
   virtual ~http_handler() = default;
 
+  /// The first look at a request, once its head is read and before its body is waited for. False
+  /// means that the handler has answered it, and is not to be given it.
+  [[nodiscard]] virtual bool admit(http_exchange& /*call*/) { return true; }
+
   /// Takes a complete, valid request, and ends the exchange, now or later and on any thread.
   /// The fields of `request` that name a script are the handler's to fill.
   virtual void handle(std::shared_ptr<http_exchange> call) = 0;

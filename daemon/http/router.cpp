@@ -61,7 +61,7 @@ place locate(const file_tree& tree, std::string_view path) {
     if (!S_ISDIR(status.st_mode))
       return {};
   }
-  return {.is = place::kind::directory};
+  return {.is = place::kind::directory, .filename = std::move(filename)};
 }
 
 /// The one place that decides between running a file, sending it and hiding it.
@@ -100,9 +100,34 @@ bool looks_like_file(std::string_view path) {
   return !extension_of(path).empty() || is_well_known(path);
 }
 
+/// Whether `pattern` covers a file, by the name that the URL gave it or by its place on disk.
+/// Otherwise a link would be a way round.
+bool covers_file(const file_tree& tree, std::string_view pattern, const route& found) {
+  const std::string_view filename = found.filename;
+  if (glob_covers(pattern, found.name) ||
+      (is_within(tree.root, filename) && glob_covers(pattern, filename.substr(tree.root.size()))))
+    return true;
+
+  // What the pattern names before its first wildcard may itself be a link.
+  const auto wildcard = pattern.find_first_of("*?");
+  const auto fixed = wildcard == pattern.npos ? pattern.size() : pattern.rfind('/', wildcard);
+  const auto top = locate(tree, pattern.substr(0, fixed)).filename;
+  return !top.empty() && is_within(top, filename) &&
+         (fixed == pattern.size() ||
+          glob_covers(pattern.substr(fixed), filename.substr(top.size())));
+}
+
+/// The same for a path that an application routes, and may take the dot segments out of.
+bool covers_route(std::string_view pattern, const std::string& path) {
+  return glob_covers(pattern, path) ||
+         (is_hidden(path) &&
+          glob_covers(pattern, std::filesystem::path{path}.lexically_normal().native()));
+}
+
 } // namespace
 
-router::router(const settings& config) : deny_patterns_{config.http.deny_paths} {
+router::router(const settings& config)
+    : denied_paths_{config.http.deny_paths}, denied_scripts_{config.http.deny_scripts} {
   const auto& http = config.http;
   const auto& entry = config.php.entry;
   tree_.root = real_path(http.document_root.empty() ? entry.parent_path() : http.document_root);
@@ -125,33 +150,59 @@ route router::resolve(std::string_view path) const {
   const auto decoded = decode_path(path);
   if (!decoded)
     return {.what = action::bad_request};
-  if (mode_ == mode::entry_only)
-    return entry_for(*decoded);
-  if (is_hidden(*decoded) || (is_well_known(*decoded) && is_script(*decoded)))
-    return {};
 
-  if (mode_ == mode::front_controller)
-    return front_controller(*decoded);
-  return unless_denied(mode_ == mode::single_page ? single_page(*decoded) : traditional(*decoded),
-                       *decoded);
+  auto found = find(*decoded);
+  for (const auto& pattern : denied_paths_)
+    if (denies_path(pattern, *decoded, found))
+      return denial(pattern, *decoded);
+  for (const auto& pattern : denied_scripts_)
+    if (denies_script(pattern, *decoded, found))
+      return denial(pattern, *decoded);
+  return found;
 }
 
-route router::unless_denied(route found, const std::string& path) const {
-  const bool runs = found.what == action::run_script;
-  for (const auto& pattern : deny_patterns_) {
-    // A missing script is denied too, or the answer would tell which ones exist. The real path
-    // counts, or a link would be a way round.
-    if ((is_script(path) && glob_covers(pattern, path)) ||
-        (runs && glob_covers(pattern, found.name)) ||
-        (runs && is_within(root(), found.filename) &&
-         glob_covers(pattern, found.filename.substr(root().size())))) {
-      auto denial = deny_fallback_;
-      denial.denied_path = path;
-      denial.denied_by = pattern;
-      return denial;
-    }
+route router::find(const std::string& path) const {
+  if (mode_ == mode::entry_only)
+    return entry_for(path);
+  if (is_hidden(path) || (is_well_known(path) && is_script(path)))
+    return {};
+  if (mode_ == mode::front_controller)
+    return front_controller(path);
+  return mode_ == mode::single_page ? single_page(path) : traditional(path);
+}
+
+// What is missing is denied too, or the answer would tell what exists.
+bool router::denies_path(const std::string& pattern, const std::string& path,
+                         const route& found) const {
+  if (covers_route(pattern, path))
+    return true;
+  if (found.what != action::run_script && found.what != action::send_file)
+    return false;
+
+  // To the script that takes every path, `/index.php/admin` is `/admin`.
+  const bool is_entry = found.filename == entry_.filename;
+  if ((is_entry || found.name == "/index.php") && path.starts_with(found.name)) {
+    const auto rest = path.substr(found.name.size());
+    if (covers_route(pattern, rest.starts_with('/') ? rest : '/' + rest))
+      return true;
   }
-  return found;
+  return !is_entry && covers_file(tree_, pattern, found);
+}
+
+bool router::denies_script(const std::string& pattern, const std::string& path,
+                           const route& found) const {
+  // With a script as the entry, no other runs.
+  if (entry_.what == action::run_script || mode_ == mode::entry_only)
+    return false;
+  return (is_script(path) && !is_hidden(path) && glob_covers(pattern, path)) ||
+         (found.what == action::run_script && covers_file(tree_, pattern, found));
+}
+
+route router::denial(const std::string& pattern, const std::string& path) const {
+  auto stand_in = deny_fallback_;
+  stand_in.denied_path = path;
+  stand_in.denied_by = pattern;
+  return stand_in;
 }
 
 route router::traditional(const std::string& path) const {

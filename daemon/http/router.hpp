@@ -27,7 +27,7 @@ struct route {
   /// The same file, as the URL names it. For a redirect, the path to go to.
   std::string name{};
   std::string path_info{};
-  /// Where this route stands in for a denied script: the path asked for, and the pattern.
+  /// Where this route stands in for a denied one: the path asked for, and the pattern.
   std::string denied_path{};
   std::string denied_by{};
 
@@ -58,10 +58,16 @@ private:
   [[nodiscard]] route front_controller(const std::string& path) const;
   [[nodiscard]] route single_page(const std::string& path) const;
   [[nodiscard]] route entry_for(const std::string& path) const;
-  [[nodiscard]] route unless_denied(route found, const std::string& path) const;
+  [[nodiscard]] route find(const std::string& path) const;
+  [[nodiscard]] bool denies_path(const std::string& pattern, const std::string& path,
+                                 const route& found) const;
+  [[nodiscard]] bool denies_script(const std::string& pattern, const std::string& path,
+                                   const route& found) const;
+  [[nodiscard]] route denial(const std::string& pattern, const std::string& path) const;
 
   file_tree tree_;
-  std::vector<std::string> deny_patterns_;
+  std::vector<std::string> denied_paths_;
+  std::vector<std::string> denied_scripts_;
   route deny_fallback_{.what = route::action::deny};
   route entry_;
   mode mode_ = mode::traditional;

@@ -37,14 +37,16 @@ const site_policy& site::current_policy() const {
   return *known;
 }
 
+bool site::admit(http_exchange& call) {
+  const auto& policy = current_policy();
+  if (!policy.proxies.empty())
+    apply_forwarding(call.request, policy.proxies, policy.forwarded_headers);
+  return policy.rate_limit == 0 || !turn_away(call, policy);
+}
+
 void site::handle(std::shared_ptr<http_exchange> call) {
   auto& request = call->request;
   const auto& policy = current_policy();
-  if (!policy.proxies.empty())
-    apply_forwarding(request, policy.proxies);
-  if (policy.rate_limit > 0 && turn_away(*call, policy))
-    return;
-
   auto found = policy.routes.resolve(request.path());
   if (!found.denied_by.empty()) {
     denied_.add();

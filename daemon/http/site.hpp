@@ -21,6 +21,7 @@ class site final : public http_handler {
 public:
   site(const settings& config, crew& workers);
 
+  [[nodiscard]] bool admit(http_exchange& call) override;
   void handle(std::shared_ptr<http_exchange> call) override;
   void abandon(const std::shared_ptr<http_exchange>& call) override;
   void amend(const http_exchange& call, response_head& head, spool* body) override;

@@ -6,7 +6,8 @@
 namespace troupe {
 
 site_policy::site_policy(const settings& config)
-    : routes{config}, proxies{config.http.trusted_proxies}, pages{config.http.error_pages},
+    : routes{config}, proxies{config.http.trusted_proxies},
+      forwarded_headers{config.http.forwarded_headers}, pages{config.http.error_pages},
       deny_status{ascii::to_number<std::uint16_t>(config.http.deny_fallback).value_or(404)},
       rate_limit{config.http.rate_limit}, rate_window{config.http.rate_window} {
   const auto& http = config.http;

@@ -18,8 +18,9 @@ struct site_policy {
 
   router routes;
   network_set proxies;
+  std::vector<std::string> forwarded_headers;
   error_pages pages;
-  /// For a denied script, where no other script answers.
+  /// For what is denied, where no script answers in its place.
   int deny_status;
   std::size_t rate_limit;
   std::chrono::milliseconds rate_window;

@@ -183,7 +183,7 @@ std::string render_metrics(const settings& config, const snapshot& now) {
   out.counter("reloads_total", "Reloads, by result.", now.failed_reloads, {{"result", "failed"}});
   add_http(out, now.http);
   out.counter("rate_limited_total", "Requests over the rate limit.", now.site.rate_limited);
-  out.counter("php_deny_total", "Requests for a denied script.", now.site.denied);
+  out.counter("php_deny_total", "Requests for a denied path or script.", now.site.denied);
   add_request_workers(out, config.php, now.crew.requests);
   add_requests_run(out, now);
   add_threads(out, "request", now.crew.requests);

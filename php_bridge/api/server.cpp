@@ -144,6 +144,9 @@ ZEND_FUNCTION(getallheaders) {
     std::vector<decltype(joined)::iterator> in_order;
     if (const auto* http = context::current() ? context::current()->http() : nullptr)
       for (const auto& [name, text] : http->input().headers) {
+        // As in `$_SERVER`: code that respells names would take `X_A` for a proxy's `X-A`.
+        if (name.find_first_of("_.") != std::string::npos)
+          continue;
         const auto [place, is_new] = joined.try_emplace(capitalised(name), text);
         if (is_new)
           in_order.push_back(place);

@@ -21,7 +21,9 @@ http_request forwarded_by(const char* peer, std::string_view input) {
     if (!line.empty())
       request.headers.push_back({name, std::string{line}});
   }
-  apply_forwarding(request, trusted);
+  static const std::vector<std::string> believed{"forwarded", "x-forwarded-for", "x-forwarded-host",
+                                                 "x-forwarded-proto", "x-forwarded-port"};
+  apply_forwarding(request, trusted, believed);
   return request;
 }
 

@@ -27,7 +27,7 @@ def test_the_address(show):
         """$r->method(), $r->isMethod('get'), $r->path(), $r->fullUri(), $r->scheme(), $r->isSecure(),
         $r->host(), $r->port(), $r->ip(), $r->queryString(), $r->httpProtocol(), $r->httpProtocolVersion(),
         $r->startTime() === $_SERVER['REQUEST_TIME'], $r->startTime(true) === $_SERVER['REQUEST_TIME_FLOAT']""",
-        env={"TRUSTED_PROXIES": "127.0.0.1"},
+        env={"TRUSTED_PROXIES": "127.0.0.1", "FORWARDED_HEADERS": "forwarded"},
     )
     assert daemon.get("/a%20b?x=1", {"Host": "site:81"}).json() == [
         *("GET", True, "/a%20b", "http://site:81/a%20b?x=1", "http", False, "site", 81),

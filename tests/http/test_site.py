@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.client import encode_request
 from harness.program import TROUPE, environment
 
 SERVER = "<?php echo json_encode($_SERVER);"
@@ -69,12 +70,78 @@ def test_denied_scripts_do_not_run(serve):
 def test_a_script_may_answer_for_a_denied_one(serve):
     daemon = serve(
         {"up/a.php": "ran", "no.php": SERVER},
-        settings={"http.deny_paths": ["up/"], "http.deny_fallback": "/no.php"},
+        settings={"http.deny_scripts": ["up/"], "http.deny_fallback": "/no.php"},
     )
     seen = daemon.get("/up/a.php").json()
     assert (seen["OXPHP_DENIED_PATH"], seen["OXPHP_DENIED_PATTERN"]) == ("/up/a.php", "/up/**")
     assert "OXPHP_DENIED_PATH" not in daemon.get("/no.php").json()
     assert daemon.internal("/config").json()["php_deny_paths"] == ["/up/**"]
+
+
+ROUTING = {
+    "no entry": {},
+    "front controller": {"php.entry": "index.php"},
+    "worker": {"php.entry": "index.php", "php.worker_mode": True},
+    "single page": {"php.entry": "app.html"},
+}
+ENTRY = "<?php $answer = fn () => print('open'); oxphp_is_worker() ? oxphp_worker($answer) : $answer();"
+
+
+@pytest.mark.parametrize("routing", ROUTING)
+def test_nothing_under_a_denied_path_is_served(serve, routing):
+    secrets = ["private/dump.sql", "private/a.php", "private/index.html", "old/a.log", "real/key.pem", "one.txt"]
+    daemon = serve(
+        {"index.php": ENTRY, "app.html": "open", "privateer.txt": "open", **dict.fromkeys(secrets, "secret")},
+        settings={
+            **ROUTING[routing],
+            "http.deny_paths": ["/private", "/**/*.log", "/linked/*.pem", "/one.txt"],
+            "http.deny_fallback": 403,
+        },
+    )
+    for link, target in {"alias": "private", "copy.txt": "private/dump.sql", "linked": "real"}.items():
+        (daemon.root / link).symlink_to(target)
+
+    denied = ["/" + name for name in secrets]
+    denied += ["/private", "/private/", "/private/route", "/private/missing.sql", "/PRIVATE/dump.sql"]
+    denied += ["//private//dump.sql", "/%70rivate%2Fdump.sql", "/x/../private/dump.sql", "/./private/dump.sql"]
+    denied += ["/private/a.php/tail.css", "/alias/dump.sql", "/copy.txt", "/linked/key.pem"]
+    if routing == "no entry":
+        denied += ["/alias/", "/alias/a.php", "/alias/a.php/tail"]
+    if routing != "single page":
+        denied += ["/index.php/private/route", "/index.phpprivate"]
+    assert [path for path in denied if daemon.get(path).status != 403] == []
+    assert daemon.metrics()["oxphp_php_deny_total"] == len(denied)
+    assert [daemon.get(path).text for path in ("/", "/privateer.txt", "/a/private")] == ["open"] * 3
+
+
+def test_a_denied_path_is_denied_with_no_other_setting(serve):
+    daemon = serve({"private/dump.sql": "secret"}, settings={"http.deny_paths": ["/private"]})
+    assert daemon.get("/private/dump.sql").status == 404
+
+
+def test_a_denied_path_does_not_reach_an_entry_that_gets_everything(serve, tmp_path):
+    (tmp_path / "app.php").write_text("open")
+    daemon = serve(env={"DOCUMENT_ROOT": "false", "ENTRY_FILE": tmp_path / "app.php", "DENY_PATHS": "/admin,/**/*.php"})
+    paths = ["/admin/users", "/x/../admin", "/../admin", "/app.php/admin", "/other"]
+    assert [daemon.get(path).status for path in paths] == [404, 404, 404, 404, 200]
+
+
+@pytest.mark.parametrize("key", ["http.deny_paths", "http.deny_scripts"])
+def test_a_second_link_to_a_denied_place_outside_the_root_is_denied(serve, key):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as outside:
+        Path(outside, "a.php").write_text("ran")
+        daemon = serve(settings={"http.symlink_allow_paths": [outside], key: ["/uploads"]})
+        (daemon.root / "uploads").symlink_to(outside)
+        (daemon.root / "alias").symlink_to("uploads")
+        assert [daemon.get(path).status for path in ("/uploads/a.php", "/alias/a.php")] == [404, 404]
+
+
+def test_worker_mode_refuses_a_script_as_the_answer_for_denied_paths(tmp_path):
+    (tmp_path / "a.php").touch()
+    variables = {"DOCUMENT_ROOT": ".", "ENTRY_FILE": "a.php", "WORKER_MODE_ENABLED": "true"}
+    variables = environment(variables | {"DENY_PATHS": "/admin", "PHP_DENY_FALLBACK": "/a.php"})
+    result = subprocess.run([TROUPE, "check"], cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert result.returncode == 1 and "PHP_DENY_FALLBACK: expected a status" in result.stderr
 
 
 def test_conditional_requests(serve):
@@ -123,8 +190,35 @@ def origin(daemon, headers):
     return "{REMOTE_ADDR} {REMOTE_PORT} {REQUEST_SCHEME}://{SERVER_NAME}:{SERVER_PORT}".format(**seen)
 
 
+FORGED = {"Forwarded": "for=192.0.2.9;proto=https;host=forged", "X-Forwarded-Host": "forged", "X-Forwarded-Port": "9"}
+
+
+def test_a_client_cannot_choose_its_origin_through_a_proxy(serve):
+    daemon = serve({"index.php": SERVER}, env={"TRUSTED_PROXIES": "127.0.0.1"})
+    from_proxy = {"X-Forwarded-For": "192.0.2.9, 192.0.2.1", "X-Forwarded-Proto": "http"}
+    assert origin(daemon, FORGED | from_proxy) == "192.0.2.1 0 http://localhost:80"
+    assert origin(daemon, FORGED | from_proxy | {"X-Forwarded-Proto": "https"}) == "192.0.2.1 0 https://localhost:443"
+
+
+def test_only_the_named_headers_are_believed(serve):
+    daemon = serve({"index.php": SERVER}, env={"TRUSTED_PROXIES": "127.0.0.1", "FORWARDED_HEADERS": "Forwarded"})
+    forged = {"X-Forwarded-For": "192.0.2.9", "X-Forwarded-Proto": "https"}
+    assert origin(daemon, forged | {"Forwarded": "for=192.0.2.1"}) == "192.0.2.1 0 http://localhost:80"
+    assert re.fullmatch(r"127\.0\.0\.1 \d+ http://localhost:80", origin(daemon, forged))
+
+
+def test_a_lookalike_of_a_proxys_header_does_not_reach_a_framework(app, mode):
+    daemon = app("echo json_encode([$_SERVER, getallheaders()]);")
+    sent = {"X_Forwarded_For": "forged", "X-Forwarded-For": "192.0.2.1", "X.Forwarded.Proto": "forged", "Proxy": "p"}
+    response = daemon.get("/", sent)
+    server, _ = response.json()
+    assert (server["HTTP_X_FORWARDED_FOR"], server.get("HTTP_PROXY")) == ("192.0.2.1", None)
+    assert "forged" not in response.text
+
+
 def test_a_trusted_proxy_names_the_client(serve):
-    daemon = serve({"index.php": SERVER}, env={"TRUSTED_PROXIES": "private"})
+    headers = "Forwarded,X-Forwarded-For,X-Forwarded-Proto,X-Forwarded-Host,X-Forwarded-Port"
+    daemon = serve({"index.php": SERVER}, env={"TRUSTED_PROXIES": "private", "FORWARDED_HEADERS": headers})
     for headers, expected in [
         ({"X-Forwarded-For": "192.0.2.1, 172.32.0.1, 172.31.0.1"}, "172.32.0.1 0 http://localhost:80"),
         ([("X-Forwarded-For", "192.0.2.1"), ("X-Forwarded-For", "192.0.2.2:7")], "192.0.2.2 7 http://localhost:80"),
@@ -154,6 +248,24 @@ def test_the_rate_limit_is_for_each_client(serve):
     assert [response.status for response in responses] == [200, 200, 429, 200, 200, 200, 429]
     assert 1 <= int(responses[2].headers["Retry-After"]) <= 60
     assert daemon.metrics()["oxphp_rate_limited_total"] == 2
+
+
+@pytest.mark.parametrize(
+    "framing",
+    [{"Content-Length": 50 << 20}, {"Content-Length": 50 << 20, "Expect": "100-continue"}, {"Transfer-Encoding": "chunked"}],
+    ids=["length", "expect", "chunked"],
+)
+def test_a_client_over_its_rate_is_answered_before_its_body(serve, framing):
+    daemon = serve({"index.php": "ok"}, env={"RATE_LIMIT": "1"})
+    assert daemon.post("/", b"a" * (1 << 20)).status == 200
+    response = daemon.connect().send(encode_request("POST", "/", framing)).response()
+    assert (response.status, response.headers["Connection"]) == (429, "close")
+
+    # A client that does not look up while it sends gets the answer too. With no body, it may stay.
+    assert daemon.post("/", b"a" * (8 << 20)).status == 429
+    client = daemon.connect()
+    assert [client.request("GET", "/").status for _ in range(2)] == [429, 429]
+    assert daemon.metrics()["oxphp_rate_limited_total"] == 4
 
 
 def test_a_new_window_lets_a_client_back(serve):
@@ -209,6 +321,7 @@ def test_the_internal_server_may_admit_only_some_peers(serve, allowed, status):
     [
         ("TRUSTED_PROXIES", "10.0.0.0/33"),
         ("TRUSTED_PROXIES", "cloudflare"),
+        ("FORWARDED_HEADERS", "x-forwarded"),
         ("SYMLINK_ALLOW_PATHS", "/etc"),
         ("SYMLINK_ALLOW_PATHS", "missing"),
         ("PHP_DENY_PATHS", "/{a,b}/**"),
