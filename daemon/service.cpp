@@ -18,6 +18,9 @@ using clock = std::chrono::steady_clock;
 /// What slow clients still get for reading their answers, once the drain time is spent.
 constexpr auto last_writes = 2s;
 
+/// Ample for all that follows the drain time.
+constexpr auto time_to_exit = 15s;
+
 void require(const std::optional<std::string>& failure, const std::string& subject = {}) {
   if (failure)
     throw std::runtime_error{subject + *failure};
@@ -96,9 +99,10 @@ void service::take_on(settings wanted) {
 }
 
 void service::drain(std::string_view cause) {
-  const auto deadline = clock::now() + current_.load()->php.drain_timeout;
+  const auto drain_time = current_.load()->php.drain_timeout;
+  const auto deadline = clock::now() + drain_time;
   draining_ = true;
-  manager_.report_stopping();
+  manager_.report_stopping(drain_time + time_to_exit);
   files_.reset();
   public_.drain();
   spdlog::info("draining on {}", cause);

@@ -84,8 +84,8 @@ void service_manager::report_reloading() const {
                    now / std::chrono::microseconds{1}));
 }
 
-void service_manager::report_stopping() const {
-  send("STOPPING=1\nSTATUS=Draining");
+void service_manager::report_stopping(std::chrono::microseconds longest) const {
+  send("STOPPING=1\nSTATUS=Draining\nEXTEND_TIMEOUT_USEC=" + std::to_string(longest.count()));
 }
 
 void service_manager::report_alive() const {

@@ -29,7 +29,8 @@ public:
 
   void report_ready(std::string_view status) const;
   void report_reloading() const;
-  void report_stopping() const;
+  /// It is asked to wait that long, if its own timeout is shorter.
+  void report_stopping(std::chrono::microseconds longest) const;
   void report_alive() const;
 
   /// How long it waits for `report_alive`. Zero if it does not.

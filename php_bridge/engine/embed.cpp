@@ -6,8 +6,10 @@
 #include "php_bridge/engine/directives.hpp"
 #include "php_bridge/engine/fatal.hpp"
 #include "php_bridge/engine/fiber.hpp"
+#include "php_bridge/engine/ini_files.hpp"
 #include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/sapi.hpp"
+#include "php_bridge/engine/session_directory.hpp"
 #include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/state/compression.hpp"
@@ -31,6 +33,8 @@ public:
     ZEND_TSRMLS_CACHE_UPDATE();
     sapi_startup(&sapi_);
     give_directives(sapi_, config, use);
+    if (use == purpose::serve)
+      choose_session_directory();
     module_settings = &config;
     if (php_module_startup(&sapi_, &troupe_module) != SUCCESS)
       throw std::runtime_error{"PHP did not start; the lines above say why"};
@@ -81,6 +85,7 @@ private:
 
 std::unique_ptr<engine> embed(const settings& config, purpose use) {
   auto started = std::make_unique<embedded_php>(config, use);
+  check_ini_files_and_extensions(config);
   check_directives(config);
   return started;
 }

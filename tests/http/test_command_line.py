@@ -155,10 +155,52 @@ def test_check_refuses_what_serve_would(troupe, tmp_path, settings, cause):
 
 
 def test_check_keeps_the_warnings_of_php_out_of_its_yaml(troupe, tmp_path):
-    write_settings(tmp_path / "a.yaml", {"php.ini": {"extension": ["nope"]}})
+    write_settings(tmp_path / "a.yaml", {"php.ini": {"extension": ["curl"]}})
     result = troupe("check", "--config", "a.yaml", DOCUMENT_ROOT=".")
-    assert "Unable to load dynamic library 'nope'" in result.stderr
+    assert "Unable to load dynamic library 'curl'" in result.stderr
     assert result.stdout.startswith("http:")
+
+
+@pytest.mark.parametrize("command", [["serve"], ["check"], ["run", "a.php"]], ids=lambda words: words[0])
+@pytest.mark.parametrize("source", ["a.yaml", "php.ini", "conf.d/b.ini"])
+@pytest.mark.parametrize("key", ["extension", "zend_extension"])
+def test_an_extension_that_is_missing_stops_the_start(troupe, tmp_path, command, source, key):
+    (tmp_path / "conf.d").mkdir()
+    (tmp_path / "a.php").write_text("ran")
+    write_settings(tmp_path / "a.yaml", {"php.ini": {key: ["missing"]} if source == "a.yaml" else {}})
+    if source != "a.yaml":
+        (tmp_path / source).write_text(f"[PHP]\n{key} = missing\n")
+    places = {"DOCUMENT_ROOT": ".", "PHPRC": tmp_path, "PHP_INI_SCAN_DIR": tmp_path / "conf.d"}
+    result = troupe(command[0], "-c", "a.yaml", *command[1:], **places)
+    assert result.returncode == 1 and not result.stdout.endswith("ran")
+    origin = "php.ini" if source == "a.yaml" else tmp_path / source
+    assert f'{origin}: the {key} "missing" did not load' in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("zend_extension=/nowhere/a.so", 'the zend_extension "/nowhere/a.so" did not load'),
+        ("extension=opcache", 'the extension "opcache" did not load'),
+        ("zend_extension=calendar", 'the zend_extension "calendar" did not load'),
+        ("precision=(\nextension=calendar", "b.ini has a syntax error"),
+    ],
+    ids=["path", "not-a-module", "not-a-zend-extension", "syntax"],
+)
+def test_whatever_keeps_an_extension_out_is_an_error(troupe, tmp_path, text, cause):
+    (tmp_path / "b.ini").write_text(text)
+    result = troupe("check", DOCUMENT_ROOT=".", PHP_INI_SCAN_DIR=tmp_path)
+    assert result.returncode == 1 and cause in result.stderr.splitlines()[-1]
+
+
+def test_extensions_that_load_or_are_built_in_start(troupe, tmp_path):
+    lines = ["extension=calendar", "extension=calendar.so", "extension=${WANTED}", "extension=curl", "extension="]
+    lines += ["zend_extension=opcache", ";extension=missing", "[PATH=/a]", "extension=missing"]
+    (tmp_path / "b.ini").write_text("\n".join(lines))
+    (tmp_path / "empty.ini").touch()
+    (tmp_path / "a.php").write_text("<?php echo json_encode(array_map('extension_loaded', ['calendar', 'bz2', 'curl']));")
+    result = troupe("run", "a.php", PHP_INI_SCAN_DIR=tmp_path, WANTED="bz2")
+    assert result.returncode == 0 and result.stdout.endswith("[true,true,true]")
 
 
 def test_no_file_is_read_unless_it_is_named(troupe, tmp_path):

@@ -70,7 +70,8 @@ def test_it_is_ready_only_when_the_workers_have_booted(service, systemd):
     assert daemon.get().text == "up"
 
     daemon.terminate()
-    assert wait_for_states(systemd, 2)[1]["STOPPING"] == "1"
+    stopping = wait_for_states(systemd, 2)[1]
+    assert (stopping["STOPPING"], stopping["EXTEND_TIMEOUT_USEC"]) == ("1", str((25 + 15) * 10**6))
 
 
 def test_the_notify_socket_may_be_abstract(app):

@@ -55,6 +55,13 @@ report='{"task":5050,"jit":true,"upload":"sent","child":"ran","localhost":"127.0
 systemctl start troupe
 expect "the site" "$report" "$(upload)"
 
+echo "== Sessions"
+visit() { get --cacert /etc/troupe/cert.pem -b cookies -c cookies https://localhost/session; }
+expect "a new session" 'visit 1' "$(visit)"
+systemctl restart troupe
+expect "the session, after a restart" 'visit 2' "$(visit)"
+expect "a private directory" 'troupe 700' "$(stat -c '%U %a' /var/lib/troupe/sessions)"
+
 echo "== Reloading"
 before=$(daemon)
 sed -i 's/listen: 443/&, frame_options: deny/' $settings

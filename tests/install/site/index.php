@@ -2,6 +2,11 @@
 // Does what hardening is most likely to break, and reports on it.
 
 oxphp_worker(function () {
+    if ($_SERVER['REQUEST_URI'] === '/session') {
+        session_start();
+        echo 'visit ', $_SESSION['visits'] = ($_SESSION['visits'] ?? 0) + 1;
+        return;
+    }
     $kept = getenv('STATE_DIRECTORY') . '/upload';
     move_uploaded_file($_FILES['file']['tmp_name'], $kept);
     $task = oxphp_async(function () {
