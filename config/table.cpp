@@ -171,8 +171,8 @@ std::vector<setting> settings_table(settings& config) {
     {"php.watch", "PHP_WATCH", as::paths(php.watch), "",
      "For development: files and directories in which a change reloads the daemon."},
     {"php.winter_aliases", "WINTER_ALIASES", as::flag(php.winter_aliases), "true",
-     "Gives the `Troupe\\Concurrent` classes Winter's names too. Turn it off if the application "
-     "ships Winter."},
+     "Gives the `Troupe\\Concurrent` classes Winter's names too, unless the application "
+     "has Winter's own."},
     {"php.configurations", "PHP_CONFIGURATIONS",
      as::list(php.configurations, "class names", is_class_name), "",
      "`#[Configuration]` classes to autoload when an executor's name is looked up."},

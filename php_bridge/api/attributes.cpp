@@ -65,6 +65,10 @@ ZEND_METHOD(Troupe_Concurrent_Bean, __construct) {
 ZEND_FUNCTION(Troupe_Concurrent_Internal_is_async_body) {
   ZEND_PARSE_PARAMETERS_NONE();
   const auto* method = EX(prev_execute_data);
+  // Winter's own attribute is for Winter to apply.
+  if (has_own_winter() && method && method->func &&
+      !find_attribute(method->func->common.attributes, async_names))
+    RETURN_TRUE;
   const auto* caller = method ? method->prev_execute_data : nullptr;
   // An error handler can be called from that frame too, so the frame says which method it runs.
   RETURN_BOOL(

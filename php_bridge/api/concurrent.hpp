@@ -4,14 +4,11 @@
 #include "actors/clock.hpp"
 #include "php_bridge/api/arguments.hpp"
 #include "php_bridge/api/module.hpp"
+#include "php_bridge/attributes/winter_aliases.hpp"
 
 #include <optional>
 
 namespace troupe::php {
-
-/// While the engine starts: also gives the class Winter's name for it, unless the settings say not
-/// to. By default that is its own, in Winter's namespace.
-zend_class_entry* with_winter_alias(zend_class_entry* type, std::string_view name = {});
 
 void register_attributes_api();
 

@@ -112,14 +112,6 @@ owned troupe::php::common_executor() {
   return owned{*only};
 }
 
-zend_class_entry* troupe::php::with_winter_alias(zend_class_entry* type, std::string_view name) {
-  const auto alias = "Flytachi\\Winter\\Kernel\\" +
-                     std::string{name.empty() ? view(type->name).substr(sizeof "Troupe") : name};
-  if (module_settings->php.winter_aliases)
-    zend_register_class_alias_ex(alias.data(), alias.size(), type, true);
-  return type;
-}
-
 #define EXECUTORS_METHOD(name) ZEND_METHOD(Troupe_Concurrent_Executors, name)
 #define EXECUTOR_METHOD(kind, name)                                                                \
   ZEND_METHOD(Troupe_Concurrent_Executor_##kind##ExecutorService, name)

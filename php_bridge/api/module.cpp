@@ -1,5 +1,6 @@
 #include "php_bridge/api/module.hpp"
 
+#include "php_bridge/attributes/winter_aliases.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/fiber.hpp"
 #include "php_bridge/engine/interrupts.hpp"
@@ -32,6 +33,7 @@ zend_result start_module(int /*type*/, int /*number*/) {
 
 // OPcache's preloading is an engine request too, on a thread that is no worker.
 zend_result start_request(int /*type*/, int /*number*/) {
+  restore_winter_aliases();
   if (context::current())
     begin_code_tracking(this_worker().kind() == role::async);
   return SUCCESS;

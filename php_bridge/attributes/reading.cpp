@@ -1,12 +1,17 @@
 #include "php_bridge/attributes/reading.hpp"
 
 #include "php_bridge/api/module.hpp"
+#include "php_bridge/attributes/winter_aliases.hpp"
 
 namespace troupe::php {
 
-bool class_names::include(std::string_view lower_case_name) const noexcept {
+bool class_names::may_include(std::string_view lower_case_name) const noexcept {
   return lower_case_name == ours ||
          (lower_case_name == winters && module_settings->php.winter_aliases);
+}
+
+bool class_names::include(std::string_view lower_case_name) const noexcept {
+  return lower_case_name == ours || (may_include(lower_case_name) && !has_own_winter());
 }
 
 zend_attribute* find_attribute(HashTable* attributes, const class_names& names) noexcept {

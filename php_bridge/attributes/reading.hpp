@@ -20,6 +20,9 @@ struct class_names {
 
   /// Winter's name counts only while it is an alias of ours.
   [[nodiscard]] bool include(std::string_view lower_case_name) const noexcept;
+  /// For the compiler, whose output may run in a request that has the aliases or in one that has
+  /// not.
+  [[nodiscard]] bool may_include(std::string_view lower_case_name) const noexcept;
 };
 
 inline constexpr class_names async_names{R"(troupe\concurrent\async)",

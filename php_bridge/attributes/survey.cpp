@@ -89,7 +89,7 @@ private:
       examine(*reinterpret_cast<zend_ast_decl*>(node), *owner);
       return true;
     case ZEND_AST_ATTRIBUTE:
-      if (is_async(node) && !std::erase(on_methods_, node))
+      if (is_async(node) && !std::erase(on_methods_, node) && follows_our_rules(node))
         found_.faults.push_back({zend_ast_get_lineno(node),
                                  "#[Async]: it is not on a method. Move it to one, or give a "
                                  "closure to Executors::common()->submit()."});
@@ -101,7 +101,12 @@ private:
 
   [[nodiscard]] bool is_async(zend_ast* attribute) const {
     auto* name = attribute->child[0];
-    return name->kind == ZEND_AST_ZVAL && async_names.include(lower_case(names_.resolve(name)));
+    return name->kind == ZEND_AST_ZVAL && async_names.may_include(lower_case(names_.resolve(name)));
+  }
+
+  /// Winter's own attribute has rules of its own.
+  [[nodiscard]] bool follows_our_rules(zend_ast* attribute) const {
+    return async_names.include(lower_case(names_.resolve(attribute->child[0])));
   }
 
   void examine(zend_ast_decl& method, const zend_ast_decl& owner) {
@@ -119,8 +124,9 @@ private:
     const auto problems = problems_of(method, marks);
     const auto subject = (owner.name ? names_.declared(view(owner.name)) : "class@anonymous") +
                          "::" + std::string{view(method.name)} + "(): ";
-    for (const auto& problem : problems)
-      found_.faults.push_back({method.start_lineno, subject + problem});
+    if (follows_our_rules(marks.front()))
+      for (const auto& problem : problems)
+        found_.faults.push_back({method.start_lineno, subject + problem});
     if (problems.empty())
       found_.methods.push_back({&method, !is_void(method.child[3])});
   }
@@ -173,7 +179,7 @@ private:
       name = code == IS_STATIC ? "static" : zend_get_type_by_const(code);
     } else {
       const auto full_name = names_.resolve(type);
-      if (is_void(type) || (!is_nullable && future_names.include(lower_case(full_name))))
+      if (is_void(type) || (!is_nullable && future_names.may_include(lower_case(full_name))))
         return "";
       // A `Future` that was never imported looks right, until it is spelt out.
       name = lower_case(text_of(type)) == "future" && !is_nullable ? full_name : text_of(type);

@@ -2,6 +2,7 @@
 
 #include "actors/workers/worker.hpp"
 #include "php_bridge/api/module.hpp"
+#include "php_bridge/attributes/winter_aliases.hpp"
 #include "php_bridge/engine/autoload.hpp"
 #include "php_bridge/engine/directives.hpp"
 #include "php_bridge/engine/fatal.hpp"
@@ -45,6 +46,7 @@ public:
     compression::install();
     install_fatal_error_hook();
     install_opcache_hooks();
+    watch_for_winter();
     install_code_tracking();
     install_autoload_guard();
     install_hooks(config);

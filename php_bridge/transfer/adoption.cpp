@@ -1,6 +1,7 @@
 #include "php_bridge/transfer/adoption.hpp"
 
 #include "actors/workers/occupancy.hpp"
+#include "php_bridge/attributes/winter_aliases.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/transfer/adopted_constants.hpp"
@@ -27,6 +28,7 @@ enum class condition : std::uint8_t {
 struct adopted_code {
   condition state = condition::fresh;
   bool bootstrapped = false;
+  bool has_own_winter = false;
   /// How many segments of each chain are here.
   std::unordered_map<std::uint64_t, std::size_t> chains;
   std::unordered_map<std::string, class_entry> classes;
@@ -217,6 +219,11 @@ adoption adopt_in_turn(const manifest& newest) {
     return adoption::done;
 
   const bool is_first = std::exchange(here.state, condition::spoiled) == condition::fresh;
+  if (!is_first && newest.has_own_winter != here.has_own_winter)
+    return adoption::needs_fresh_thread;
+  here.has_own_winter = newest.has_own_winter;
+  if (here.has_own_winter)
+    withdraw_winter_aliases();
   try {
     check(added);
     if (added.front()->length == 1)

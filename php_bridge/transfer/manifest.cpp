@@ -1,5 +1,6 @@
 #include "php_bridge/transfer/manifest.hpp"
 
+#include "php_bridge/attributes/winter_aliases.hpp"
 #include "php_bridge/transfer/adoption.hpp"
 #include "php_bridge/transfer/journal.hpp"
 #include "php_bridge/transfer/tables.hpp"
@@ -109,6 +110,7 @@ const std::shared_ptr<const manifest>& current_manifest() {
   segment->chain = own.newest ? own.newest->chain : ++chains;
   segment->length = own.newest ? own.newest->length + 1 : 1;
   segment->earlier = own.newest;
+  segment->has_own_winter = has_own_winter();
   add_functions(*segment);
   add_classes(*segment);
   add_constants(*segment);

@@ -45,6 +45,7 @@ struct manifest {
   std::vector<constant_entry> constants;
   /// All of them, if they have changed.
   std::optional<std::vector<autoloader>> autoloaders;
+  bool has_own_winter = false;
 };
 
 /// Call it when an engine request begins.
