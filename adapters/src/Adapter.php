@@ -9,22 +9,40 @@ use OxPHP\Server\Worker;
 /** Gives a booted framework one request at a time, and resets it after each, however it ends. */
 abstract class Adapter
 {
+    private const FATAL = E_ERROR | E_PARSE | E_CORE_ERROR | E_COMPILE_ERROR;
+
     private bool $used = false;
 
     abstract protected function handle(): void;
 
     abstract protected function reset(): void;
 
+    /** The framework's own shutdown function was registered at boot, so no request runs it. */
+    abstract protected function reportFatalError(): void;
+
     final protected function run(): void
     {
-        Worker::current()->serve(function (): void {
+        // The framework wrote the values of `.env` to both, and each request has a new `$_SERVER`.
+        $variables = array_intersect_key($_SERVER, $_ENV);
+
+        Worker::current()->serve(function () use ($variables): void {
             // A shutdown function that exits or throws stops the later ones.
             $this->resetIfUsed();
             $this->used = true;
-            // exit() skips `finally`. Registering twice puts the reset after the application's own.
-            register_shutdown_function(register_shutdown_function(...), $this->resetIfUsed(...));
+            $_SERVER += $variables;
+            // exit() skips `finally`.
+            register_shutdown_function($this->end(...));
             $this->handle();
         }, maxConcurrent: 1);
+    }
+
+    private function end(): void
+    {
+        if ((error_get_last()['type'] ?? 0) & self::FATAL) {
+            $this->reportFatalError();
+        }
+        // This puts the reset after the application's own shutdown functions.
+        register_shutdown_function($this->resetIfUsed(...));
     }
 
     private function resetIfUsed(): void

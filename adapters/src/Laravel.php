@@ -4,38 +4,54 @@ declare(strict_types=1);
 
 namespace Troupe\Adapters;
 
+use Carbon\Carbon;
 use Illuminate\Contracts\Http\Kernel;
+use Illuminate\Database\Connection;
 use Illuminate\Foundation\Application;
+use Illuminate\Foundation\Bootstrap\HandleExceptions;
 use Illuminate\Http\Request;
+use Illuminate\Support\Once;
+use Laravel\Socialite\Contracts\Factory as Socialite;
+use Livewire\LivewireManager;
+use Monolog\ResettableInterface;
 
 /** After each request, puts the application back as it was when it had booted. */
 final class Laravel extends Adapter
 {
     /** The framework's classes whose static properties a request may change. */
     private const STATICS = [
+        \Illuminate\Auth\Notifications\ResetPassword::class,
+        \Illuminate\Auth\Notifications\VerifyEmail::class,
         \Illuminate\Console\Application::class,
         \Illuminate\Container\Container::class,
+        \Illuminate\Cookie\Middleware\EncryptCookies::class,
         \Illuminate\Database\Eloquent\Model::class,
         \Illuminate\Database\Eloquent\Relations\Relation::class,
+        \Illuminate\Http\Middleware\TrustProxies::class,
         \Illuminate\Http\Resources\Json\JsonResource::class,
+        \Illuminate\Mail\Mailable::class,
+        \Illuminate\Pagination\AbstractCursorPaginator::class,
         \Illuminate\Pagination\AbstractPaginator::class,
         \Illuminate\Queue\Queue::class,
+        \Illuminate\Support\DateFactory::class,
         \Illuminate\Support\Facades\Facade::class,
-        \Illuminate\Support\Once::class,
+        \Illuminate\Support\Number::class,
         \Illuminate\Support\Str::class,
+        \Illuminate\Validation\Rules\Password::class,
         \Illuminate\View\Component::class,
         \Symfony\Component\HttpFoundation\Request::class,
     ];
 
     /** What holds connections, which outlive a request. */
     private const SPARED = [
-        \Illuminate\Database\Connection::class,
-        \Illuminate\Database\DatabaseManager::class,
         \Illuminate\Redis\Connections\Connection::class,
         \Illuminate\Redis\RedisManager::class,
     ];
 
-    private readonly Snapshot $booted;
+    private const PARTLY_SPARED = [Connection::class => ['pdo', 'readPdo', 'directPdo']];
+
+    private Snapshot $booted;
+    private readonly string $dateLocale;
 
     private function __construct(private readonly Application $app, private readonly Kernel $kernel)
     {
@@ -48,12 +64,18 @@ final class Laravel extends Adapter
         foreach ($app['router']->getRoutes()->getRoutes() as $route) {
             (fn (): mixed => $this->compileRoute())->call($route);
         }
-        $this->booted = new Snapshot($app, self::STATICS, self::SPARED);
+        // Its drivers hold the request that they were made in.
+        if ($app->resolved(Socialite::class)) {
+            $app->make(Socialite::class)->forgetDrivers();
+        }
+        $this->dateLocale = Carbon::getLocale();
+        $this->takeSnapshot();
     }
 
     /** Boots the application, and serves requests until the worker retires. */
     public static function serve(Application $app): void
     {
+        $app->singleton(HandleExceptions::class);
         (new self($app, self::boot($app)))->run();
     }
 
@@ -74,29 +96,100 @@ final class Laravel extends Adapter
         $this->kernel->terminate($request, $response);
     }
 
+    protected function reportFatalError(): void
+    {
+        if ($this->app->resolved(HandleExceptions::class)) {
+            $this->app->make(HandleExceptions::class)->handleShutdown();
+        }
+    }
+
     protected function reset(): void
     {
         $locale = $this->app->getLocale();
         $databases = $this->app['config']['database.connections'];
-        $connections = $this->app->bound('db') ? $this->app['db']->getConnections() : [];
+        $connections = $this->connections();
         foreach ($connections as $connection) {
             $connection->rollBack(0);
-            $connection->flushQueryLog();
-            $connection->forgetRecordModificationState();
         }
+        // These two keep their state in statics, or in a WeakMap.
+        if ($this->app->resolved(LivewireManager::class)) {
+            $this->app->make(LivewireManager::class)->flushState();
+        }
+        if (class_exists(Once::class, false)) {
+            Once::flush();
+        }
+        // This writes what the handlers hold back.
+        $this->resetLogs();
 
         $this->booted->restore();
 
-        // A request that pointed a connection elsewhere, at a tenant say, must not pass it on.
-        if ($databases !== $this->app['config']['database.connections']) {
-            foreach (array_keys($connections) as $name) {
-                $this->app['db']->purge($name);
-            }
-        }
-        // Carbon, for one, follows the locale by an event.
+        // Packages follow the locale by an event.
         if ($locale !== $this->app->getLocale()) {
             $this->app->setLocale($this->app->getLocale());
             $this->booted->restore();
+        }
+        if (Carbon::getLocale() !== $this->dateLocale) {
+            Carbon::setLocale($this->dateLocale);
+        }
+        $this->keepConnections($connections, $databases);
+        // The snapshot has brought back the id that a log's processor gave the boot.
+        $this->resetLogs();
+    }
+
+    private function takeSnapshot(): void
+    {
+        foreach ($this->connections() as $connection) {
+            $connection->flushQueryLog();
+            $connection->forgetRecordModificationState();
+            if (method_exists($connection, 'resetTotalQueryDuration')) {
+                $connection->resetTotalQueryDuration();
+                $connection->allowQueryDurationHandlersToRunAgain();
+            }
+        }
+        $this->booted = new Snapshot($this->app, self::STATICS, self::SPARED, self::PARTLY_SPARED);
+    }
+
+    /** @return array<string, Connection> */
+    private function connections(): array
+    {
+        return $this->app->bound('db') ? $this->app['db']->getConnections() : [];
+    }
+
+    /**
+     * A connection that a request pointed elsewhere, at a tenant say, is closed. One that it was the
+     * first to use is made again, untouched, and then lasts as if boot had made it.
+     *
+     * @param array<string, Connection> $used what the request ended with
+     * @param array<string, mixed>|null $databases its `database.connections`
+     */
+    private function keepConnections(array $used, ?array $databases): void
+    {
+        $kept = $this->connections();
+        $configured = $this->app['config']['database.connections'];
+        foreach ($used + $kept as $name => $connection) {
+            $key = explode('::', (string) $name)[0];
+            $isAsConfigured = isset($configured[$key]) && $configured[$key] === ($databases[$key] ?? null);
+            if (!isset($kept[$name])) {
+                $connection->disconnect();
+                if ($isAsConfigured) {
+                    $this->app['db']->connection($name);
+                }
+            } elseif ($kept[$name] !== ($used[$name] ?? null) || (isset($configured[$key]) && !$isAsConfigured)) {
+                $connection->disconnect();
+                $this->app['db']->reconnect($name);
+            }
+        }
+        if ($kept !== $this->connections()) {
+            $this->takeSnapshot();
+        }
+    }
+
+    private function resetLogs(): void
+    {
+        foreach ($this->app->resolved('log') ? $this->app['log']->getChannels() : [] as $channel) {
+            if ($channel->getLogger() instanceof ResettableInterface) {
+                $channel->getLogger()->reset();
+            }
         }
     }
 }

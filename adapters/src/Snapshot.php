@@ -13,7 +13,7 @@ final class Snapshot
     /** Past this, an array is taken to contain itself. */
     private const DEEPEST_ARRAY = 32;
 
-    /** @var array<int, array{object, array<string, mixed>}> */
+    /** @var array<int, array{object, array<string, mixed>, array<string, int>}> */
     private array $objects = [];
 
     /** @var list<array{\ReflectionProperty, mixed}> */
@@ -22,9 +22,14 @@ final class Snapshot
     /**
      * @param list<class-string> $classes whose static properties are recorded, if they exist
      * @param list<class-string> $spared whose instances are left as they are
+     * @param array<class-string, list<string>> $partlySpared protected properties that are left as they are
      */
-    public function __construct(object $root, array $classes, private readonly array $spared)
-    {
+    public function __construct(
+        ?object $root,
+        array $classes,
+        private readonly array $spared = [],
+        private readonly array $partlySpared = [],
+    ) {
         $this->record($root);
         foreach (array_filter($classes, class_exists(...)) as $class) {
             foreach ((new \ReflectionClass($class))->getProperties(\ReflectionProperty::IS_STATIC) as $property) {
@@ -37,10 +42,10 @@ final class Snapshot
 
     public function restore(): void
     {
-        foreach ($this->objects as [$object, $then]) {
+        foreach ($this->objects as [$object, $then, $spared]) {
             $now = get_mangled_object_vars($object);
             if ($now !== $then) {
-                self::putBack($object, $then, $now);
+                self::putBack($object, $then, array_diff_key($now, $spared));
             }
         }
         foreach ($this->statics as [$property, $value]) {
@@ -57,10 +62,18 @@ final class Snapshot
         } elseif ($value instanceof \Closure) {
             $this->record((new \ReflectionFunction($value))->getClosureThis());
         } elseif (is_object($value) && !isset($this->objects[spl_object_id($value)]) && $this->covers($value)) {
-            $properties = get_mangled_object_vars($value);
-            $this->objects[spl_object_id($value)] = [$value, $properties];
+            $spared = $this->sparedKeysOf($value);
+            $properties = array_diff_key(get_mangled_object_vars($value), $spared);
+            $this->objects[spl_object_id($value)] = [$value, $properties, $spared];
             $this->record($properties);
         }
+    }
+
+    /** @return array<string, int> */
+    private function sparedKeysOf(object $object): array
+    {
+        $names = array_find($this->partlySpared, static fn (array $_, string $type): bool => $object instanceof $type);
+        return array_flip(array_map(static fn (string $name): string => "\0*\0$name", $names ?? []));
     }
 
     /** PHP's own classes keep their state out of reach. */

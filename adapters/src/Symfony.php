@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Troupe\Adapters;
 
 use OxPHP\Server\Worker;
+use Symfony\Component\ErrorHandler\ErrorHandler;
 use Symfony\Component\HttpFoundation\Request;
 use Symfony\Component\HttpKernel\EventListener\AbstractSessionListener;
 use Symfony\Component\HttpKernel\Kernel;
@@ -13,9 +14,16 @@ use Symfony\Component\HttpKernel\KernelEvents;
 final class Symfony extends Adapter
 {
     private bool $endedWell = true;
+    private readonly Snapshot $booted;
+
+    /** Whether the trusted proxies include `REMOTE_ADDR`, which Symfony looks up only at boot. */
+    private readonly bool $trustsThePeer;
 
     private function __construct(private readonly Kernel $kernel)
     {
+        $this->booted = new Snapshot(null, [Request::class]);
+        $proxies = implode(',', (array) $this->parameter('kernel.trusted_proxies'));
+        $this->trustsThePeer = str_contains($proxies, 'REMOTE_ADDR');
     }
 
     /** Boots the kernel, and serves requests until the worker retires. */
@@ -30,6 +38,10 @@ final class Symfony extends Adapter
     protected function handle(): void
     {
         $this->endedWell = false;
+        if ($this->trustsThePeer) {
+            $proxies = [...Request::getTrustedProxies(), 'REMOTE_ADDR'];
+            Request::setTrustedProxies($proxies, Request::getTrustedHeaderSet());
+        }
         $request = Request::createFromGlobals();
         try {
             $response = $this->kernel->handle($request);
@@ -43,12 +55,39 @@ final class Symfony extends Adapter
         $this->endedWell = true;
     }
 
-    /** The kernel resets its services as the next request begins, unless this one was cut short. */
+    protected function reportFatalError(): void
+    {
+        ErrorHandler::handleFatalError();
+    }
+
     protected function reset(): void
     {
+        $this->rollBack();
         if (!$this->endedWell) {
             Worker::current()->scheduleExit();
+            return;
         }
+        // This resets the services. Left to the next request, it would hold back buffered logs.
+        $this->kernel->boot();
+        $this->booted->restore();
+    }
+
+    /** Doctrine's own reset leaves a transaction open. */
+    private function rollBack(): void
+    {
+        $container = $this->kernel->getContainer();
+        foreach ($this->parameter('doctrine.connections') ?? [] as $id) {
+            $connection = $container->initialized($id) ? $container->get($id) : null;
+            for ($depth = $connection?->getTransactionNestingLevel() ?? 0; $depth > 0; $depth--) {
+                $connection->rollBack();
+            }
+        }
+    }
+
+    private function parameter(string $name): mixed
+    {
+        $container = $this->kernel->getContainer();
+        return $container->hasParameter($name) ? $container->getParameter($name) : null;
     }
 
     /**

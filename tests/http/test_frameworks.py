@@ -1,6 +1,7 @@
 """Symfony and Laravel in worker mode, through the adapters."""
 
 import hashlib
+import re
 
 import pytest
 from harness import apps
@@ -70,3 +71,76 @@ def test_a_task_runs_an_eloquent_query(start, tmp_path):
     site = start("laravel", {"async.workers": 1, "async.bootstrap": str(tmp_path / "tasks.php")})
     assert site.get("/task?id=1").json() == ["ann", "Asia/Tokyo"]
     assert site.get("/task?id=2").json() == ["bob", "Asia/Tokyo"]
+
+
+def test_laravel_resets_what_octane_does(start):
+    site = start("laravel")
+    for _ in range(3):
+        assert site.get("/octane").json() == {
+            "assets": [],
+            "once": None,
+            "drivers": [],
+            "cache": None,
+            "queries": [0, [], False],
+            "dates": "en",
+            "fallback": "en",
+            "url": "http://localhost",
+            "page": 1,
+            "reset link": False,
+            "slow": True,
+        }
+
+
+def test_laravel_writes_each_requests_buffered_log_with_an_id_of_its_own(start, tmp_path):
+    site = start("laravel")
+    for _ in range(3):
+        site.get("/octane")
+    site.get("/me")
+    ids = re.findall(r'visited \[\] {"uid":"(\w+)"}', (tmp_path / "buffered.log").read_text())
+    assert len(set(ids)) == 3
+
+
+@pytest.mark.parametrize("change", ["prefix", "hook", "pretend", "purge", "tenant", "tenant_and_back", "reconnect"])
+def test_laravel_passes_on_no_change_to_a_connection(start, change):
+    site = start("laravel")
+    # The first makes the connection, and the second finds it.
+    for _ in range(2):
+        assert site.get(f"/connection?change={change}").status == 200
+        users, _ = site.get("/connection").json()
+        assert users == 2
+
+
+def test_laravel_keeps_its_connections(start):
+    site = start("laravel")
+    site.get("/connection")
+    assert [site.get("/connection").json()[1] for _ in range(3)] == [1, 2, 3]
+
+
+def test_symfony_returns_to_its_booted_state(start):
+    site = start("symfony")
+    for _ in range(2):
+        assert site.get("/state", {"X-Forwarded-For": "192.0.2.1"}).json() == ["192.0.2.1", 0, None]
+        site.reached("reset")
+
+
+@pytest.mark.parametrize(("cause", "message"), [("compile", "Cannot redefine"), ("memory", "Allowed memory size")])
+def test_the_framework_reports_a_fatal_error_and_gives_its_page(site, cause, message):
+    answer = site.get(f"/fatal?cause={cause}")
+    assert answer.status == 500 and "Server Error" in answer.text
+    site.wait_for_log(f"(production.ERROR|critical).*{message}")
+    assert site.get("/me").json() == NOBODY
+
+
+def test_a_reload_reads_dot_env_again(site, tmp_path):
+    assert set(site.get("/env").json()) == {"first"}
+    (tmp_path / ".env").write_text("GREETING=second")
+    assert "reloaded" in site.reload()
+    assert set(site.get("/env").json()) == {"second"}
+
+
+def test_a_reload_reads_dot_env_again_for_tasks(start, tmp_path):
+    site = start("laravel", {"async.workers": 1, "async.bootstrap": str(tmp_path / "tasks.php")})
+    assert site.get("/task-env").json() == ["first"]
+    (tmp_path / ".env").write_text("GREETING=second")
+    assert "reloaded" in site.reload()
+    assert site.get("/task-env").json() == ["second"]

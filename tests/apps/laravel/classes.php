@@ -3,9 +3,11 @@
 namespace App;
 
 use Illuminate\Http\Request;
-use Illuminate\Support\Facades\{Auth, Cookie, DB, Route, View};
+use Illuminate\Support\Facades\{Auth, Cache, Cookie, DB, Log, Route, View};
+use Illuminate\Support\Once;
 
 require_once getenv('GATES_PHP');
+require_once __DIR__ . '/stand_ins.php';
 
 class Kernel extends \Illuminate\Foundation\Http\Kernel
 {
@@ -73,9 +75,82 @@ class Provider extends \Illuminate\Support\ServiceProvider
             app('scoped'), app('early'), View::shared('mark'), Cookie::getQueuedCookies(),
             User::count(), User::first()->events,
         ]);
+        $this->addWhatOctaneResets();
+        Route::get('/fatal', fn () => match (request('cause')) {
+            'compile' => eval('class Twice { const A = 1, A = 2; }'),
+            'memory' => array_map(fn () => str_repeat('x', 100_000), range(1, 10_000)),
+        });
+        Route::get('/env', fn () => [
+            config('app.greeting'), env('GREETING'), getenv('GREETING'), $_ENV['GREETING'], $_SERVER['GREETING'],
+        ]);
+        Route::get('/task-env', fn () => [oxphp_async_await(oxphp_async(static fn () => config('app.greeting')))]);
+        Route::get('/connection', function () {
+            match (request('change')) {
+                null => null,
+                'prefix' => DB::setTablePrefix('tenant_'),
+                'hook' => DB::beforeExecuting(fn () => throw new \LogicException('of another request')),
+                'pretend' => DB::pretend(fn () => exit()),
+                'purge' => DB::purge(),
+                'tenant', 'tenant_and_back' => [config(['database.connections.main.database' => ':memory:']), DB::purge(), DB::select('SELECT 1')],
+                'reconnect' => [config(['database.connections.main.database' => ':memory:']), DB::reconnect()],
+            };
+            request('change') === 'tenant_and_back' && config(['database.connections.main.database' => base_path('users.sqlite')]);
+            if (!request('change')) {
+                // A temporary table lasts as long as its connection.
+                DB::connection()->getPdo()->exec('CREATE TEMP TABLE IF NOT EXISTS visits (a); INSERT INTO visits VALUES (1)');
+                return [User::count(), DB::table('visits')->count()];
+            }
+        });
         Route::get('/task', fn () => oxphp_async_await(oxphp_async(
             static fn (int $id) => [User::findOrFail($id)->name, date_default_timezone_get()],
             (int) request('id'),
         )));
+    }
+
+    /** `/octane` gives the state that Octane's listeners reset, and then changes it all. */
+    private function addWhatOctaneResets()
+    {
+        $this->app->singleton(\Livewire\LivewireManager::class);
+        $this->app->singleton(\Laravel\Socialite\Contracts\Factory::class, Drivers::class);
+        app(\Laravel\Socialite\Contracts\Factory::class)->driver('boot');
+        Once::instance();
+        Cache::get('mark');
+        Log::channel('buffered')->pushProcessor(new \Monolog\Processor\UidProcessor());
+        DB::extend('timed', fn ($config) => new TimedConnection(new \PDO('sqlite::memory:'), '', '', $config));
+        DB::connection('timed')->whenQueryingForLongerThan(10, fn () => config(['app.slow' => true]));
+        DB::connection('timed')->enableQueryLog();
+        DB::connection('timed')->logQuery('at boot', [], 20);
+        config(['app.slow' => false]);
+
+        Route::get('/octane', function () {
+            $timed = DB::connection('timed');
+            $found = [
+                'assets' => app(\Livewire\LivewireManager::class)::$assets,
+                'once' => Once::instance()->values[app()] ?? null,
+                'drivers' => app(\Laravel\Socialite\Contracts\Factory::class)->made(),
+                'cache' => Cache::get('mark'),
+                'queries' => [$timed->totalQueryDuration(), $timed->getQueryLog(), $timed->hasModifiedRecords()],
+                'dates' => \Carbon\Carbon::getLocale(),
+                'fallback' => app('translator')->getFallback(),
+                'url' => url('/'),
+                'page' => \Illuminate\Pagination\Paginator::resolveCurrentPage(),
+                'reset link' => \Illuminate\Auth\Notifications\ResetPassword::$createUrlCallback !== null,
+            ];
+            Log::channel('buffered')->info('visited');
+
+            \Livewire\LivewireManager::$assets[] = 'private.js';
+            Once::instance()->values[app()] = 'private';
+            app(\Laravel\Socialite\Contracts\Factory::class)->driver('request');
+            Cache::put('mark', 'private');
+            $timed->logQuery('slow', [], 20);
+            $timed->recordsHaveBeenModified();
+            \Carbon\Carbon::setLocale('fr');
+            app('translator')->setFallback('fr');
+            url()->forceRootUrl('http://private');
+            \Illuminate\Pagination\Paginator::currentPageResolver(fn () => 9);
+            \Illuminate\Auth\Notifications\ResetPassword::createUrlUsing(fn () => 'private');
+            Log::channel('buffered')->withContext(['user' => 'private']);
+            return $found + ['slow' => config('app.slow')];
+        });
     }
 }

@@ -11,6 +11,15 @@ use Symfony\Component\Security\Core\User\InMemoryUser;
 require_once 'Symfony/Bundle/FrameworkBundle/autoload.php';
 require_once 'Symfony/Bundle/SecurityBundle/autoload.php';
 
+class Buffer
+{
+    public function reset(): void
+    {
+        require_once getenv('GATES_PHP');
+        mark('reset');
+    }
+}
+
 class Kernel extends \Symfony\Component\HttpKernel\Kernel
 {
     use \Symfony\Bundle\FrameworkBundle\Kernel\MicroKernelTrait;
@@ -30,6 +39,8 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
     {
         $container->extension('framework', [
             'secret' => 'test',
+            'trusted_proxies' => 'REMOTE_ADDR',
+            'trusted_headers' => ['x-forwarded-for'],
             'router' => ['utf8' => true],
             'session' => ['storage_factory_id' => 'session.storage.factory.native', 'handler_id' => 'session.handler.native_file'],
         ]);
@@ -40,11 +51,18 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
             'firewalls' => ['main' => ['lazy' => true]],
         ]);
         $container->services()->alias('tokens', 'security.token_storage')->public();
+        require_once 'Doctrine/DBAL/autoload.php';
+        // As DoctrineBundle declares a connection.
+        $container->parameters()->set('doctrine.connections', ['default' => 'database']);
+        $container->services()->set('database', \Doctrine\DBAL\Connection::class)->public()
+            ->factory([\Doctrine\DBAL\DriverManager::class, 'getConnection'])
+            ->args([['driver' => 'pdo_sqlite', 'memory' => true]]);
+        $container->services()->set('buffer', Buffer::class)->public()->tag('kernel.reset', ['method' => 'reset']);
     }
 
     protected function configureRoutes(RoutingConfigurator $routes): void
     {
-        foreach (['json', 'login', 'me', 'upload', 'stream', 'file', 'dirty'] as $name) {
+        foreach (['json', 'login', 'me', 'upload', 'stream', 'file', 'dirty', 'fatal', 'env', 'state'] as $name) {
             $routes->add($name, "/$name")->controller("kernel::$name");
         }
     }
@@ -90,6 +108,33 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
     public function file()
     {
         return new BinaryFileResponse(__FILE__, headers: ['Content-Type' => 'text/plain']);
+    }
+
+    public function fatal(Request $request)
+    {
+        match ($request->query->get('cause')) {
+            'compile' => eval('class Twice { const A = 1, A = 2; }'),
+            'memory' => array_map(fn () => str_repeat('x', 100_000), range(1, 10_000)),
+        };
+    }
+
+    public function env()
+    {
+        return new JsonResponse([$_ENV['GREETING'], $_SERVER['GREETING']]);
+    }
+
+    /** Gives the state, and then changes it. */
+    public function state(Request $request)
+    {
+        require_once 'Doctrine/DBAL/autoload.php';
+        $database = $this->container->get('database');
+        $found = [$request->getClientIp(), $database->getTransactionNestingLevel(), $request->getMimeType('own')];
+        $database->beginTransaction();
+        $database->beginTransaction();
+        $request->setFormat('own', 'text/own');
+        Request::setTrustedProxies([], 0);
+        $this->container->get('buffer');
+        return new JsonResponse($found);
     }
 
     public function dirty(Request $request)

@@ -2,6 +2,7 @@
 
 return [
     'name' => 'clean',
+    'greeting' => env('GREETING'),
     'env' => 'production',
     'key' => str_repeat('k', 32),
     'cipher' => 'AES-256-CBC',

@@ -2,5 +2,8 @@
 
 return [
     'default' => 'main',
-    'connections' => ['main' => ['driver' => 'sqlite', 'database' => base_path('users.sqlite')]],
+    'connections' => [
+        'main' => ['driver' => 'sqlite', 'database' => base_path('users.sqlite')],
+        'timed' => ['driver' => 'timed'],
+    ],
 ];
