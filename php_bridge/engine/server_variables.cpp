@@ -115,10 +115,11 @@ void add_request(HashTable* server, const http_request& http) {
     add(server, names->https, "on");
 
   const auto* type = SG(request_info).content_type;
-  if (type)
-    add(server, names->content_type, type);
+  add(server, names->content_type, type ? type : "");
   if (http.body.size() > 0 || zend_hash_str_exists(server, ZEND_STRL("HTTP_CONTENT_LENGTH")))
     add(server, names->content_length, zend_ulong_to_str(http.body.size()));
+  else
+    add(server, names->content_length, ZSTR_EMPTY_ALLOC());
 }
 
 void add_script(HashTable* server, const worker& home) {
