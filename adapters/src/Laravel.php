@@ -76,11 +76,17 @@ final class Laravel extends Adapter
     public static function serve(Application $app): void
     {
         $app->singleton(HandleExceptions::class);
-        (new self($app, self::boot($app)))->run();
+        (new self($app, self::bootstrap($app)))->run();
     }
 
     /** Boots the application with no request, as `async.bootstrap` needs. */
     public static function boot(Application $app): Kernel
+    {
+        LaravelTasks::separate($app);
+        return self::bootstrap($app);
+    }
+
+    private static function bootstrap(Application $app): Kernel
     {
         $kernel = $app->make(Kernel::class);
         $app->instance('request', Request::create('/'));
