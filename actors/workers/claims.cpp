@@ -1,16 +1,15 @@
 #include "actors/workers/claims.hpp"
 
+#include <array>
+#include <vector>
+
 namespace troupe {
 
-wait_end claims::enter(key connection, strand& user, key family, instant deadline) {
+claims::verdict claims::enter(key connection, strand& user, key family, instant deadline) {
   auto& wanted = claims_[connection];
   const bool may_pass = !wanted.next || wanted.last_user == &user;
   if (wanted.user != &user && (wanted.user || !wanted.admits(family) || !may_pass)) {
-    waiter self{&user, family};
-    const auto place = wanted.line.insert(wanted.line.end(), &self);
-    const auto end = user.wait([&] { return wanted.next == &self && !wanted.user; }, deadline);
-    wanted.line.erase(place);
-    if (end != wait_end::ready) {
+    if (const auto end = wait({&user, family, connection}, deadline); end != verdict::entered) {
       pass_on(connection);
       return end;
     }
@@ -18,7 +17,47 @@ wait_end claims::enter(key connection, strand& user, key family, instant deadlin
   wanted.next = nullptr;
   wanted.user = &user;
   ++wanted.calls;
-  return wait_end::ready;
+  return verdict::entered;
+}
+
+claims::verdict claims::wait(waiter self, instant deadline) {
+  auto& wanted = claims_[self.connection];
+  const auto place = wanted.line.insert(wanted.line.end(), &self);
+  const std::array<key, 2> holders{self.user, self.family};
+  for (const auto* holder : holders)
+    waiters_of_[holder].insert(&self);
+
+  self.is_refused = waits_for_itself(self);
+  const auto end = self.user->wait(
+      [&] { return self.is_refused || (wanted.next == &self && !wanted.user); }, deadline);
+
+  for (const auto* holder : holders)
+    if (waiters_of_[holder].erase(&self); waiters_of_[holder].empty())
+      waiters_of_.erase(holder);
+  wanted.line.erase(place);
+  if (self.is_refused)
+    return verdict::deadlock;
+  return end == wait_end::ready ? verdict::entered : verdict::gave_up;
+}
+
+// A turn lasts until its strand goes on, and a reservation until all strands of its family have.
+bool claims::waits_for_itself(const waiter& first) const {
+  std::unordered_set<key> seen;
+  for (std::vector<const waiter*> open{&first}; !open.empty();) {
+    const auto& next = *open.back();
+    open.pop_back();
+    const auto& wanted = claims_.at(next.connection);
+    for (const key holder :
+         {key{wanted.user}, wanted.admits(next.family) ? key{} : wanted.family}) {
+      if (holder == first.user || holder == first.family)
+        return true;
+      if (const auto found = waiters_of_.find(holder);
+          found != waiters_of_.end() && seen.insert(holder).second)
+        std::ranges::copy_if(found->second, std::back_inserter(open),
+                             [](const auto* each) { return !each->is_refused; });
+    }
+  }
+  return false;
 }
 
 void claims::leave(key connection, const strand& user) noexcept {
@@ -29,7 +68,25 @@ void claims::leave(key connection, const strand& user) noexcept {
 }
 
 bool claims::reserve(key connection, key family) {
-  return !std::exchange(claims_[connection].family, family) && note(family, connection);
+  auto& held = claims_[connection];
+  if (std::exchange(held.family, family))
+    return false;
+  // Those in line now also wait for the family's other strands.
+  if (waiters_of_.contains(family))
+    for (auto* each : held.line)
+      if (waits_for_itself(*each)) {
+        each->is_refused = true;
+        each->user->wake();
+      }
+  return note(family, connection);
+}
+
+void claims::end_reservation(key connection, key family) noexcept {
+  const auto found = claims_.find(connection);
+  if (found == claims_.end() || found->second.family != family)
+    return;
+  strike(std::exchange(found->second.family, nullptr), connection);
+  pass_on(connection);
 }
 
 bool claims::keep_turn(key connection, const strand& user) {
@@ -66,6 +123,11 @@ void claims::forget(key connection) noexcept {
 const strand* claims::user_of(key connection) const noexcept {
   const auto found = claims_.find(connection);
   return found == claims_.end() ? nullptr : found->second.user;
+}
+
+bool claims::is_awaited(key connection) const noexcept {
+  const auto found = claims_.find(connection);
+  return found != claims_.end() && !found->second.line.empty();
 }
 
 bool claims::note(key holder, key connection) {

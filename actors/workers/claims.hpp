@@ -1,7 +1,8 @@
 /// Who may use each of a thread's connections. One strand has the turn, for a call or for a
 /// transaction. A family may also reserve the connection, and then only its strands get turns.
 /// The rest wait in order, but a strand's calls in a row are not parted, since one may ask about
-/// the last, as `lastInsertId()` does. Connections and families are known only by their addresses.
+/// the last, as `lastInsertId()` does. A wait that could never end is refused.
+/// Connections and families are known only by their addresses.
 /// Thread: one worker's.
 #pragma once
 
@@ -17,8 +18,16 @@ class claims {
 public:
   using key = const void*;
 
-  /// After `ready` the strand has the turn, and must `leave`. Calls may nest.
-  wait_end enter(key connection, strand& user, key family, instant deadline);
+  enum class verdict : std::uint8_t {
+    entered,
+    /// At the deadline, or for an interruption.
+    gave_up,
+    /// Whoever has the connection is waiting, directly or through others, for one of the asker's.
+    deadlock,
+  };
+
+  /// After `entered` the strand has the turn, and must `leave`. Calls may nest.
+  verdict enter(key connection, strand& user, key family, instant deadline);
   void leave(key connection, const strand& user) noexcept;
 
   /// These two are for the strand that has the turn. They return true the first time that they
@@ -26,6 +35,9 @@ public:
   [[nodiscard]] bool reserve(key connection, key family);
   [[nodiscard]] bool keep_turn(key connection, const strand& user);
   void stop_keeping(key connection) noexcept;
+
+  /// Others may have turns again, if it was this family's.
+  void end_reservation(key connection, key family) noexcept;
 
   /// A family or a strand has ended.
   void release(key holder) noexcept;
@@ -36,10 +48,14 @@ public:
   /// The strand that has the turn, or null.
   [[nodiscard]] const strand* user_of(key connection) const noexcept;
 
+  [[nodiscard]] bool is_awaited(key connection) const noexcept;
+
 private:
   struct waiter {
     strand* user;
     key family;
+    key connection;
+    bool is_refused = false;
   };
   struct claim {
     key family = nullptr;
@@ -54,12 +70,16 @@ private:
     [[nodiscard]] bool admits(key asking) const noexcept { return !family || family == asking; }
   };
 
+  verdict wait(waiter self, instant deadline);
+  [[nodiscard]] bool waits_for_itself(const waiter& first) const;
   bool note(key holder, key connection);
   void strike(key holder, key connection) noexcept;
   void pass_on(key connection) noexcept;
 
   std::unordered_map<key, claim> claims_;
   std::unordered_map<key, std::unordered_set<key>> held_;
+  /// Each waiter is here twice: under its strand, and under its family.
+  std::unordered_map<key, std::unordered_set<const waiter*>> waiters_of_;
 };
 
 } // namespace troupe

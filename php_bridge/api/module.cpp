@@ -8,8 +8,10 @@
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/executors/executor.hpp"
 #include "php_bridge/hooks/clients.hpp"
+#include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/pools/stock.hpp"
 #include "php_bridge/roles/engine_request.hpp"
+#include "php_bridge/state/extensions.hpp"
 #include "php_bridge/state/ini_changes.hpp"
 #include "php_bridge/state/superglobals.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -44,6 +46,11 @@ zend_result end_request(int /*type*/, int /*number*/) {
   if (context::current()) {
     if (has_executor_tasks())
       run_on_after_response();
+    if (has_transactions()) {
+      // A session's handler may commit one as it closes.
+      std::ignore = survives([] { php_session_flush(true); });
+      std::ignore = survives(leave_connections);
+    }
     stock::close();
     forget_unfreed_objects();
     end_code_tracking();

@@ -24,6 +24,15 @@ using pool_stats = object_with<snapshot>;
 zend_class_entry* handle_class = nullptr;
 zend_class_entry* stats_class = nullptr;
 
+// At the end of the engine request this is also called for handles that are still in use.
+void drop_handle(zend_object* object) {
+  if (const auto& taken = pool_handle::of(object); taken && GC_REFCOUNT(object) == 1)
+    native([&] {
+      const thread_hold alone;
+      taken->finish();
+    });
+}
+
 void free_handle(zend_object* object) {
   pool_handle::destroy(object);
   stock::after_free();
@@ -76,13 +85,17 @@ void return_handle(zval* return_value, std::unique_ptr<lease> taken) {
   if (!taken)
     RETURN_NULL();
   guarded([&] { RETVAL_OBJ(pool_handle::create(handle_class)); });
+  taken->may_outlive_request = true;
   pool_handle::of(Z_OBJ_P(return_value)) = std::move(taken);
 }
 
 owned with(zval* self, const user_callback& body, instant until) {
   const auto taken = acquire(self, until);
   auto result = body.attempt(taken->resource());
-  taken->release();
+  if (taken->is_released() && !EG(exception))
+    raise_in_method(shared_exceptions.stale_handle,
+                    "the resource was destroyed when the request that took it ended");
+  taken->finish();
   stock::here().carry_out_orders();
   return result;
 }
@@ -100,6 +113,7 @@ void register_pool(zend_class_entry* shareable) {
   handle_class = register_class_OxPHP_Shared_Pool_Handle();
   auto& handlers = pool_handle::adopt(handle_class);
   handlers.clone_obj = refuse_clone;
+  handlers.dtor_obj = drop_handle;
   handlers.free_obj = free_handle;
 }
 
@@ -199,7 +213,8 @@ ZEND_METHOD(OxPHP_Shared_Pool_Handle, get) {
 ZEND_METHOD(OxPHP_Shared_Pool_Handle, release) {
   ZEND_PARSE_PARAMETERS_NONE();
   native([&] {
-    pool_handle::of(Z_OBJ_P(ZEND_THIS)).reset();
+    if (const auto taken = std::move(pool_handle::of(Z_OBJ_P(ZEND_THIS))))
+      taken->finish();
     stock::here().carry_out_orders();
   });
   RETURN_NULL();

@@ -1,6 +1,7 @@
 #include "php_bridge/engine/background_context.hpp"
 
 #include "php_bridge/engine/end_sapi.hpp"
+#include "php_bridge/hooks/hooks.hpp"
 
 #include <standard/basic_functions.h>
 
@@ -20,6 +21,7 @@ void background_context::run() {
     step(php_free_shutdown_functions);
   if (OG(active))
     step(php_output_end_all);
+  step(leave_connections);
   state().end([this](auto part) { step(part); });
   step(end_sapi);
 }

@@ -11,5 +11,9 @@ void hook_pdo();
 void hook_sqlite();
 void hook_mysqli();
 void hook_redis();
+void hook_pgsql();
+
+/// The pgsql extension's part of `leave_connections`.
+void forget_default_link();
 
 } // namespace troupe::php

@@ -24,6 +24,7 @@ struct adopted_handlers : zend_object_handlers {
 };
 
 std::vector<guarded_class> classes;
+std::map<const zend_module_entry*, fallback_object> fallbacks;
 
 /// Where a function keeps PHP's handler. Heirs and closures copy it along with ours.
 int handler_slot = -1;
@@ -43,12 +44,12 @@ const guarded_class* kind_of(const zend_class_entry* type) noexcept {
 
 bool is_busy(zend_object* object) {
   const auto* kind = kind_of(object->ce);
-  return kind && is_anothers_turn(kind->connection_of(object));
+  return kind && is_anothers_turn(kind->connection_of(object).key);
 }
 
 struct target {
   const guarded_class* kind = nullptr;
-  const void* connection = nullptr;
+  connection on{};
   /// Null if the connection is only sought.
   zend_object* object = nullptr;
 };
@@ -59,12 +60,20 @@ target target_in(const zval& value) {
 }
 
 target target_of(zend_execute_data* call) {
-  if (const auto own = target_in(call->This); own.connection || ZEND_CALL_NUM_ARGS(call) == 0)
+  if (const auto own = target_in(call->This); own.on.key)
     return own;
   const auto* scope = call->func->common.scope;
   if (const auto* kind = scope ? kind_of(scope) : nullptr; kind && kind->connection_sought)
-    return {kind, kind->connection_sought(call)};
-  return target_in(*ZEND_CALL_ARG(call, 1));
+    return {kind, {.key = kind->connection_sought(call)}};
+  if (ZEND_CALL_NUM_ARGS(call) > 0)
+    if (const auto first = target_in(*ZEND_CALL_ARG(call, 1)); first.kind)
+      return first;
+  const auto fallback = fallbacks.find(call->func->internal_function.module);
+  auto* object = fallback == fallbacks.end() ? nullptr : fallback->second(call);
+  if (!object)
+    return {};
+  const auto* kind = kind_of(object->ce);
+  return {kind, kind->connection_of(object), object};
 }
 
 void free_what_was_put_off() {
@@ -81,6 +90,12 @@ void destroy_object(zend_object* object) {
   if (is_busy(object)) {
     GC_ADDREF(object);
     unfreed.push_back(object);
+  } else if (const auto* kind = kind_of(object->ce);
+             kind->owns_connection && GC_REFCOUNT(object) == 1 && context::current()) {
+    native([&] {
+      const thread_hold alone;
+      end_transaction(kind->connection_of(object).handle);
+    });
   }
 }
 
@@ -89,8 +104,11 @@ void free_object(zend_object* object) {
   auto* running = context::current();
   if (!running)
     return free(object);
-  if (const auto before_free = kind_of(object->ce)->before_free)
-    before_free(object);
+  const auto& kind = *kind_of(object->ce);
+  if (kind.before_free)
+    kind.before_free(object);
+  else if (kind.owns_connection)
+    forget(kind.connection_of(object));
   ++running->holds_thread;
   const bool returned = survives([&] { free(object); });
   --running->holds_thread;
@@ -127,29 +145,52 @@ void adopt(const zval& value) {
   handlers = &table;
 }
 
+bool closes_connection(const target& used, const zend_execute_data* call) noexcept {
+  const auto name = view(call->func->common.function_name);
+  return used.kind->owns_connection && (name == "close" || name == "mysqli_close");
+}
+
+/// A worker's script outlives every request, so once it serves it must keep no turn.
+bool may_keep_turns(context& running) noexcept {
+  return !running.is_worker_script() || running.home().is_booting();
+}
+
 void call_in_turn(const target& used, zif_handler handler, INTERNAL_FUNCTION_PARAMETERS) {
-  connection_turn turn{used.connection, used.kind->refusal_type};
-  if (is_hooked(hook::streams))
+  // No argument keeps a default link alive.
+  owned alive;
+  if (used.object)
+    ZVAL_OBJ_COPY(alive.get(), used.object);
+  if (closes_connection(used, execute_data))
+    end_transaction(used.on.handle);
+  connection_turn turn{used.on.key, used.kind->refusal_type};
+  if (is_hooked_by_choice(hook::streams))
     turn.reserve();
   free_what_was_put_off();
+  if (!used.object)
+    return guarded([&] { handler(INTERNAL_FUNCTION_PARAM_PASSTHRU); });
 
-  // A worker's script outlives every request, so it must keep no turn.
-  const bool follows_transactions = used.object && !context::current()->is_worker_script();
+  // Whoever had the turn may have closed it.
+  const auto on = used.kind->connection_of(used.object);
+  const bool follows_transactions = on.handle && may_keep_turns(*context::current());
+  const bool had_autocommit = follows_transactions && has_autocommit(on);
   guarded([&] {
-    // Whoever began this transaction has ended.
-    if (follows_transactions && turn.is_new() && used.kind->is_in_transaction(used.object))
-      used.kind->roll_back(used.object);
-    if (!EG(exception))
+    // Whoever began this transaction has ended, and could not roll it back.
+    if (follows_transactions && turn.is_new() && on.kind->is_in_transaction(on.handle))
+      on.kind->roll_back(on.handle);
+    if (EG(exception))
+      return;
+    if (used.kind->make_call && on.handle)
+      used.kind->make_call(on, handler, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    else
       handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
   });
-  if (!used.object)
-    return;
-  if (used.kind->after_call)
-    used.kind->after_call(used.object, view(execute_data->func->common.function_name),
-                          *return_value);
-  turn.keep(follows_transactions && used.kind->is_in_transaction(used.object));
-  if (used.kind->connection_of(used.object) != used.connection)
-    forget_connection(used.connection);
+  // A statement that has been closed says nothing about its connection.
+  if (used.kind->connection_of(used.object).handle != on.handle) {
+    if (used.kind->owns_connection)
+      forget(on);
+  } else if (follows_transactions) {
+    follow_transaction(on, turn, had_autocommit);
+  }
 }
 
 ZEND_NAMED_FUNCTION(guarded_call) {
@@ -158,7 +199,7 @@ ZEND_NAMED_FUNCTION(guarded_call) {
   if (!context::current())
     return handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
   adopt(execute_data->This);
-  if (const auto used = target_of(execute_data); used.connection)
+  if (const auto used = target_of(execute_data); used.on.key)
     native([&] { call_in_turn(used, handler, INTERNAL_FUNCTION_PARAM_PASSTHRU); });
   else
     handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
@@ -197,10 +238,24 @@ void guard_methods(const client& kind) {
   ZEND_HASH_FOREACH_END();
 }
 
-void guard_functions(std::string_view extension) {
+void guard_functions(std::string_view extension, fallback_object fallback) {
+  if (fallback)
+    fallbacks.emplace(find_in<zend_module_entry>(&module_registry, extension), fallback);
   guard_each(CG(function_table), [&](const zend_internal_function& function) {
     return function.module && function.module->name == extension;
   });
+}
+
+void forget(const connection& gone) noexcept {
+  forget_transaction(gone.handle);
+  forget_connection(gone.key);
+}
+
+void give_up_connection(const zval& value) {
+  if (const auto used = target_in(value); used.on.key) {
+    end_transaction(used.on.handle);
+    end_reservation(used.on.key);
+  }
 }
 
 bool is_in_guarded_call() noexcept {

@@ -4,6 +4,7 @@
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/fiber_context.hpp"
 #include "php_bridge/hooks/categories.hpp"
+#include "php_bridge/hooks/clients.hpp"
 
 #include <array>
 #include <cerrno>
@@ -30,9 +31,20 @@ void install_hooks(const settings& config) {
   hook_sqlite();
   hook_mysqli();
   hook_redis();
+  hook_pgsql();
+}
+
+void leave_connections() {
+  native([] { end_transactions(); });
+  forget_default_link();
 }
 
 bool is_hooked(hook category) noexcept {
+  return is_hooked_by_choice(category) ||
+         (category == hook::streams && does_another_hold_locks() && is_in_guarded_call());
+}
+
+bool is_hooked_by_choice(hook category) noexcept {
   auto* running = context::current();
   if (!running)
     return false;

@@ -21,6 +21,13 @@ void install_hooks(const settings& config);
 /// Whether such calls suspend the context that is running. False on a thread that has none.
 [[nodiscard]] bool is_hooked(hook category) noexcept;
 
+/// The same, but false where a database call suspends only because the locks that it may be waiting
+/// for are held on its own thread.
+[[nodiscard]] bool is_hooked_by_choice(hook category) noexcept;
+
+/// The last that a request or task does with connections. It is an engine call.
+void leave_connections();
+
 /// poll(2), but it suspends. An interruption gives -1 and `ECANCELED`, and stays pending: the
 /// engine delivers it when the native function returns, or `check_interruption` does sooner.
 int suspending_poll(std::span<pollfd> wanted, instant deadline) noexcept;

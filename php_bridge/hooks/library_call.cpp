@@ -11,6 +11,13 @@ namespace {
 
 thread_local std::map<library_call::place, library_call*> calls;
 
+constexpr auto time_to_cancel = 1s;
+
+int blocking_poll(std::span<pollfd> wanted, int milliseconds) noexcept {
+  const timespec span{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
+  return ppoll(wanted.data(), wanted.size(), milliseconds < 0 ? nullptr : &span, nullptr);
+}
+
 } // namespace
 
 library_call::library_call(hook category)
@@ -32,10 +39,20 @@ library_call* library_call::current() noexcept {
 }
 
 int library_call::poll(std::span<pollfd> wanted, int milliseconds) noexcept {
-  if (!suspends_ || milliseconds == 0) {
-    const timespec span{milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
-    return ppoll(wanted.data(), wanted.size(), milliseconds < 0 ? nullptr : &span, nullptr);
-  }
+  if (milliseconds == 0 || (!suspends_ && !cancel_))
+    return blocking_poll(wanted, milliseconds);
+  const auto deadline =
+      milliseconds < 0 ? never : deadline_after(std::chrono::milliseconds{milliseconds});
+  if (suspends_)
+    return wait(wanted, deadline);
+  // Most replies come sooner than an interruption needs to be seen.
+  if (const int ready = blocking_poll(wanted, milliseconds < 0 ? 50 : std::min(milliseconds, 50)))
+    return ready;
+  const thread_hold alone;
+  return wait(wanted, deadline);
+}
+
+int library_call::wait(std::span<pollfd> wanted, instant deadline) noexcept {
   // A transfer whose data is always ready never suspends, and must still see its time limit.
   auto& running = *context::current();
   if (zend_atomic_bool_load_ex(&EG(vm_interrupt)))
@@ -45,10 +62,26 @@ int library_call::poll(std::span<pollfd> wanted, int milliseconds) noexcept {
   if (running.is_interrupted())
     errno = ECANCELED;
   else
-    ready = suspending_poll(
-        wanted, milliseconds < 0 ? never : deadline_after(std::chrono::milliseconds{milliseconds}));
+    ready = suspending_poll(wanted, deadline);
+  if (ready < 0 && running.is_interrupted() && cancel_)
+    ready = wait_for_cancellation(wanted);
   was_cut_short_ |= ready < 0;
   return ready;
+}
+
+int library_call::wait_for_cancellation(std::span<pollfd> wanted) noexcept {
+  auto& running = *context::current();
+  const auto put_off = running.take_interruption();
+  if (cancelled_by_ == never) {
+    cancelled_by_ = deadline_after(time_to_cancel);
+    if (!cancel_(cancelled_by_))
+      cancelled_by_ = {};
+  }
+  const bool has_time = deadline_clock::now() < cancelled_by_;
+  const int ready = has_time ? suspending_poll(wanted, cancelled_by_) : 0;
+  running.interrupt(put_off);
+  errno = ECANCELED;
+  return ready > 0 ? ready : -1;
 }
 
 bool is_awaiting_notification() noexcept {

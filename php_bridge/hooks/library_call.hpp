@@ -6,6 +6,7 @@
 
 #include "php_bridge/hooks/hooks.hpp"
 
+#include <functional>
 #include <utility>
 
 namespace troupe::php {
@@ -28,15 +29,25 @@ public:
   /// What poll(2) is for the library. An interruption fails it, and stays pending.
   int poll(std::span<pollfd> wanted, int milliseconds) noexcept;
 
+  /// Lets an interruption end the call even where it does not suspend, and end it well. `cancel`
+  /// asks the peer to stop, by a deadline. If it returns true, the library gets until then to read
+  /// the peer's answer.
+  void on_interruption(std::function<bool(instant)> cancel) { cancel_ = std::move(cancel); }
+
   [[nodiscard]] bool suspends() const noexcept { return suspends_; }
 
   /// A wait failed, so the library has given up halfway.
   [[nodiscard]] bool was_cut_short() const noexcept { return was_cut_short_; }
 
 private:
+  int wait(std::span<pollfd> wanted, instant deadline) noexcept;
+  int wait_for_cancellation(std::span<pollfd> wanted) noexcept;
+
   place place_;
   bool suspends_;
   bool was_cut_short_ = false;
+  std::function<bool(instant)> cancel_;
+  instant cancelled_by_ = never;
 };
 
 /// Whether PDO PostgreSQL's `getNotify()` is running, which polls libpq's socket by itself.

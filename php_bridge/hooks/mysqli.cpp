@@ -2,7 +2,7 @@
 
 #include "php_bridge/hooks/categories.hpp"
 #include "php_bridge/hooks/clients.hpp"
-#include "php_bridge/hooks/turn.hpp"
+#include "php_bridge/hooks/mysql.hpp"
 
 #include <mysqli/php_mysqli_structs.h>
 
@@ -35,31 +35,58 @@ MYSQLND_CONN_DATA* of_result(zend_object* object) {
   return result && result->unbuf ? if_open(result->conn) : nullptr;
 }
 
-template <MYSQLND_CONN_DATA* ConnectionOf(zend_object*)>
+bool has_status(void* handle, unsigned flag) noexcept {
+  const auto* open = if_open(static_cast<MYSQLND_CONN_DATA*>(handle));
+  return open && (open->upsert_status->server_status & flag) != 0;
+}
+
+// It fails while a result is unread, and in an XA transaction.
+void roll_back(void* handle) {
+  auto* link = static_cast<MYSQLND_CONN_DATA*>(handle);
+  if (link->m->tx_commit_or_rollback(link, false, 0, nullptr) != PASS)
+    link->m->send_close(link);
+}
+
+void resume_autocommit(void* handle) {
+  if (auto* link = if_open(static_cast<MYSQLND_CONN_DATA*>(handle)))
+    link->m->set_autocommit(link, 1);
+}
+
+template <MYSQLND_CONN_DATA* HandleOf(zend_object*)>
 client mysqli_client(std::string_view class_name) {
   return {
       .class_name = class_name,
       .refusal = "mysqli_sql_exception",
-      .connection_of = [](zend_object* object) -> const void* { return ConnectionOf(object); },
-      .is_in_transaction =
+      .connection_of =
           [](zend_object* object) {
-            const auto* connection = if_open(ConnectionOf(object));
-            return connection &&
-                   (connection->upsert_status->server_status & SERVER_STATUS_IN_TRANS);
-          },
-      .roll_back =
-          [](zend_object* object) {
-            auto* connection = ConnectionOf(object);
-            connection->m->tx_commit_or_rollback(connection, false, 0, nullptr);
+            auto* handle = HandleOf(object);
+            return connection{&mysql_driver, handle, handle};
           },
   };
 }
 
 } // namespace
 
+const driver mysql_driver{
+    .is_in_transaction = [](void* handle) { return has_status(handle, SERVER_STATUS_IN_TRANS); },
+    .roll_back = roll_back,
+    .has_unread_result =
+        [](void* handle) {
+          const auto* open = if_open(static_cast<MYSQLND_CONN_DATA*>(handle));
+          return open && open->state.state > CONN_READY;
+        },
+    .has_autocommit = [](void* handle) { return has_status(handle, SERVER_STATUS_AUTOCOMMIT); },
+    .resume_autocommit = resume_autocommit,
+};
+
+// PDO MySQL installs no headers. Its data starts with the connection.
+void* mysql_handle_in(void* pdo_driver_data) noexcept {
+  return (*static_cast<MYSQLND**>(pdo_driver_data))->data;
+}
+
 void hook_mysqli() {
   auto links = mysqli_client<of_link>("mysqli");
-  links.before_free = [](zend_object* object) { forget_connection(of_link(object)); };
+  links.owns_connection = true;
   guard_methods(links);
   guard_methods(mysqli_client<of_statement>("mysqli_stmt"));
   guard_methods(mysqli_client<of_result>("mysqli_result"));

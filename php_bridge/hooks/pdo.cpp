@@ -3,6 +3,7 @@
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/hooks/categories.hpp"
 #include "php_bridge/hooks/clients.hpp"
+#include "php_bridge/hooks/mysql.hpp"
 #include "php_bridge/hooks/turn.hpp"
 
 extern "C" {
@@ -21,10 +22,66 @@ const void* named(std::string_view id) noexcept {
   return reinterpret_cast<const void*>(zend_hash_func(id.data(), id.size()));
 }
 
-const void* connection_of(const pdo_dbh_t* handle) noexcept {
+/// Null unless it is to MySQL.
+void* mysql_in(void* handle) noexcept {
+  const auto& own = *static_cast<pdo_dbh_t*>(handle);
+  const std::string_view name{own.driver->driver_name, own.driver->driver_name_len};
+  return name == "mysql" ? mysql_handle_in(own.driver_data) : nullptr;
+}
+
+bool is_in_transaction(void* handle) {
+  if (auto* link = mysql_in(handle))
+    return mysql_driver.is_in_transaction(link);
+  auto* own = static_cast<pdo_dbh_t*>(handle);
+  return own->methods->in_transaction ? own->methods->in_transaction(own) : own->in_txn;
+}
+
+void roll_back(void* handle) {
+  auto* own = static_cast<pdo_dbh_t*>(handle);
+  if (auto* link = mysql_in(handle))
+    mysql_driver.roll_back(link);
+  else
+    own->methods->rollback(own);
+  own->in_txn = false;
+}
+
+constexpr driver pdo_driver{
+    .is_in_transaction = is_in_transaction,
+    .roll_back = roll_back,
+    .has_unread_result =
+        [](void* handle) {
+          auto* link = mysql_in(handle);
+          return link && mysql_driver.has_unread_result(link);
+        },
+    .has_autocommit =
+        [](void* handle) {
+          auto* link = mysql_in(handle);
+          return link && mysql_driver.has_autocommit(link);
+        },
+    .resume_autocommit =
+        [](void* handle) {
+          mysql_driver.resume_autocommit(mysql_in(handle));
+          static_cast<pdo_dbh_t*>(handle)->auto_commit = 1;
+        },
+};
+
+connection connection_of(pdo_dbh_t* handle) noexcept {
   if (!handle || !handle->driver)
-    return nullptr;
-  return handle->is_persistent ? named({handle->persistent_id, handle->persistent_id_len}) : handle;
+    return {};
+  return {&pdo_driver, handle,
+          handle->is_persistent ? named({handle->persistent_id, handle->persistent_id_len})
+                                : handle};
+}
+
+/// PDO rolls back as it frees a connection's last object. A persistent one's count includes the
+/// list that it is in.
+void before_free(zend_object* object) {
+  auto* handle = php_pdo_dbh_fetch_inner(object);
+  if (!handle || (handle->is_persistent && handle->refcount > 2))
+    return;
+  forget_transaction(handle);
+  if (const auto* key = connection_of(handle).key; !handle->is_persistent || !is_anothers_turn(key))
+    forget_connection(key);
 }
 
 /// The name that PDO's constructor will make of its arguments.
@@ -57,18 +114,6 @@ client pdo_client(std::string_view class_name) {
       .class_name = class_name,
       .refusal = "pdoexception",
       .connection_of = [](zend_object* object) { return connection_of(HandleOf(object)); },
-      .is_in_transaction = [](zend_object* object) -> bool {
-        auto* handle = HandleOf(object);
-        return connection_of(handle) &&
-               (handle->methods->in_transaction ? handle->methods->in_transaction(handle)
-                                                : handle->in_txn);
-      },
-      .roll_back =
-          [](zend_object* object) {
-            auto* handle = HandleOf(object);
-            handle->methods->rollback(handle);
-            handle->in_txn = false;
-          },
   };
 }
 
@@ -77,11 +122,11 @@ pdo_dbh_t* handle_of_statement(zend_object* object) {
 }
 
 void fetch_in_turn(const zval& statement, auto fetch) {
-  const auto* connection = connection_of(handle_of_statement(Z_OBJ(statement)));
-  if (!context::current() || !is_anothers_turn(connection))
+  const auto* key = connection_of(handle_of_statement(Z_OBJ(statement))).key;
+  if (!context::current() || !is_anothers_turn(key))
     return fetch();
   native([&] {
-    const connection_turn turn{connection, php_pdo_get_exception()};
+    const connection_turn turn{key, php_pdo_get_exception()};
     guarded(fetch);
   });
 }
@@ -111,9 +156,7 @@ zend_object_iterator* get_iterator(zend_class_entry* type, zval* statement, int 
 void hook_pdo() {
   auto connections = pdo_client<php_pdo_dbh_fetch_inner>("pdo");
   connections.connection_sought = persistent_connection;
-  connections.before_free = [](zend_object* object) {
-    forget_connection(php_pdo_dbh_fetch_inner(object));
-  };
+  connections.before_free = before_free;
   guard_methods(connections);
   guard_methods(pdo_client<handle_of_statement>("pdostatement"));
   auto* statements = find_in<zend_class_entry>(CG(class_table), "pdostatement");

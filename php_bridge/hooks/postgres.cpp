@@ -1,17 +1,21 @@
 // PDO PostgreSQL talks through libpq, past PHP's streams. So the program defines those of libpq's
 // functions that use the socket, and the dynamic linker prefers them to the library's own.
 
+#include "php_bridge/hooks/postgres.hpp"
+
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/hooks/library_call.hpp"
 #include "php_bridge/hooks/turn.hpp"
 
 #include <dlfcn.h>
-#include <libpq-fe.h>
 #include <sys/socket.h>
 
 extern "C" {
 #include <pdo/php_pdo_driver.h>
 }
+
+#include <array>
+#include <thread>
 
 namespace troupe::php {
 namespace {
@@ -31,6 +35,24 @@ void sever(PGconn* connection) noexcept {
   }
 }
 
+/// PQcancel() makes a connection and blocks, so it gets a thread. Once it has returned, the request
+/// can no longer strike a later statement.
+bool cancel_statement(PGconn* connection, instant deadline) noexcept {
+  std::unique_ptr<PGcancel, decltype(&PQfreeCancel)> request{PQgetCancel(connection), PQfreeCancel};
+  try {
+    answer<bool> sent;
+    std::thread{[request = std::move(request), respond = sent.ask()]() mutable {
+      std::array<char, 256> error{};
+      respond(PQcancel(request.get(), error.data(), error.size()) != 0);
+    }}.detach();
+    auto& running = *context::current();
+    sent.watch(running);
+    return running.wait([&] { return sent.ready(); }, deadline) == wait_end::ready && sent.get();
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 /// Runs `call` on a connection. PDO's methods have claimed it already, but a large object's stream
 /// has not, so each exchange takes a turn as well.
 template <class Result>
@@ -38,24 +60,16 @@ Result converse(PGconn* connection, Result failure, auto call) noexcept {
   // libpq calls these functions too.
   if (!context::current() || library_call::current())
     return call();
-  const bool is_busy = is_anothers_turn(connection);
-  if (!is_busy && !is_hooked(hook::streams))
-    return call();
   // An object that is being freed cannot suspend, so the turn would never come.
-  if (is_busy && context::current()->holds_thread > 0)
+  if (context::current()->holds_thread > 0 && is_anothers_turn(connection))
     return failure;
 
   Result result = failure;
   native([&] {
     connection_turn turn{connection, php_pdo_get_exception()};
-    const library_call inside{hook::streams};
-    const bool returned = survives([&] { result = call(); });
-    if (!returned || inside.was_cut_short())
-      sever(connection);
+    exchange_with(connection, [&] { result = call(); });
     // One COPY takes many calls.
     turn.keep(PQtransactionStatus(connection) == PQTRANS_ACTIVE);
-    if (!returned)
-      throw bailout{};
   });
   return result;
 }
@@ -65,6 +79,17 @@ PGresult* query(PGconn* connection, auto call) noexcept {
 }
 
 } // namespace
+
+void exchange_with(PGconn* connection, const std::function<void()>& call) {
+  library_call inside{hook::streams};
+  inside.on_interruption([&](instant deadline) { return cancel_statement(connection, deadline); });
+  const bool returned = survives(std::ref(call));
+  if (!returned || inside.was_cut_short())
+    sever(connection);
+  if (!returned)
+    throw bailout{};
+}
+
 } // namespace troupe::php
 
 using troupe::php::converse;

@@ -1,6 +1,7 @@
 #include "php_bridge/hooks/socket_waits.hpp"
 
 #include "actors/name_lookup.hpp"
+#include "php_bridge/hooks/clients.hpp"
 #include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/hooks/library_call.hpp"
 
@@ -18,10 +19,22 @@ bool is_in_socket_call() noexcept {
          current_call.frame == EG(current_execute_data);
 }
 
+/// A database's reply is mostly on its way, and reading it saves the connection for its next user.
+int wait_for_late_reply(pollfd& wanted) {
+  auto& running = *context::current();
+  const auto put_off = running.take_interruption();
+  const int ready = suspending_poll({&wanted, 1}, deadline_after(250ms));
+  running.interrupt(put_off);
+  errno = ECANCELED;
+  return ready > 0 ? ready : -1;
+}
+
 int park(pollfd& wanted, instant deadline) {
   const auto call = std::exchange(current_call, no_call);
   parked_streams().enter(call.stream);
-  const int result = suspending_poll({&wanted, 1}, deadline);
+  int result = suspending_poll({&wanted, 1}, deadline);
+  if (result < 0 && errno == ECANCELED && is_in_guarded_call())
+    result = wait_for_late_reply(wanted);
   const int error = errno;
   parked_streams().leave(call.stream);
   current_call = call;

@@ -1,4 +1,5 @@
-// SQLite waits for a lock by sleeping and trying again. If a fiber slept its thread away while the
+// The SQLite3 class, as a client that takes turns; and the wait for a lock, for PDO SQLite too.
+// SQLite waits by sleeping and trying again. If a fiber slept its thread away while the
 // holder was suspended on the same thread, the lock could never come free.
 
 #include "php_bridge/engine/waiting.hpp"
@@ -27,9 +28,55 @@ int suspending_sleep(sqlite3_vfs* files, int microseconds) {
   return microseconds;
 }
 
+// The extension installs no headers. These are the first members of its objects.
+struct database_start {
+  int is_initialised;
+  sqlite3* handle;
+};
+struct statement_start {
+  sqlite3_stmt* statement;
+  database_start* database;
+};
+struct result_start {
+  database_start* database;
+};
+
+constexpr driver sqlite_driver{
+    .is_in_transaction =
+        [](void* handle) { return sqlite3_get_autocommit(static_cast<sqlite3*>(handle)) == 0; },
+    .roll_back =
+        [](void* handle) {
+          sqlite3_exec(static_cast<sqlite3*>(handle), "ROLLBACK", nullptr, nullptr, nullptr);
+        },
+};
+
+connection connection_of(const database_start* database) noexcept {
+  auto* handle = database && database->is_initialised ? database->handle : nullptr;
+  return {&sqlite_driver, handle, handle};
+}
+
+template <class Start>
+void guard_user_of_database(std::string_view class_name) {
+  guard_methods({
+      .class_name = class_name,
+      .refusal = "sqlite3exception",
+      .connection_of =
+          [](zend_object* object) { return connection_of(start_of<Start>(object).database); },
+  });
+}
+
 } // namespace
 
 void hook_sqlite() {
+  guard_methods({
+      .class_name = "sqlite3",
+      .refusal = "sqlite3exception",
+      .connection_of =
+          [](zend_object* object) { return connection_of(&start_of<database_start>(object)); },
+      .owns_connection = true,
+  });
+  guard_user_of_database<statement_start>("sqlite3stmt");
+  guard_user_of_database<result_start>("sqlite3result");
   blocking_sleep = std::exchange(sqlite3_vfs_find(nullptr)->xSleep, suspending_sleep);
 }
 

@@ -36,11 +36,13 @@ instant end_of_patience() {
 connection_turn::connection_turn(const void* connection, zend_class_entry* refusal)
     : connection_{connection}, user_{*context::current()}, is_new_{connections.user_of(
                                                                        connection) != &user_} {
-  const auto enter = [&](instant deadline) {
-    return connections.enter(connection, user_, user_.kin().get(), deadline) == wait_end::ready;
-  };
-  if (enter(is_new_ ? end_of_patience() : never))
+  const auto end =
+      connections.enter(connection, user_, user_.kin().get(), is_new_ ? end_of_patience() : never);
+  if (end == claims::verdict::entered)
     return;
+  if (end == claims::verdict::deadlock)
+    raise(refusal, "Deadlock: the request or task that is using this connection is waiting for one "
+                   "that this one holds; take them in the same order, or give each its own");
   check_interruption();
   raise(refusal, "Timed out waiting for a connection that another request or task is using; "
                  "give each its own");
@@ -65,6 +67,14 @@ void connection_turn::keep(bool kept) {
 bool is_anothers_turn(const void* connection) noexcept {
   const auto* user = connections.user_of(connection);
   return user && user != context::current();
+}
+
+bool is_awaited(const void* connection) noexcept {
+  return connections.is_awaited(connection);
+}
+
+void end_reservation(const void* connection) {
+  connections.end_reservation(connection, context::current()->kin().get());
 }
 
 void forget_connection(const void* connection) noexcept {

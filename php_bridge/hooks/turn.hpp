@@ -13,7 +13,7 @@ namespace troupe::php {
 
 class connection_turn {
 public:
-  /// Waits for it. At the `end_of_patience`, it raises `refusal`.
+  /// Waits for it. At the `end_of_patience`, or in a deadlock, it raises `refusal`.
   /// Any address that stands for the connection will do.
   connection_turn(const void* connection, zend_class_entry* refusal);
   connection_turn(const connection_turn&) = delete;
@@ -38,6 +38,11 @@ private:
 
 /// Whether a context other than the running one has the turn.
 [[nodiscard]] bool is_anothers_turn(const void* connection) noexcept;
+
+[[nodiscard]] bool is_awaited(const void* connection) noexcept;
+
+/// Undoes the running context's `reserve`.
+void end_reservation(const void* connection);
 
 /// Call it when a connection is freed, since another may get its address.
 void forget_connection(const void* connection) noexcept;

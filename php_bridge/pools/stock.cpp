@@ -1,6 +1,7 @@
 #include "php_bridge/pools/stock.hpp"
 
 #include "php_bridge/api/locking.hpp"
+#include "php_bridge/hooks/clients.hpp"
 #include "php_bridge/pools/recipe.hpp"
 #include "php_bridge/roles/chore.hpp"
 
@@ -32,10 +33,24 @@ void lease::release() noexcept {
   this_stock->watch_idle(pool, deadline_clock::now());
 }
 
-// Otherwise its handle was kept on purpose, say in a static property.
+void lease::finish() {
+  if (has_resource())
+    give_up_connection(*resource().get());
+  release();
+}
+
+bool lease::has_resource() const noexcept {
+  return pool_ && this_stock && this_stock->keeper_ == keeper_ &&
+         this_stock->shelves_.find(pool_->id())->second.resources.contains(slot_);
+}
+
 void lease::abandon(bool after_fatal_error) noexcept {
-  if (after_fatal_error)
-    release();
+  if (may_outlive_request && !after_fatal_error)
+    return;
+  // The Fiber still has the resource, and may be resumed, so nobody else can be given it.
+  if (!after_fatal_error && has_resource())
+    keeper_->give({std::exchange(pool_, nullptr)->id(), slot_});
+  release();
 }
 
 stock::stock(worker& home) : strand{home} {
@@ -93,7 +108,7 @@ std::unique_ptr<lease> stock::lend(const pool_ptr& pool, resource_pool::grant gr
     const auto recipe = pool->recipe();
     auto made = make_resource(*recipe);
     if (taken->is_released())
-      raise_in_method(shared_exceptions.stale_handle, "the request that asked for it has died");
+      raise_in_method(shared_exceptions.stale_handle, "the request that asked for it has ended");
     auto& kept = shelves_.at(pool->id());
     kept.recipe = recipe;
     kept.resources.emplace(granted.slot, std::move(made));

@@ -14,8 +14,8 @@ namespace troupe::php {
 
 using pool_ptr = std::shared_ptr<shared::resource_pool>;
 
-/// The use of one slot. It ends with its owner, or with a request that a fatal error cut off from
-/// its objects. Ending it runs no PHP.
+/// The use of one slot. It ends with its owner, or with a request that has left it in a suspended
+/// Fiber, or that a fatal error cut off from its objects. Ending it runs no PHP.
 class lease final : public holding {
 public:
   lease(pool_ptr pool, shared::resource_pool::keeper keeper, shared::slot_id slot);
@@ -25,7 +25,15 @@ public:
   [[nodiscard]] owned resource() const;
   void release() noexcept;
 
+  /// Like `release`, but if the resource is a connection, the next user gets it with no transaction
+  /// open and without waiting for this one to end.
+  void finish();
+
+  /// A handle owns it, which may be kept past the request on purpose, say in a static property.
+  bool may_outlive_request = false;
+
 private:
+  [[nodiscard]] bool has_resource() const noexcept;
   void abandon(bool after_fatal_error) noexcept override;
 
   pool_ptr pool_;

@@ -4,6 +4,7 @@
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/request.hpp"
+#include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 
@@ -37,6 +38,7 @@ private:
     step(php_free_shutdown_functions);
     step(php_output_end_all);
     step(shut_down_session);
+    step(leave_connections);
     step(sapi_send_headers);
     http_.output().finish();
     report_on_opcache();
@@ -108,6 +110,7 @@ void serve_requests(worker& self, const zval& callable, std::size_t most_at_once
   zend_fcall_info_cache handler{};
   zend_is_callable_ex(closure.get(), nullptr, 0, nullptr, &handler, nullptr);
 
+  guarded(leave_connections);
   const auto capacity = std::min(most_at_once, self.common().config.php.max_fibers);
   self.serve(capacity, [&](std::shared_ptr<job> work) {
     fiber_context::launch(std::make_unique<worker_request>(self, std::move(work), handler));

@@ -181,7 +181,7 @@ def test_errors_and_timeouts_are_native(hooked):
 
 
 @pytest.mark.parametrize("persistent", [True, False])
-def test_a_time_limit_closes_the_connection_with_the_unread_reply(hooked, lock, postgres, persistent):
+def test_a_time_limit_cancels_the_statement_and_rolls_back(hooked, lock, postgres, persistent):
     daemon = hooked(
         f"""
         set_time_limit(1);
@@ -197,7 +197,7 @@ def test_a_time_limit_closes_the_connection_with_the_unread_reply(hooked, lock, 
     )
     assert daemon.get("/?held").status == 504
     lock.release()
-    assert daemon.get("/").text == ("fresh" if persistent else "no connection to the server")
+    assert daemon.get("/").text == "fresh"
     assert postgres.query("BEGIN; LOCK notes; SELECT * FROM notes; COMMIT") == []
 
 
