@@ -17,12 +17,21 @@ std::optional<promise_id> promises::dispatch(strand& owner, std::unique_ptr<task
   made.work =
       std::make_shared<task>(tasks, std::move(call), made.outcome.ask(),
                              made.from_boot ? home.weak_from_this() : std::weak_ptr<worker>{});
+  made.work->count_in(owner.promises_.empty()
+                          ? std::make_shared<std::atomic<std::size_t>>()
+                          : static_cast<promise&>(owner.promises_.back()).work->total_bytes());
   if (!tasks.submit(made.work)) {
     held_.erase(id);
     return std::nullopt;
   }
   owner.promises_.push_back(made);
   return id;
+}
+
+std::size_t promises::bytes_held_by(const strand& owner) noexcept {
+  if (owner.promises_.empty())
+    return 0;
+  return *static_cast<const promise&>(owner.promises_.back()).work->total_bytes();
 }
 
 await_report promises::await(strand& waiter, std::span<const promise_id> ids, await_rule rule,

@@ -44,6 +44,9 @@ public:
   /// Nothing if the pool is full.
   std::optional<promise_id> dispatch(strand& owner, std::unique_ptr<task_call> call);
 
+  /// The memory that the strand's uncollected promises hold.
+  [[nodiscard]] static std::size_t bytes_held_by(const strand& owner) noexcept;
+
   /// An id that is listed twice counts once. A timeout cancels all that have not been taken.
   await_report await(strand& waiter, std::span<const promise_id> ids, await_rule rule,
                      instant deadline);

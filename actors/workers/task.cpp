@@ -12,6 +12,15 @@ namespace {
 /// A task that runs on for this long after its cancellation counts as stranded.
 constexpr auto time_to_unwind = 1s;
 
+/// About what a task, its promise and a light call take, apart from their values.
+constexpr std::size_t bookkeeping_bytes = 1024;
+
+std::size_t size_of(const task_outcome& outcome) noexcept {
+  const auto* failure = outcome.failure.get();
+  return outcome.result.bytes.size() +
+         (failure ? failure->message.size() + failure->trace.size() : 0);
+}
+
 } // namespace
 
 void log_unhandled(std::string_view what, const task_failure& failure,
@@ -28,8 +37,19 @@ task::task(task_pool& tasks, std::unique_ptr<task_call> call, reply<task_outcome
                                                                          std::move(boot_owner)} {}
 
 task::~task() {
+  recount(0);
   if (failure_ && !observed_)
     log_unhandled("a task failed, and nobody awaited it", *failure_, request_id_);
+}
+
+void task::count_in(std::shared_ptr<std::atomic<std::size_t>> total) noexcept {
+  total_bytes_ = std::move(total);
+  recount(bookkeeping_bytes + (call_ ? call_->bytes : 0));
+}
+
+void task::recount(std::size_t bytes) noexcept {
+  if (total_bytes_)
+    total_bytes_->fetch_add(bytes - std::exchange(bytes_, bytes), std::memory_order_relaxed);
 }
 
 void task::cancel() {
@@ -110,6 +130,7 @@ void task::settle(task_outcome outcome) {
   }
   if (call_ && !call_->is_light)
     call_.reset();
+  recount(bookkeeping_bytes + size_of(outcome));
   failure_ = outcome.failure;
   // A boot task's promise lasts as long as its worker, which is too long to keep this quiet.
   if (const auto owner = failure_ ? boot_owner_.lock() : nullptr) {

@@ -7,6 +7,7 @@
 #include "actors/value.hpp"
 #include "actors/workers/job.hpp"
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -30,6 +31,9 @@ public:
   /// Whether it holds so little that it may as well stay until its promise is collected. The
   /// thread that made it then frees it, which is far cheaper.
   bool is_light = false;
+
+  /// The size of the values that it holds.
+  std::size_t bytes = 0;
 
   /// Of the request that made it, if one did. The task takes it over.
   std::string request_id;
@@ -64,6 +68,11 @@ public:
        std::weak_ptr<worker> boot_owner);
   ~task() override;
 
+  /// Before it is submitted. From then on `total` includes the memory that it holds: its call, and
+  /// later its outcome.
+  void count_in(std::shared_ptr<std::atomic<std::size_t>> total) noexcept;
+  [[nodiscard]] const auto& total_bytes() const noexcept { return total_bytes_; }
+
   /// A queued task never runs. A running one is interrupted, once.
   void cancel();
 
@@ -94,6 +103,7 @@ public:
 
 private:
   void tell_runner(const std::shared_ptr<worker>& host, void (*what)(strand&));
+  void recount(std::size_t bytes) noexcept;
 
   task_pool& tasks_;
   std::unique_ptr<task_call> call_;
@@ -103,6 +113,8 @@ private:
   std::shared_ptr<const task_failure> failure_;
   std::atomic<bool> observed_ = false;
   strand* runner_ = nullptr;
+  std::shared_ptr<std::atomic<std::size_t>> total_bytes_;
+  std::size_t bytes_ = 0;
 
   std::mutex mutex_;
   std::shared_ptr<worker> host_;

@@ -176,6 +176,10 @@ ZEND_FUNCTION(oxphp_async) {
 
   native([&] {
     require_async_pool();
+    if (PG(memory_limit) > 0 &&
+        std::cmp_greater(promises::bytes_held_by(this_strand()), PG(memory_limit)))
+      raise(async_exception, "Failed to dispatch async task: the promises that have not been "
+                             "awaited hold more than memory_limit");
     const auto id = this_worker().held_promises().dispatch(
         this_strand(), pack_call(*closure, {arguments, count}, named));
     if (!id)

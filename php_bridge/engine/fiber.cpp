@@ -1,8 +1,10 @@
 #include "php_bridge/engine/fiber.hpp"
 
+#include "actors/workers/fiber_budget.hpp"
 #include "php_bridge/engine/boundary.hpp"
 
 #include <array>
+#include <atomic>
 #include <vector>
 
 namespace troupe::php {
@@ -14,6 +16,9 @@ constexpr std::size_t vm_page_bytes = std::size_t{64} << 10U;
 constexpr std::size_t most_spares = 1024;
 
 thread_local std::vector<std::unique_ptr<fiber>> spares;
+
+/// On all threads.
+std::atomic<std::size_t> stacks = 0;
 
 /// Its address marks our contexts, and the Fiber objects that stand for them.
 char our_kind;
@@ -45,7 +50,10 @@ std::unique_ptr<fiber> fiber::take() {
     spares.pop_back();
     return spare;
   }
+  if (stacks >= fiber_budget::most_stacks())
+    return nullptr;
   std::unique_ptr<fiber> made{new fiber};
+  ++stacks;
   const auto size = std::max(stack_bytes, static_cast<std::size_t>(EG(fiber_stack_size)));
   // The engine reports a failure by throwing, which needs a frame.
   zend_execute_data frame{};
@@ -57,7 +65,8 @@ std::unique_ptr<fiber> fiber::take() {
 }
 
 void fiber::give_back(std::unique_ptr<fiber> finished) {
-  if (spares.size() < most_spares)
+  // A spare one is of no use to the other threads.
+  if (spares.size() < most_spares && (spares.empty() || stacks < fiber_budget::most_stacks() / 4))
     spares.push_back(std::move(finished));
 }
 
@@ -66,6 +75,7 @@ void fiber::destroy_spares() {
 }
 
 fiber::~fiber() {
+  --stacks;
   if (context_.stack)
     zend_fiber_destroy_context(&context_);
 }

@@ -2,7 +2,9 @@
 
 #include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/executors/php_heap.hpp"
 #include "php_bridge/executors/work.hpp"
+#include "php_bridge/hooks/transactions.hpp"
 
 #include <spdlog/fmt/fmt.h>
 
@@ -47,7 +49,7 @@ void executor::submit(const zval* self, call what, const owned& result) {
   if (pool.is_shut_down)
     raise(concurrent_classes.rejected_exception, "Executor has been shut down");
 
-  const auto accepted = std::make_shared<work>(self, std::move(what), result);
+  const auto accepted = std::allocate_shared<work>(php_heap<work>{}, self, std::move(what), result);
   if (pool.how == style::deferred)
     accepted->defer();
   else if (pool.how == style::threads || pool.limits.try_take())
@@ -83,7 +85,16 @@ void finish_executor_tasks() {
   // A bailout on this stack is not the tasks' doing.
   const bool was_unclean = std::exchange(CG(unclean_shutdown), false);
   root.holds_thread = 0;
-  while (root.wait([&] { return !root.home().has_side_jobs(); }) == wait_end::interrupted) {
+  const auto needs_attention = [&] {
+    future::end_hopeless_wait(work::running());
+    return !root.home().has_side_jobs() || has_awaited_transactions();
+  };
+  while (root.home().has_side_jobs()) {
+    // The others stay open for now, since a destructor may yet commit them.
+    if (root.wait(needs_attention) != wait_end::interrupted) {
+      std::ignore = contained(end_awaited_transactions);
+      continue;
+    }
     root.take_interruption();
     root.home().interrupt_others(root);
     root.limit_time(1s);

@@ -1,9 +1,11 @@
 #include "php_bridge/executors/future.hpp"
 
 #include "php_bridge/api/objects.hpp"
+#include "php_bridge/api/shared.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/executors/work.hpp"
 #include "php_bridge/transfer/failures.hpp"
 
 #include <algorithm>
@@ -12,6 +14,24 @@
 namespace troupe::php {
 
 concurrent_class_table concurrent_classes;
+
+struct future::waiter {
+  strand& who;
+  std::optional<std::list<waiter*>::iterator> endless{};
+  bool is_hopeless = false;
+
+  void unlist() noexcept {
+    if (endless)
+      endless_waits_.erase(*std::exchange(endless, std::nullopt));
+  }
+
+  void wake() noexcept {
+    unlist();
+    who.wake();
+  }
+};
+
+thread_local std::list<future::waiter*> future::endless_waits_;
 
 future::~future() {
   if (log_unread_failure_)
@@ -73,13 +93,36 @@ void future::demand() {
 
 wait_end future::wait(instant deadline) {
   demand();
-  auto& waiter = this_strand();
-  waiters_.push_back(&waiter);
-  const auto end = waiter.wait_for_peer([this] { return is_done(); }, deadline);
-  std::erase(waiters_, &waiter);
+  waiter self{this_strand()};
+  auto& running = *context::current();
+  const auto& home = running.home();
+  if (deadline == never && !is_done() && (home.is_classic() || home.kind() == role::script))
+    self.endless = endless_waits_.insert(endless_waits_.end(), &self);
+  waiters_.push_back(&self);
+  // The request or script itself looks at its condition whenever a task has run.
+  const auto is_over = [&] {
+    if (!running.is_task())
+      end_hopeless_wait(work::running() + 1);
+    return is_done() || self.is_hopeless;
+  };
+  const auto end = running.wait_for_peer(is_over, deadline);
+  self.unlist();
+  std::erase(waiters_, &self);
   if (end == wait_end::interrupted)
     check_interruption();
+  if (self.is_hopeless && !is_done())
+    raise(shared_exceptions.deadlock,
+          "Nobody can complete this future any more: all who could are waiting for futures");
   return end;
+}
+
+void future::end_hopeless_wait(std::size_t strands) noexcept {
+  if (endless_waits_.empty() || endless_waits_.size() < strands ||
+      std::ranges::any_of(endless_waits_, [](auto* each) { return each->who.is_interrupted(); }))
+    return;
+  auto& last = *endless_waits_.back();
+  last.is_hopeless = true;
+  last.wake();
 }
 
 void future::when_done(owned follower) {
@@ -131,9 +174,10 @@ void future::advance(const owned& self) {
 
 void future::list_for_collector(zend_get_gc_buffer* found) {
   zend_get_gc_buffer_add_zval(found, outcome_.get());
-  for (auto* list : {&followers_, &inputs_})
-    for (auto& each : *list)
-      zend_get_gc_buffer_add_zval(found, each.get());
+  for (auto& each : followers_)
+    zend_get_gc_buffer_add_zval(found, each.get());
+  for (auto& each : inputs_)
+    zend_get_gc_buffer_add_zval(found, each.get());
 }
 
 } // namespace troupe::php

@@ -4,9 +4,11 @@
 
 #include "actors/workers/strand.hpp"
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/executors/php_heap.hpp"
 
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <memory>
 #include <string>
 #include <vector>
@@ -67,6 +69,10 @@ public:
   /// Raises unless it ends as ready or timed out.
   wait_end wait(instant deadline);
 
+  /// A classic request or a script has its thread to itself. If so many of its strands are left,
+  /// and all wait for futures with no timeout, none can go on: the last to wait is made to raise.
+  static void end_hopeless_wait(std::size_t strands) noexcept;
+
   /// `follower` is a Closure to call, or a future from `gather` to move on.
   void when_done(owned follower);
 
@@ -79,6 +85,11 @@ public:
   producer* source = nullptr;
 
 private:
+  struct waiter;
+
+  /// The thread's waits that have no deadline, and whose future is pending.
+  static thread_local std::list<waiter*> endless_waits_;
+
   void demand();
   void tell(const owned& follower);
   static void advance(const owned& self);
@@ -87,8 +98,8 @@ private:
   bool drops_value_ = false;
   owned outcome_;
   std::function<void()> log_unread_failure_;
-  std::vector<strand*> waiters_;
-  std::vector<owned> followers_;
+  std::vector<waiter*> waiters_;
+  std::vector<owned, php_heap<owned>> followers_;
   /// Of a future from `gather`: those that it still waits for, the next one last.
   std::vector<owned> inputs_;
 };

@@ -1,13 +1,34 @@
 #include "php_bridge/executors/work.hpp"
 
+#include "actors/workers/fiber_budget.hpp"
 #include "php_bridge/api/async.hpp"
 #include "php_bridge/api/objects.hpp"
 #include "php_bridge/engine/background_context.hpp"
 #include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/hooks/transactions.hpp"
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/transfer/failures.hpp"
 
 namespace troupe::php {
+namespace {
+
+/// What a family gets however short the process is, so that another's tasks cannot stop its own.
+constexpr std::size_t assured_fibers = 8;
+
+thread_local std::size_t runners = 0;
+
+} // namespace
+
+struct work::fiber_line {
+  std::size_t running = 0;
+  std::list<std::shared_ptr<work>> waiting;
+
+  [[nodiscard]] bool has_room() const {
+    return running < assured_fibers || fiber_budget::has_room();
+  }
+};
+
+thread_local std::unordered_map<const family*, work::fiber_line> work::fiber_lines_;
 
 class work::runner final : public background_context {
 public:
@@ -16,8 +37,17 @@ public:
     join(job_->kin_);
     executor_tasks = 1;
     home.begin_side_job();
+    fiber_budget::take();
+    ++fiber_lines_[kin().get()].running;
+    ++runners;
   }
-  ~runner() override { home().end_side_job(); }
+
+  ~runner() override {
+    --runners;
+    fiber_budget::give_back();
+    pass_fiber_on(kin().get());
+    home().end_side_job();
+  }
 
 private:
   void work() override {
@@ -74,8 +104,32 @@ work::~work() {
     future::of(result_.get()).source = nullptr;
 }
 
+std::size_t work::running() noexcept {
+  return runners;
+}
+
 void work::start() {
+  const auto line = fiber_lines_.find(kin_.get());
+  if (owner().how == executor::style::threads || line == fiber_lines_.end() ||
+      (line->second.waiting.empty() && line->second.has_room()))
+    return give_fiber();
+  auto& waiting = line->second.waiting;
+  in_fiber_line_ = waiting.insert(waiting.end(), shared_from_this());
+}
+
+void work::pass_fiber_on(const family* kin) {
+  auto& line = fiber_lines_.at(kin);
+  --line.running;
+  while (!line.waiting.empty() && line.has_room())
+    line.waiting.front()->give_fiber();
+  if (line.running == 0)
+    fiber_lines_.erase(kin);
+}
+
+void work::give_fiber() {
   auto made = std::make_unique<runner>(this_worker(), shared_from_this());
+  if (in_fiber_line_)
+    fiber_lines_.at(kin_.get()).waiting.erase(*std::exchange(in_fiber_line_, std::nullopt));
   if (owner().how == executor::style::threads) {
     std::vector<zval> in_order;
     auto named = owned::array();
@@ -122,7 +176,10 @@ void work::run_here(bool has_slot) {
   if (has_slot)
     hold_slot(running);
   ++running.executor_tasks;
-  const bool returned = contained([this] { perform(); });
+  const bool returned = contained([&] {
+    perform();
+    end_transactions(running.executor_tasks);
+  });
   --running.executor_tasks;
   if (has_slot)
     give_slot_back(running);
@@ -137,6 +194,9 @@ void work::run_here(bool has_slot) {
 void work::demand() {
   if (in_backlog_)
     run_here(false);
+  // Those that have the fibers may be the ones that wait for it.
+  else if (in_fiber_line_)
+    give_fiber();
 }
 
 void work::cancel(bool may_interrupt) {

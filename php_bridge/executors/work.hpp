@@ -9,6 +9,7 @@
 #include "php_bridge/executors/future.hpp"
 
 #include <optional>
+#include <unordered_map>
 
 namespace troupe::php {
 
@@ -19,8 +20,9 @@ public:
   work& operator=(const work&) = delete;
   ~work();
 
-  /// It has a slot: it gets a fiber, which starts when the running one waits or ends. A thread
-  /// executor's call is sent off now, and the fiber only awaits it.
+  /// It has a slot: it gets a fiber, which starts when the running one waits or ends. While the
+  /// process is short of fibers, it waits behind the other tasks of its family. A thread executor's
+  /// call is sent off now, and the fiber only awaits it.
   void start();
 
   void wait_for_slot();
@@ -32,12 +34,21 @@ public:
   void demand() override;
   void cancel(bool may_interrupt) override;
 
+  /// How many of the thread's tasks have a fiber.
+  [[nodiscard]] static std::size_t running() noexcept;
+
 private:
   class runner;
+  struct fiber_line;
+
+  /// Of the families that have a task on a fiber.
+  static thread_local std::unordered_map<const family*, fiber_line> fiber_lines_;
 
   [[nodiscard]] executor& owner() const noexcept { return executor::of(owner_.get()); }
   [[nodiscard]] bool is_wanted() const noexcept;
   void follow() override;
+  void give_fiber();
+  static void pass_fiber_on(const family* kin);
   void perform();
   void fail(owned thrown);
   void settle(future::phase how, owned outcome = {});
@@ -53,6 +64,7 @@ private:
   bool is_settled_ = false;
   std::optional<slots::ticket> in_line_;
   std::optional<std::list<std::shared_ptr<work>>::iterator> in_backlog_;
+  std::optional<std::list<std::shared_ptr<work>>::iterator> in_fiber_line_;
   std::optional<promise_id> remote_;
   strand* running_on_ = nullptr;
 };

@@ -91,6 +91,10 @@ std::unique_ptr<task_call> pack_call(const zval& closure, std::span<const zval> 
   call->declarations = current_manifest();
   call->is_light = std::ranges::all_of(call->arguments, is_light, &argument::content) &&
                    std::ranges::all_of(call->closure.captures, is_light, &capture::content);
+  for (const auto& each : call->arguments)
+    call->bytes += each.content.bytes.size();
+  for (const auto& each : call->closure.captures)
+    call->bytes += each.content.bytes.size();
   return call;
 }
 

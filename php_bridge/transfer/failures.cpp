@@ -58,7 +58,12 @@ owned catch_exception() {
 }
 
 std::function<void()> prepare_log(const char* what, const owned& thrown) {
-  return [what, failure = describe_exception(*Z_OBJ_P(thrown.get())),
+  // It may be kept for long, where `memory_limit` does not count it.
+  constexpr std::size_t longest_message = 8192;
+  const auto whole = describe_exception(*Z_OBJ_P(thrown.get()));
+  return [what,
+          failure = task_failure{whole.class_name, whole.message.substr(0, longest_message),
+                                 whole.code, whole.file, whole.line},
           id = std::string{context::current()->logged_request_id()}] {
     log_unhandled(what, failure, id);
   };

@@ -65,7 +65,7 @@ def test_a_fatal_error_in_a_task_spares_its_request(app, mode, engine):
 
 def test_a_task_that_never_ends_is_stopped_at_the_drain_deadline(app, mode):
     daemon = app(
-        "Executors::common()->execute(function () { try { mark('begun'); (new CompletableFuture())->get(); } finally { mark('unwound'); } });",
+        "Executors::common()->execute(function () { try { mark('begun'); oxphp_sleep(1000); } finally { mark('unwound'); } });",
         boot=BOOT,
         env={"DRAIN_TIMEOUT_SECONDS": 0},
     )
