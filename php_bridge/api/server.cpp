@@ -142,7 +142,8 @@ ZEND_FUNCTION(getallheaders) {
   native([&] {
     std::map<std::string, std::string> joined;
     std::vector<decltype(joined)::iterator> in_order;
-    if (const auto* http = context::current() ? context::current()->http() : nullptr)
+    const auto* http = context::current() ? context::current()->http() : nullptr;
+    if (http)
       for (const auto& [name, text] : http->input().headers) {
         // As in `$_SERVER`: code that respells names would take `X_A` for a proxy's `X-A`.
         if (name.find_first_of("_.") != std::string::npos)
@@ -156,6 +157,9 @@ ZEND_FUNCTION(getallheaders) {
     auto headers = owned::array();
     for (const auto& each : in_order)
       headers.set(each->first, owned{each->second});
+    // A body that came in chunks has a length by now.
+    if (http && http->input().body.size() > 0 && !joined.contains("Content-Length"))
+      headers.set("Content-Length", owned{std::to_string(http->input().body.size())});
     headers.move_to(return_value);
   });
 }

@@ -47,7 +47,6 @@ void request::introduce() {
 void request::activate() {
   if (this_worker().is_classic())
     apply_directory_ini(input());
-  SG(request_info).proto_num = input().version == 11 ? 1001 : 1000;
   if (authorization_)
     php_handle_auth_data(authorization_);
 }

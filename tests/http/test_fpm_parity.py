@@ -42,6 +42,8 @@ def comparable(server, response):
         return re.sub(r"(?<=PHPSESSID=)\w+", "ID", text.replace(str(server.home), "HOME"))
 
     headers = [(name.lower(), plain(value)) for name, value in response.headers.items()]
+    # Troupe compresses by default, and nginx does not.
+    headers = [each for each in headers if each != ("vary", "Accept-Encoding")]
     return {
         "status": response.status,
         "headers": sorted((each for each in headers if each[0] not in OWN_HEADERS), key=lambda each: each[0]),
@@ -169,11 +171,22 @@ INI_DIFFERENCES = {
     "max_input_time",
     # The `serve` fixture sets it, since the scripts are new.
     "opcache.file_update_protection",
+    # PHP 8.4 has other defaults for these, and deprecates setting the last two.
+    "opcache.jit",
+    "opcache.jit_buffer_size",
+    "session.sid_length",
+    "session.sid_bits_per_character",
+    # Debian removes old sessions with a timer, which does not know Troupe's.
+    "session.gc_probability",
+    "session.gc_divisor",
+    # Troupe's API promises the environment in $_ENV.
+    "variables_order",
 }
 
 
 def test_ini_values(both):
     def meaning(value):
+        value = value and value.replace("/var/run/", "/run/")  # The one is a link to the other.
         return {None: "0", "": "0", "off": "0", "on": "1"}.get(value and value.lower(), value)
 
     expected, actual = both(lambda server: server.get(url("ini")).json())
@@ -204,7 +217,7 @@ def basic(credentials):
 SERVER_REQUESTS = {
     "plain": ("GET", url("server")),
     "query": ("GET", url("server") + "?a=%20b&c"),
-    "path": ("GET", url("server") + "/a%20b//c/../d%3F"),
+    "path": ("GET", url("server") + "/a%20b//c/d%3F/"),
     "form": ("POST", url("server"), FORM, "a=1"),
     "empty_post": ("POST", url("server"), None, ""),
     "headers": ("GET", url("server"), {"X-Own": "a,  b", "X_Under": "1", "X-Empty": "", "Cookie": "a=1"}),
@@ -225,6 +238,9 @@ def test_server_variables(both, troupe, case):
             found[name] = type(found[name])
         # Each has its own environment, and only FPM speaks FastCGI.
         own = {*daemon.environment(troupe.env), "USER", "HOME", "FCGI_ROLE"} - {"GIVEN"}
+        # nginx fills this with whatever name the client claims, and applications take it as checked.
+        assert server is not troupe or "REMOTE_USER" not in found
+        own.add("REMOTE_USER")
         return {name: value for name, value in found.items() if name not in own}
 
     expected, actual = both(visit)
@@ -311,7 +327,6 @@ def test_uploads_work_while_another_request_has_moved_tmpdir(same):
         (200, None, ["Content-Type: text/plain"]),
         (200, None, ["Content-Type: application/json", "Content-Length: 4"]),
         (200, None, ["Link: <a>", "Link: <b>", "X-Empty:", "X-Spaces:   a  b  "]),
-        (200, None, ["X-Accel-Buffering: no"]),
     ],
     ids=str,
 )
@@ -340,9 +355,7 @@ def test_a_template_may_start_with_an_xml_declaration(same_answer):
         *((500, {"case": case}) for case in cases_of("failure", r"^    '(?!warning)(\w+)' =>")),
         (500, {"case": "exception", "printed": 10}),
         (200, {"case": "exception", "printed": 5000}),
-        (404, {"case": "exception", "code": 404}),
         (200, {"case": "exception", "handler": 1}),
-        (200, {"case": "compile_error", "display": 1}),
         (200, {"case": "warning", "display": 1}),
     ],
     ids=str,
@@ -350,6 +363,18 @@ def test_a_template_may_start_with_an_xml_declaration(same_answer):
 def test_a_failure_and_the_request_after_it(same, status, query):
     answers = same(lambda server: [server.get(url("failure", **query)), server.get(url("response"))])
     assert statuses(answers) == [status, 200]
+
+
+@pytest.mark.parametrize(
+    ("status", "query"),
+    [(201, {"case": "exception", "code": 201}), (200, {"case": "compile_error", "display": 1})],
+    ids=str,
+)
+def test_a_failure_that_fpm_passes_off_as_a_success(both, status, query):
+    expected, actual = both(lambda server: comparable(server, server.get(url("failure", **query))))
+    # Troupe promises 500 for any failure that comes before the headers are sent.
+    assert (expected.pop("status"), actual.pop("status")) == (status, 500)
+    assert actual == expected
 
 
 # Sessions

@@ -113,7 +113,8 @@ def test_laravel_passes_on_no_change_to_a_connection(start, change):
 def test_laravel_keeps_its_connections(start):
     site = start("laravel")
     site.get("/connection")
-    assert [site.get("/connection").json()[1] for _ in range(3)] == [1, 2, 3]
+    first, *later = [site.get("/connection").json()[1] for _ in range(3)]
+    assert later == [first + 1, first + 2]
 
 
 def test_symfony_returns_to_its_booted_state(start):

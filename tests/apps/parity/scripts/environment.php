@@ -7,7 +7,6 @@ foreach ($names as $name) {
         'local' => getenv($name, true),
         'all' => getenv()[$name] ?? null,
         'server' => $_SERVER[$name] ?? null,
-        'env' => $_ENV[$name] ?? null,
         'child' => shell_exec("echo \"[\$$name]\""),
     ];
 }

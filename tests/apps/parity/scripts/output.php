@@ -1,5 +1,7 @@
 <?php
 
+// flush() is left out: FPM sends the headers then in PHP 8.4, as Troupe does, but not in 8.2.
+
 switch ($_GET['case']) {
     case 'nothing':
         break;
@@ -9,12 +11,6 @@ switch ($_GET['case']) {
         break;
     case 'header_after_a_full_buffer':
         echo str_repeat('x', 5000);
-        header('X-Late: 1');
-        answer(headers_sent());
-        break;
-    case 'header_after_flush':
-        echo 'early';
-        flush();
         header('X-Late: 1');
         answer(headers_sent());
         break;

@@ -4,7 +4,8 @@ $files = $_FILES;
 array_walk_recursive($files, function (&$value) {
     $value = is_string($value) && is_uploaded_file($value) ? md5_file($value) : $value;
 });
-$headers = getallheaders();
+// FPM lists the two empty variables that nginx gives for a request with no body.
+$headers = array_diff_assoc(getallheaders(), ['Content-Type' => '', 'Content-Length' => '']);
 ksort($headers);
 $input = file_get_contents('php://input');
 
