@@ -68,7 +68,10 @@ final class Symfony extends Adapter
             return;
         }
         // This resets the services. Left to the next request, it would hold back buffered logs.
-        $this->kernel->boot();
+        // It also starts the profiler's clock, so while debugging it waits for that request.
+        if (!$this->kernel->isDebug()) {
+            $this->kernel->boot();
+        }
         $this->booted->restore();
     }
 

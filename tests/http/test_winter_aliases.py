@@ -1,5 +1,7 @@
 """Winter's names mean Troupe's classes, unless the application ships Winter's own."""
 
+import getpass
+
 import pytest
 
 # A stand-in for Winter, with a class for each way in which PHP binds one.
@@ -73,7 +75,7 @@ def test_an_application_gets_its_own_winter(app, mode, engine, loader):
 
 
 def test_a_task_may_be_the_first_to_use_it(app, mode, engine):
-    task = f"function () {{ require_once __DIR__ . '/Service.php'; return Service::describe(); }}"
+    task = "function () { require_once __DIR__ . '/Service.php'; return Service::describe(); }"
     daemon = app(
         f"echo json_encode(oxphp_async_await(oxphp_async({task})));",
         boot=LOADERS["autoloaded"],
@@ -135,3 +137,18 @@ def test_an_application_without_winter_has_the_aliases_from_the_start(app, mode,
     )
     for _ in range(2):
         assert daemon.get("/").json() == [True, None]
+
+
+@pytest.mark.parametrize("whose", ["own", "Troupe"])
+def test_preloaded_code(serve, tmp_path, whose):
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    preload = tmp_path / "preload.php"
+    preload.write_text(f"<?php {REQUIRE_SERVICE} {LOADERS['required'] if whose == 'own' else ''}")
+    daemon = serve(
+        {"index.php": "<?php echo json_encode([Service::whose(), Service::ranAtOnce()]);"},
+        ini={"opcache.preload": str(preload), "opcache.preload_user": getpass.getuser()},
+    )
+    for _ in range(2):
+        assert daemon.get("/").json() == [whose, whose == "own"]
