@@ -21,7 +21,8 @@ using status = shared::channel::status;
 
 /// A caller that was stopped from outside, say in an autoloader, says nothing about the item.
 bool is_interrupted() noexcept {
-  return context::current()->interrupted_by != interruption::none;
+  const auto* running = context::current();
+  return running && running->interrupted_by != interruption::none;
 }
 
 shared::channel::message return_of(value item, bool was_interrupted) {
