@@ -37,7 +37,10 @@ constexpr zend_long force_new_flag = 2;
 /// The flags are part of a link's name, and the extension ignores those from this bit up.
 constexpr unsigned first_free_bit = 8;
 
-struct own_links {
+struct own_links final : holding {
+  void abandon(bool after_fatal_error) noexcept override;
+
+  const context* user = nullptr;
   zend_long mark = 0;
   /// It holds a reference.
   zend_object* default_link = nullptr;
@@ -49,6 +52,18 @@ zif_handler php_connect, php_pconnect, php_close;
 
 thread_local std::unordered_map<const context*, own_links> links_of;
 thread_local zend_ulong last_mark = 0;
+
+// A destructor may connect after `forget_default_link`. That link goes with the engine request.
+void own_links::abandon(bool /*after_fatal_error*/) noexcept {
+  links_of.erase(std::exchange(user, nullptr));
+}
+
+own_links& own_links_of(context& running) {
+  auto& own = links_of[&running];
+  if (!std::exchange(own.user, &running))
+    running.hold(own);
+  return own;
+}
 
 globals_start& globals() noexcept {
   return *static_cast<globals_start*>(ts_resource(*extension->globals_id_ptr));
@@ -120,7 +135,7 @@ void call_connect(zif_handler handler, INTERNAL_FUNCTION_PARAMETERS) {
   guarded([&] { handler(INTERNAL_FUNCTION_PARAM_PASSTHRU); });
   if (auto& running = *context::current();
       Z_TYPE_P(return_value) == IS_OBJECT && shares_thread(running))
-    guarded([&] { replace(links_of[&running].default_link, Z_OBJ_P(return_value)); });
+    guarded([&] { replace(own_links_of(running).default_link, Z_OBJ_P(return_value)); });
 }
 
 ZEND_NAMED_FUNCTION(connect_link) {
@@ -134,7 +149,7 @@ ZEND_NAMED_FUNCTION(connect_link) {
   if (!shares_thread(*running) || static_cast<zend_ulong>(flags) >> first_free_bit != 0)
     return native([&] { call_connect(php_connect, INTERNAL_FUNCTION_PARAM_PASSTHRU); });
 
-  auto& mark = links_of[running].mark;
+  auto& mark = own_links_of(*running).mark;
   if (mark == 0)
     mark = static_cast<zend_long>(++last_mark << first_free_bit);
   std::array<zval, 2> arguments{};
