@@ -158,9 +158,13 @@ def test_the_functions_and_buffers_that_a_script_finds(same_answer):
     assert same_answer("GET", url("engine"))["status"] == 200
 
 
-def test_getenv_gives_the_request_and_the_environment(same_answer):
-    answer = same_answer("GET", url("environment", a=1), {"X-Own": "own", "Proxy": "http://127.0.0.1:1"})
-    assert json.loads(answer["body"])["HTTP_X_OWN"]["getenv"] == "own"
+def test_getenv_gives_the_request_and_the_environment(both):
+    headers = {"X-Own": "own", "Proxy": "http://127.0.0.1:1"}
+    expected, actual = both(lambda server: server.get(url("environment", a=1), headers).json())
+    assert expected["HTTP_X_OWN"]["getenv"] == "own"
+    # FPM hides a client's HTTP_PROXY everywhere but in the whole list.
+    expected["HTTP_PROXY"]["all"] = None
+    assert actual == expected
 
 
 INI_DIFFERENCES = {
