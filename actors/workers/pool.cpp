@@ -124,7 +124,8 @@ void pool::on_retired(const worker& who, retirement reason) {
               "replacing {} worker {}{}", name(), who.index(),
               reason == retirement::error ? " after a fatal error" : "");
   spawn(retiring->origin, who.index());
-  if (reason == retirement::clash)
+  // Nothing is wrong with the work that such a thread has.
+  if (reason == retirement::clash || reason == retirement::stuck)
     return;
 
   const auto drain_time = retiring->origin->config->php.drain_timeout;

@@ -5,10 +5,19 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <filesystem>
+#include <cstdlib>
 #include <tuple>
 
 namespace troupe {
+namespace {
+
+/// Read at start. On a PHP thread, the environment is that of the request.
+const std::string name_pattern = [] {
+  const char* directory = std::getenv("TMPDIR");
+  return std::string{directory && *directory != '\0' ? directory : "/tmp"} + "/troupe-XXXXXX";
+}();
+
+} // namespace
 
 void spool::closer::operator()(std::FILE* file) const noexcept {
   spool_ledger::strike(fileno(file));
@@ -36,9 +45,8 @@ std::size_t spool::read(std::size_t offset, std::span<char> into) const {
 }
 
 bool spool::move_to_file() {
-  std::error_code error;
-  auto path = (std::filesystem::temp_directory_path(error) / "troupe-XXXXXX").string();
-  const int descriptor = error ? -1 : mkostemp(path.data(), O_CLOEXEC);
+  auto path = name_pattern;
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
   if (descriptor < 0)
     return false;
   unlink(path.c_str());

@@ -9,6 +9,9 @@ namespace {
 
 constexpr auto shield_time = 100ms;
 
+/// A strand whose budget is nearly gone may yet wait long for a query.
+constexpr auto shortest_time_check = 20ms;
+
 } // namespace
 
 strand::strand(worker& home) : home_{home}, loop_{home.events()} {
@@ -51,12 +54,31 @@ interruption strand::take_interruption_if_due() {
 void strand::limit_time(std::chrono::seconds limit) {
   if (pending_ == interruption::time_limit)
     pending_ = interruption::none;
-  time_limit_ = limit > 0s ? deadline_after(limit) : never;
-  time_limit_timer_.set(time_limit_, [this] {
-    time_limit_ = never;
-    interrupt(interruption::time_limit);
-  });
-  home_.nudge_at(time_limit_);
+  budget_.restart(limit);
+  check_time();
+}
+
+void strand::set_deadline(instant when) {
+  deadline_ = when;
+  check_time();
+}
+
+void strand::allow_only(deadline_clock::duration span) {
+  deadline_ = deadline_after(span);
+  limit_time(0s);
+}
+
+void strand::check_time() {
+  const auto spent_at = budget_.earliest_end();
+  const auto now = deadline_clock::now();
+  if (std::min(spent_at, deadline_) <= now) {
+    next_time_check_ = never;
+    time_check_.cancel();
+    return interrupt(interruption::time_limit);
+  }
+  next_time_check_ = std::min(std::max(spent_at, now + shortest_time_check), deadline_);
+  time_check_.set(next_time_check_, [this] { check_time(); });
+  home_.nudge_at(next_time_check_);
 }
 
 void strand::pause() {

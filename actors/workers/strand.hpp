@@ -7,6 +7,7 @@
 
 #include "actors/answer.hpp"
 #include "actors/loop.hpp"
+#include "actors/workers/time_budget.hpp"
 
 #include <boost/intrusive/list.hpp>
 
@@ -76,12 +77,21 @@ public:
     return wait_end::ready;
   }
 
+  /// A wait that `max_execution_time` counts: one in a function of Troupe's own.
+  template <class Predicate>
+  wait_end wait_on_budget(Predicate ready, instant deadline = never) {
+    budget_.set_waiting(true);
+    const auto end = wait(ready, deadline);
+    budget_.set_waiting(false);
+    return end;
+  }
+
   /// A wait that only another request or task can end. Shutdown closes the channels once all
   /// requests are in one.
   template <class Predicate>
   wait_end wait_for_peer(Predicate ready, instant deadline) {
     count_peer_wait(1);
-    const auto end = wait(ready, deadline);
+    const auto end = wait_on_budget(ready, deadline);
     count_peer_wait(-1);
     return end;
   }
@@ -128,7 +138,7 @@ public:
   template <class T>
   void wait_briefly(answer<T>& pending, instant deadline) {
     pending.watch(*this);
-    wait([&] { return pending.ready(); }, std::min(deadline, deadline_after(250ms)));
+    wait_on_budget([&] { return pending.ready(); }, std::min(deadline, deadline_after(250ms)));
     pending.unwatch();
   }
 
@@ -162,12 +172,24 @@ public:
     return relieved_ && feed_ == channel;
   }
 
-  /// Counts from now. Zero or less is no limit.
+  /// Starts a new `time_budget`. Zero or less is no limit.
   void limit_time(std::chrono::seconds limit);
+
+  /// A limit by the clock, beside that.
+  void set_deadline(instant when);
+  [[nodiscard]] bool is_past_deadline() const noexcept {
+    return deadline_clock::now() >= deadline_;
+  }
+
+  /// Ends both limits, and leaves it just this long.
+  void allow_only(deadline_clock::duration span);
 
 protected:
   /// Gives up the thread until a `wake`. It may return sooner.
   virtual void pause();
+
+  /// The thread's processor time is this strand's while it runs.
+  void set_running(bool is_running) noexcept { budget_.set_running(is_running); }
 
   /// Goes on from `pause`, after `worker::make_ready`. It may destroy the strand.
   virtual void resume() {}
@@ -190,6 +212,7 @@ private:
   /// Whether its thread has nothing else to do.
   [[nodiscard]] bool is_alone() const noexcept;
   void count_peer_wait(int change) noexcept;
+  void check_time();
 
   worker& home_;
   loop& loop_;
@@ -201,8 +224,10 @@ private:
   std::uint64_t feed_ = 0;
   bool shielded_ = false;
   instant shielded_until_{};
-  instant time_limit_ = never;
-  timer time_limit_timer_{loop_};
+  time_budget budget_;
+  instant deadline_ = never;
+  instant next_time_check_ = never;
+  timer time_check_{loop_};
   hooked_list<list_hook<owned_tag>, owned_tag> promises_;
 };
 

@@ -224,7 +224,7 @@ void worker::nudge_at(instant when) {
         self->next_nudge_ = never;
         auto next = never;
         for (const auto& each : self->strands_)
-          next = std::min(next, each.time_limit_);
+          next = std::min(next, each.next_time_check_);
         self->nudge_at(next);
       });
   });

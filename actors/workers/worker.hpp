@@ -80,6 +80,10 @@ public:
   [[nodiscard]] bool is_classic() const noexcept {
     return kind() == role::request && !config_->php.worker_mode;
   }
+  /// Whether many requests or tasks run within one engine request.
+  [[nodiscard]] bool is_shared_by_requests() const noexcept {
+    return kind() != role::script && !is_classic();
+  }
   /// From 0. A replacement has the index of the worker that it replaces.
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
   /// With the settings of its own generation.

@@ -21,6 +21,7 @@ namespace {
 
 zend_result start_module(int /*type*/, int /*number*/) {
   install_interrupts();
+  install_memory_limit();
   prepare_server_variables();
   superglobals::prepare();
   register_server_api();

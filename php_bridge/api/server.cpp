@@ -37,7 +37,8 @@ bool require_worker() {
 void sleep_for(std::chrono::duration<double> span) {
   if (!(span > 0s))
     return;
-  this_strand().sleep_until(deadline_after(std::max<decltype(span)>(span, 1ms)));
+  this_strand().wait_on_budget([] { return false; },
+                               deadline_after(std::max<decltype(span)>(span, 1ms)));
   check_interruption();
 }
 

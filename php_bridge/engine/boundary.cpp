@@ -1,11 +1,6 @@
 #include "php_bridge/engine/boundary.hpp"
 
 namespace troupe::php {
-namespace {
-
-thread_local bool deferred_bailout = false;
-
-} // namespace
 
 void raise(zend_class_entry* type, std::string_view message, zend_long code) {
   guarded([&] {
@@ -15,10 +10,6 @@ void raise(zend_class_entry* type, std::string_view message, zend_long code) {
                                  message.data(), message.size());
   });
   throw exception_pending{};
-}
-
-bool take_deferred_bailout() noexcept {
-  return std::exchange(deferred_bailout, false);
 }
 
 owned::owned(std::string_view text) {
@@ -49,7 +40,7 @@ void owned::set(std::string_view key, owned element) {
 // The last release runs `__destruct`.
 void owned::drop() noexcept {
   if (!survives([this] { zval_ptr_dtor(&raw_); }))
-    deferred_bailout = true;
+    deferred_bailout() = true;
 }
 
 } // namespace troupe::php

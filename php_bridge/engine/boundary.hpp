@@ -49,8 +49,11 @@ inline void check_exception() {
     throw exception_pending{};
 }
 
-/// True once after a destructor, which cannot throw, saw the engine bail out.
-bool take_deferred_bailout() noexcept;
+/// Set when a destructor, which cannot throw, saw the engine bail out. Each fiber has its own.
+inline bool& deferred_bailout() noexcept {
+  thread_local bool is_set = false;
+  return is_set;
+}
 
 /// Runs C++ that calls the engine, and lets nothing out of it. False if the engine bailed out.
 /// Never suspend inside a C++ `catch` block: the runtime keeps exceptions by thread, not by fiber.
@@ -65,7 +68,7 @@ template <class Body>
   } catch (const std::exception& fault) {
     returned = survives([&] { zend_throw_error(nullptr, "Troupe: %s", fault.what()); });
   }
-  return !take_deferred_bailout() && returned;
+  return !std::exchange(deferred_bailout(), false) && returned;
 }
 
 /// The body of a function that PHP calls.

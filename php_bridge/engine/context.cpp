@@ -20,6 +20,20 @@ strand& this_strand() {
   return *context::current();
 }
 
+context::context(worker& home) : strand{home} {
+  if (running_)
+    own_share_.process = running_->share().process;
+}
+
+void context::switch_to(context* next) noexcept {
+  if (running_)
+    running_->set_running(false);
+  running_ = next;
+  if (running_)
+    running_->set_running(true);
+  apply_umask();
+}
+
 context::~context() {
   while (!holdings_.empty()) {
     auto& left = holdings_.front();
@@ -42,6 +56,7 @@ const std::shared_ptr<family>& context::kin() {
     const auto id = request_id();
     kin_ = std::make_shared<family>();
     kin_->request_id = id;
+    kin_->share = std::move(own_share_);
     kin_->is_lasting = is_worker_script();
   }
   return kin_;

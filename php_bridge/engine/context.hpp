@@ -4,6 +4,8 @@
 #pragma once
 
 #include "actors/workers/strand.hpp"
+#include "php_bridge/engine/memory.hpp"
+#include "php_bridge/process/process_state.hpp"
 
 #include <functional>
 #include <memory>
@@ -39,6 +41,12 @@ protected:
   ~sequel() = default;
 };
 
+/// What a request, task or script has in common with its executor tasks, as it would under FPM.
+struct process_share {
+  shared_process_state process;
+  memory_account memory;
+};
+
 /// A request, task or script, together with the executor tasks that descend from it. It ends with
 /// the last of them.
 struct family {
@@ -48,6 +56,7 @@ struct family {
   ~family();
 
   std::string request_id;
+  process_share share;
   /// A worker's script heads it, so it lasts as long as the worker.
   bool is_lasting = false;
   /// Called at its end. They must not run PHP.
@@ -56,7 +65,8 @@ struct family {
 
 class context : public strand {
 public:
-  using strand::strand;
+  /// It starts from the process state of the current one.
+  explicit context(worker& home);
   ~context() override;
 
   /// The one that PHP is running now. Null on a thread that is no worker.
@@ -65,10 +75,10 @@ public:
   /// Makes a context the current one, for a scope.
   class entered {
   public:
-    explicit entered(context& next) noexcept : previous_{std::exchange(running_, &next)} {}
+    explicit entered(context& next) noexcept : previous_{running_} { switch_to(&next); }
     entered(const entered&) = delete;
     entered& operator=(const entered&) = delete;
-    ~entered() { running_ = previous_; }
+    ~entered() { switch_to(previous_); }
 
   private:
     context* previous_;
@@ -88,6 +98,8 @@ public:
   }
 
   [[nodiscard]] const std::shared_ptr<family>& kin();
+
+  [[nodiscard]] process_share& share() noexcept { return kin_ ? kin_->share : own_share_; }
 
   /// Of the request that it is, or descends from. Otherwise empty.
   [[nodiscard]] std::string_view request_id() noexcept;
@@ -115,6 +127,9 @@ public:
   /// The strongest interruption that it has been given so far.
   interruption interrupted_by = interruption::none;
 
+  /// `php.request_timeout`, and not `max_execution_time`, is what has interrupted it.
+  bool passed_request_timeout = false;
+
   /// It has been ended because its client left, which happens only once.
   bool hung_up = false;
 
@@ -133,6 +148,9 @@ protected:
   [[nodiscard]] bool may_switch(bool in_own_fiber) const noexcept;
 
 private:
+  static void switch_to(context* next) noexcept;
+
+  process_share own_share_;
   hooked_list<holding, holding> holdings_;
   std::shared_ptr<family> kin_;
   hooked_list<sequel, sequel> sequels_;

@@ -31,17 +31,21 @@ void set_defaults(HashTable* table, directive_list defaults) {
 
 void common_defaults(HashTable* table) {
   set_defaults(table, {{"extension_dir", extension_directory()}});
-  // Past the hard limit the engine ends the process, which here means every request. So one
-  // large step over `memory_limit` must not reach it.
-  set_defaults(table, {{"html_errors", "0"}, {"memory_hard_limit_percent", "1600"}});
+  set_defaults(
+      table, {{"include_path", ".:/usr/share/php"}, {"short_open_tag", "0"}});
 }
 
+/// As in the php.ini of Debian's FPM.
 void server_defaults(HashTable* table) {
   common_defaults(table);
   set_defaults(table, {{"display_errors", "0"},
                        {"display_startup_errors", "0"},
+                       {"enable_dl", "0"},
+                       {"error_reporting", std::to_string(E_ALL & ~E_DEPRECATED)},
                        {"log_errors", "1"},
                        {"expose_php", "0"},
+                       {"output_buffering", "4096"},
+                       {"zend.exception_string_param_max_len", "0"},
                        {"register_argc_argv", "0"},
                        {"request_order", "GP"},
                        {"zend.assertions", "-1"},
@@ -51,6 +55,7 @@ void server_defaults(HashTable* table) {
 void script_defaults(HashTable* table) {
   common_defaults(table);
   set_defaults(table, {{"display_errors", "1"},
+                       {"html_errors", "0"},
                        {"register_argc_argv", "1"},
                        {"max_execution_time", "0"},
                        {"opcache.enable_cli", "1"}});

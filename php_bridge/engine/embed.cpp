@@ -12,8 +12,10 @@
 #include "php_bridge/engine/sapi.hpp"
 #include "php_bridge/engine/session_directory.hpp"
 #include "php_bridge/hooks/hooks.hpp"
+#include "php_bridge/process/process.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/state/compression.hpp"
+#include "php_bridge/state/copy_on_write.hpp"
 #include "php_bridge/state/extensions.hpp"
 #include "php_bridge/state/session.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -37,6 +39,8 @@ public:
     if (use == purpose::serve)
       choose_session_directory();
     module_settings = &config;
+    if (use == purpose::serve)
+      leave_out_pcntl();
     if (php_module_startup(&sapi_, &troupe_module) != SUCCESS)
       throw std::runtime_error{"PHP did not start; the lines above say why"};
 
@@ -50,6 +54,10 @@ public:
     install_code_tracking();
     install_autoload_guard();
     install_hooks(config);
+    install_state_copies();
+    install_private_process();
+    if (use == purpose::serve)
+      install_refusals();
   }
 
   ~embedded_php() override {
@@ -59,6 +67,7 @@ public:
   }
 
   void run(worker& self) override {
+    separate_umask();
     ts_resource(0);
     ZEND_TSRMLS_CACHE_UPDATE();
     self.on_nudge([flag = &EG(vm_interrupt)] { zend_atomic_bool_store_ex(flag, true); });

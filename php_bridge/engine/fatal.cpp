@@ -29,6 +29,7 @@ void on_error(int type, zend_string* file, const uint32_t line, zend_string* mes
   if (!running || !(type & E_FATAL_ERRORS))
     return engine_error_cb(type, file, line, message);
 
+  message = with_own_memory_limit(message);
   running->bailed_out |= !(type & E_DONT_BAIL);
   if (auto* http = running->http())
     http->output().fail(running->interrupted_by);
@@ -82,10 +83,7 @@ void note_damage(worker& home) {
   // A tick or signal handler that bails out leaves switching forbidden.
   while (zend_fiber_switch_blocked())
     zend_fiber_switch_unblock();
-  // Frames that a bailout abandons are never freed, and must not starve the neighbours.
-  if (PG(memory_limit) > 0)
-    zend_set_memory_limit(PG(memory_limit) +
-                          std::min<std::size_t>(zend_memory_usage(true), PG(memory_limit)));
+  write_off_abandoned_memory();
   damaged = true;
   home.retire(retirement::error);
 }

@@ -7,6 +7,9 @@
 
 namespace troupe::php {
 
+fiber_context::fiber_context(worker& home, web_state* web)
+    : context{home}, state_{web, !home.is_shared_by_requests()} {}
+
 void fiber_context::launch(std::unique_ptr<fiber_context> made) {
   made.release()->resume();
 }
@@ -40,6 +43,7 @@ void fiber_context::resume() {
       delete this;
       return;
     }
+    state_.prepare();
     fiber_->assign([this] { run(); });
   }
 
@@ -47,17 +51,25 @@ void fiber_context::resume() {
   {
     const entered now{*this};
     const running_request::scope shown{home().signs().running, http() ? &http()->input() : nullptr};
+    const auto thread_limit = PG(memory_limit);
     state_.enter();
-    if (is_interrupted() || ZEND_HAS_OOM())
-      zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
-    ended = fiber_->enter();
-    note_damage(home());
+    std::swap(deferred_bailout_, deferred_bailout());
+    {
+      const metered_run metered{thread_limit};
+      if (is_interrupted() || ZEND_HAS_OOM())
+        zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
+      ended = fiber_->enter();
+      note_damage(home());
+    }
+    std::swap(deferred_bailout_, deferred_bailout());
     state_.leave();
   }
   if (ended) {
     announce_end();
     fiber::give_back(std::move(fiber_));
+    auto& thread = home();
     delete this;
+    retire_if_leaking(thread);
   }
 }
 

@@ -14,7 +14,7 @@ namespace troupe::php {
 
 class fiber_context : public context {
 public:
-  explicit fiber_context(worker& home, web_state* web = nullptr) : context{home}, state_{web} {}
+  explicit fiber_context(worker& home, web_state* web = nullptr);
 
   /// Runs it until it first waits, or ends.
   static void launch(std::unique_ptr<fiber_context> made);
@@ -47,6 +47,8 @@ private:
 
   std::unique_ptr<fiber> fiber_;
   private_state state_;
+  /// See `deferred_bailout`. While it runs, this is its resumer's.
+  bool deferred_bailout_ = false;
 };
 
 } // namespace troupe::php

@@ -17,6 +17,15 @@ decltype(zend_interrupt_function) next_interrupt_hook = nullptr;
 
 thread_local zend_long max_execution_time = 0;
 
+void restart_time_budget() {
+  auto* running = context::current();
+  if (!running || running->is_task() || running->interrupted_by != interruption::none)
+    return;
+  // A worker script outlives any limit.
+  if (running->http() || running->home().kind() == role::script)
+    running->limit_time(std::chrono::seconds{max_execution_time});
+}
+
 ZEND_INI_MH(on_max_execution_time) {
   std::ignore = std::tie(entry, mh_arg1, mh_arg2, mh_arg3);
   max_execution_time = ZEND_ATOL(ZSTR_VAL(new_value));
@@ -24,7 +33,7 @@ ZEND_INI_MH(on_max_execution_time) {
   ZEND_TSRMLS_CACHE_UPDATE();
   EG(timeout_seconds) = 0;
   if (stage == ZEND_INI_STAGE_RUNTIME)
-    start_time_limit();
+    restart_time_budget();
   return SUCCESS;
 }
 
@@ -35,8 +44,10 @@ void end_request(context& running, interruption reason) {
   // For an error of this type, the engine would not look the place up.
   auto* const file = zend_get_executed_filename_ex();
   const auto line = zend_get_executed_lineno();
-  if (reason == interruption::time_limit) {
-    PG(connection_status) |= PHP_CONNECTION_TIMEOUT;
+  if (reason == interruption::time_limit && running.passed_request_timeout) {
+    zend_error_at(E_ERROR | E_DONT_BAIL, file, line,
+                  "Maximum execution time exceeded: the request has passed php.request_timeout");
+  } else if (reason == interruption::time_limit) {
     zend_error_at(E_ERROR | E_DONT_BAIL, file, line,
                   "Maximum execution time of " ZEND_LONG_FMT " second%s exceeded",
                   max_execution_time, max_execution_time == 1 ? "" : "s");
@@ -61,7 +72,10 @@ void deliver(context& running, interruption reason, on_request_end style) {
     zend_clear_exception();
     zend_throw_graceful_exit();
   } else {
-    running.limit_time(last_words);
+    running.passed_request_timeout |= is_first && running.is_past_deadline();
+    running.allow_only(last_words);
+    if (reason == interruption::time_limit)
+      PG(connection_status) |= PHP_CONNECTION_TIMEOUT;
     if (style == on_request_end::die || !is_first)
       return end_request(running, reason);
     if (auto* http = running.http())
@@ -96,12 +110,11 @@ void install_interrupts() {
 }
 
 void start_time_limit() {
-  auto* running = context::current();
-  if (!running || running->is_task() || running->interrupted_by != interruption::none)
-    return;
-  // A worker script outlives any limit.
-  if (running->http() || running->home().kind() == role::script)
-    running->limit_time(std::chrono::seconds{max_execution_time});
+  auto& running = *context::current();
+  if (const auto timeout = running.home().common().config.php.request_timeout;
+      timeout > 0ms && running.http())
+    running.set_deadline(running.began() + timeout);
+  restart_time_budget();
 }
 
 void check_interruption(on_request_end style) {

@@ -10,7 +10,7 @@ namespace troupe::php {
 /// directive's new handler would reach only the calling thread.
 void install_interrupts();
 
-/// Starts the current request's `max_execution_time`.
+/// Starts the current request's `max_execution_time` and `php.request_timeout`.
 void start_time_limit();
 
 } // namespace troupe::php

@@ -1,5 +1,6 @@
 #include "php_bridge/engine/request.hpp"
 
+#include "php_bridge/engine/server_variables.hpp"
 #include "php_bridge/engine/user_ini.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/engine/zend.hpp"
@@ -49,6 +50,19 @@ void request::activate() {
     apply_directory_ini(input());
   if (authorization_)
     php_handle_auth_data(authorization_);
+}
+
+void request::deactivate() {
+  if (variables_)
+    zend_array_destroy(std::exchange(variables_, nullptr));
+}
+
+HashTable& request::variables() {
+  if (!variables_) {
+    variables_ = zend_new_array(32);
+    add_request_variables(variables_, input());
+  }
+  return *variables_;
 }
 
 std::size_t request::read_body(std::span<char> into) {

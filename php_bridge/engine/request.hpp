@@ -10,6 +10,8 @@
 #include <string>
 #include <utility>
 
+struct _zend_array; // NOLINT(bugprone-reserved-identifier)
+
 namespace troupe::php {
 
 class request {
@@ -26,6 +28,12 @@ public:
 
   /// What `sapi_activate` would overwrite, or needs a heap for.
   void activate();
+
+  /// Frees what it has on the engine's heap.
+  void deactivate();
+
+  /// What nginx would pass to FPM, where `getenv()` finds it.
+  [[nodiscard]] _zend_array& variables();
 
   [[nodiscard]] char* cookies() noexcept { return cookies_.empty() ? nullptr : cookies_.data(); }
   std::size_t read_body(std::span<char> into);
@@ -44,6 +52,7 @@ private:
   std::string cookies_;
   const char* authorization_ = nullptr;
   std::size_t body_read_ = 0;
+  _zend_array* variables_ = nullptr;
   response output_;
 };
 

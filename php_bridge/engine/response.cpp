@@ -1,12 +1,14 @@
 #include "php_bridge/engine/response.hpp"
 
 #include "actors/workers/spool_ledger.hpp"
+#include "config/text.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
 #include <spdlog/spdlog.h>
 
+#include <charconv>
 #include <system_error>
 
 namespace troupe::php {
@@ -17,13 +19,31 @@ constexpr std::size_t most_unread_chunks = 64;
 /// An open stream sends this much without being flushed.
 constexpr std::size_t chunk_bytes = std::size_t{64} << 10U;
 
-/// The words after the code in a line such as `HTTP/1.1 418 Short and stout`.
-std::string_view reason_of(std::string_view line) {
-  for (int word = 0; word < 2; ++word) {
-    const auto next = line.find_first_not_of(' ', line.find(' '));
-    line = next == std::string_view::npos ? std::string_view{} : line.substr(next);
-  }
-  return line;
+std::string_view after_first_word(std::string_view line) {
+  const auto next = line.find_first_not_of(' ', line.find(' '));
+  return next == std::string_view::npos ? std::string_view{} : line.substr(next);
+}
+
+/// From a `Status` header's value, such as `404 Not Found`. nginx answers 502 if it has no code.
+void take_status(response_head& head, std::string_view text) {
+  text = trimmed(text);
+  const auto code = text.substr(0, 3);
+  const auto parsed = std::from_chars(code.begin(), code.end(), head.status);
+  const bool is_valid = parsed.ptr == code.begin() + 3 && head.status >= 100;
+  head.status = is_valid ? head.status : 502;
+  head.reason = is_valid ? after_first_word(text) : "";
+}
+
+/// `output_buffering` is for pages. What a stream has printed goes out at its next flush.
+std::string_view stop_default_buffering() noexcept {
+  if (PG(output_buffering) == 0 || zend_stack_is_empty(&OG(handlers)))
+    return {};
+  auto& lowest = **static_cast<php_output_handler**>(zend_stack_base(&OG(handlers)));
+  if (view(lowest.name) != "default output handler" ||
+      std::cmp_not_equal(lowest.size, PG(output_buffering)))
+    return {};
+  lowest.size = 1;
+  return {lowest.buffer.data, std::exchange(lowest.buffer.used, 0)};
 }
 
 bool begins_with(const char* text, std::string_view start) noexcept {
@@ -56,10 +76,18 @@ void response::commit_head() {
   auto& made = SG(sapi_headers);
   head_.status = made.http_response_code;
   if (made.http_status_line)
-    head_.reason = reason_of(made.http_status_line);
+    head_.reason = after_first_word(after_first_word(made.http_status_line));
+  // As under FPM, the first `Status` header counts, unless a status line names an error.
+  bool is_decided = made.http_status_line && head_.status != 200;
   head_.headers.reserve(made.headers.count);
-  for (const auto* each = made.headers.head; each; each = each->next)
-    head_.headers.emplace_back(header_in(*each).header, header_in(*each).header_len);
+  for (const auto* each = made.headers.head; each; each = each->next) {
+    constexpr std::string_view status = "Status:";
+    const std::string_view line{header_in(*each).header, header_in(*each).header_len};
+    if (!begins_with(header_in(*each).header, status))
+      head_.headers.emplace_back(line);
+    else if (!std::exchange(is_decided, true))
+      take_status(head_, line.substr(status.size()));
+  }
 }
 
 // The last is how applications ask nginx not to buffer.
@@ -83,7 +111,7 @@ void response::write(std::string_view output) {
     body_ = {};
     cut_short_ = true;
     finish();
-  } else if (is_open() && body_.size() >= chunk_bytes) {
+  } else if (is_open() && body_.size() >= chunk_bytes && !output.empty()) {
     flush();
   }
 }
@@ -93,6 +121,9 @@ void response::flush() {
     return;
   guarded(sapi_send_headers);
   if (!is_streaming())
+    return;
+  write(stop_default_buffering());
+  if (is_finished())
     return;
   if (std::exchange(now_, phase::open) == phase::held)
     client_.open_stream(std::move(head_));

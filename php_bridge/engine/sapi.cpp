@@ -27,6 +27,18 @@ int activate() noexcept {
   return SUCCESS;
 }
 
+int deactivate() noexcept {
+  if (auto* http = current_request())
+    http->deactivate();
+  return SUCCESS;
+}
+
+char* get_variable(const char* name, std::size_t size) noexcept {
+  auto* http = current_request();
+  const auto* found = http ? zend_hash_str_find(&http->variables(), name, size) : nullptr;
+  return found ? Z_STRVAL_P(found) : nullptr;
+}
+
 /// For what is printed outside an HTTP request.
 void print(const worker& home, std::string_view output) {
   if (home.kind() == role::async)
@@ -111,6 +123,8 @@ sapi_module_struct describe_sapi(purpose use) {
   sapi.name = const_cast<char*>(use == purpose::serve ? "fpm-fcgi" : "cli");
   sapi.pretty_name = const_cast<char*>("Troupe");
   sapi.activate = activate;
+  sapi.deactivate = deactivate;
+  sapi.getenv = get_variable;
   sapi.ub_write = write_output;
   sapi.flush = flush;
   sapi.sapi_error = zend_error;

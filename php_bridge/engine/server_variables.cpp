@@ -63,6 +63,9 @@ void add_header(HashTable* server, const http_header& header) {
   // `X_A` and `X.A` would pass for the `X-A` that a proxy vouches for.
   if (header.name.find_first_of("_.") != std::string::npos)
     return;
+  // Libraries would take `HTTP_PROXY` for the operator's choice of a proxy.
+  if (strcasecmp(header.name.c_str(), "proxy") == 0)
+    return;
   auto* name = zend_string_concat2(ZEND_STRL("HTTP_"), header.name.data(), header.name.size());
   std::transform(ZSTR_VAL(name), ZSTR_VAL(name) + ZSTR_LEN(name), ZSTR_VAL(name),
                  [](char each) { return each == '-' ? '_' : zend_toupper_ascii(each); });
@@ -79,7 +82,35 @@ void add_header(HashTable* server, const http_header& header) {
   zend_string_release(name);
 }
 
-void add_request(HashTable* server, const http_request& http) {
+void add_script(HashTable* server, const worker& home) {
+  const auto& config = home.common().config;
+  if (home.kind() == role::script) {
+    for (auto* name :
+         {names->php_self, names->script_name, names->script_filename, names->path_translated})
+      add(server, name, home.script().arguments.front());
+    add(server, names->document_root, "");
+  } else if (home.kind() == role::request) {
+    add(server, names->script_filename, config.php.entry.native());
+    add(server, names->document_root, config.http.document_root.native());
+    add(server, names->request_uri, "/");
+    add(server, names->server_software, "Troupe/" TROUPE_VERSION);
+  }
+}
+
+} // namespace
+
+void prepare_server_variables() {
+  static interned_strings made;
+  for (char** each = environ; *each; ++each) {
+    const std::string_view line = *each;
+    if (const auto equals = line.find('='); equals != std::string_view::npos && equals > 0)
+      made.environment.emplace_back(intern(line.substr(0, equals)),
+                                    intern(line.substr(equals + 1)));
+  }
+  names = &made;
+}
+
+void add_request_variables(HashTable* server, const http_request& http) {
   for (const auto& header : http.headers)
     add_header(server, header);
   for (const auto& [name, text] : http.variables) {
@@ -122,41 +153,13 @@ void add_request(HashTable* server, const http_request& http) {
     add(server, names->content_length, ZSTR_EMPTY_ALLOC());
 }
 
-void add_script(HashTable* server, const worker& home) {
-  const auto& config = home.common().config;
-  if (home.kind() == role::script) {
-    for (auto* name :
-         {names->php_self, names->script_name, names->script_filename, names->path_translated})
-      add(server, name, home.script().arguments.front());
-    add(server, names->document_root, "");
-  } else if (home.kind() == role::request) {
-    add(server, names->script_filename, config.php.entry.native());
-    add(server, names->document_root, config.http.document_root.native());
-    add(server, names->request_uri, "/");
-    add(server, names->server_software, "Troupe/" TROUPE_VERSION);
-  }
-}
-
-} // namespace
-
-void prepare_server_variables() {
-  static interned_strings made;
-  for (char** each = environ; *each; ++each) {
-    const std::string_view line = *each;
-    if (const auto equals = line.find('='); equals != std::string_view::npos && equals > 0)
-      made.environment.emplace_back(intern(line.substr(0, equals)),
-                                    intern(line.substr(equals + 1)));
-  }
-  names = &made;
-}
-
 void register_server_variables(zval* server) {
   auto* running = context::current();
   auto* table = Z_ARRVAL_P(server);
   const auto* http = running ? running->http() : nullptr;
   zend_hash_extend(table, 32 + names->environment.size(), false);
   if (http)
-    add_request(table, http->input());
+    add_request_variables(table, http->input());
   else if (running)
     add_script(table, running->home());
   for (const auto& [name, text] : names->environment)

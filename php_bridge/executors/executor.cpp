@@ -91,13 +91,13 @@ void finish_executor_tasks() {
   };
   while (root.home().has_side_jobs()) {
     // The others stay open for now, since a destructor may yet commit them.
-    if (root.wait(needs_attention) != wait_end::interrupted) {
+    if (root.wait_on_budget(needs_attention) != wait_end::interrupted) {
       std::ignore = contained(end_awaited_transactions);
       continue;
     }
     root.take_interruption();
     root.home().interrupt_others(root);
-    root.limit_time(1s);
+    root.allow_only(1s);
   }
   CG(unclean_shutdown) = was_unclean;
 }

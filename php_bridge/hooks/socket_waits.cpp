@@ -1,11 +1,10 @@
 #include "php_bridge/hooks/socket_waits.hpp"
 
 #include "actors/name_lookup.hpp"
+#include "php_bridge/engine/libc.hpp"
 #include "php_bridge/hooks/clients.hpp"
 #include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/hooks/library_call.hpp"
-
-#include <dlfcn.h>
 
 namespace troupe::php {
 namespace {
@@ -61,11 +60,6 @@ int resolve(const char* name, const char* service, const addrinfo& hints, addrin
   running.wake();
   current_call = call;
   return status;
-}
-
-template <class Function>
-Function* from_libc(const char* name) noexcept {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
 } // namespace

@@ -11,7 +11,6 @@
 #include <rfc1867.h>
 #include <spdlog/spdlog.h>
 #include <standard/basic_functions.h>
-#include <standard/php_filestat.h>
 
 namespace troupe::php {
 namespace {
@@ -51,7 +50,6 @@ private:
 
   void begin() {
     state().begin();
-    php_clear_stat_cache(false, nullptr, 0);
     http_.introduce();
     PG(during_request_startup) = true;
     php_output_activate();
@@ -65,6 +63,7 @@ private:
       php_output_set_implicit_flush(1);
     superglobals::build();
     compression::start();
+    web_.links.inherit();
     PG(during_request_startup) = false;
   }
 

@@ -5,6 +5,11 @@
 
 #include <standard/basic_functions.h>
 
+extern "C" {
+#include <standard/file.h>
+#include <standard/php_filestat.h>
+}
+
 #include <cstring>
 #include <utility>
 
@@ -43,25 +48,32 @@ void engine_state::trade() noexcept {
   auto& executor = *TSRMG_FAST_BULK_STATIC(executor_globals_offset, zend_executor_globals*);
   auto& basic = *TSRMG_BULK_STATIC(basic_globals_id, php_basic_globals*);
   auto& output = *TSRMG_BULK_STATIC(output_globals_id, zend_output_globals*);
+  auto& files = *TSRMG_BULK_STATIC(file_globals_id, php_file_globals*);
 
-  trade_fields(fields_,
-               // The request and its response.
-               sapi.server_context, sapi.request_info, sapi.sapi_headers, sapi.read_post_bytes,
-               sapi.post_read, sapi.headers_sent, sapi.rfc1867_uploaded_files,
-               sapi.global_request_time, sapi.callback_func, sapi.fci_cache,
-               sapi.request_parse_body_context, output, core.connection_status,
-               core.header_is_being_sent, core.during_request_startup,
-               basic.user_shutdown_function_names,
-               // Errors.
-               core.last_error_type, core.last_error_lineno, core.last_error_message,
-               core.last_error_file, core.in_error_log, executor.error_handling,
-               executor.exception_class, executor.exception, executor.prev_exception,
-               executor.opline_before_exception, executor.delayed_oom, executor.exit_status,
-               // Calls that are under way.
-               executor.in_autoload, executor.fake_scope, executor.filename_override,
-               core.in_user_include, basic.user_compare_fci, basic.user_compare_fci_cache,
-               basic.serialize_lock, basic.serialize, basic.unserialize, basic.strtok_string,
-               basic.strtok_last, basic.strtok_len, basic.last_http_headers);
+  // What another has cached may be older than what this one has seen since.
+  if (basic.CurrentStatFile || basic.CurrentLStatFile)
+    php_clear_stat_cache(false, nullptr, 0);
+
+  trade_fields(
+      fields_,
+      // The request and its response.
+      sapi.server_context, sapi.request_info, sapi.sapi_headers, sapi.read_post_bytes,
+      sapi.post_read, sapi.headers_sent, sapi.rfc1867_uploaded_files, sapi.global_request_time,
+      sapi.callback_func, sapi.fci_cache, sapi.request_parse_body_context, output,
+      core.connection_status, core.header_is_being_sent, core.during_request_startup,
+      basic.user_shutdown_function_names,
+      // Errors.
+      core.last_error_type, core.last_error_lineno, core.last_error_message, core.last_error_file,
+      core.in_error_log, executor.error_handling, executor.exception_class, executor.exception,
+      executor.prev_exception, executor.opline_before_exception, executor.delayed_oom,
+      executor.exit_status,
+      // Calls that are under way.
+      executor.in_autoload, executor.fake_scope, executor.filename_override, core.in_user_include,
+      basic.user_compare_fci, basic.user_compare_fci_cache, basic.serialize_lock, basic.serialize,
+      basic.unserialize, basic.strtok_string, basic.strtok_last, basic.strtok_len,
+      basic.last_http_headers, files.user_stream_current_filename, files.wrapper_errors,
+      // It follows the environment.
+      core.php_sys_temp_dir);
 
   std::swap(lineno_override_, executor.lineno_override);
   trade_heritage();
@@ -102,6 +114,12 @@ void engine_state::release() {
   release_string(PG(last_error_file));
   release_string(BG(strtok_string));
   zval_ptr_dtor(&BG(last_http_headers));
+  if (auto* errors = std::exchange(FG(wrapper_errors), nullptr)) {
+    zend_hash_destroy(errors);
+    efree(errors);
+  }
+  if (PG(php_sys_temp_dir))
+    efree(PG(php_sys_temp_dir));
   if (EG(in_autoload))
     zend_hash_release(EG(in_autoload));
   if (date_state().timezone)

@@ -39,7 +39,7 @@ private:
   char* timezone_ = nullptr;
   cwd_state directory_{};
   /// The other fields, in the order that `trade` visits them.
-  std::array<std::byte, 784> fields_{};
+  std::array<std::byte, 808> fields_{};
 };
 
 } // namespace troupe::php

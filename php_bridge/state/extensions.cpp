@@ -18,6 +18,7 @@ extension date;
 extension session;
 int libxml_globals_id = 0;
 int opcache_globals_id = 0;
+int mysqli_globals_id = 0;
 
 /// A directive knows where its extension's globals are, in order to write to them.
 extension find(const std::string& name, std::string_view directive) {
@@ -38,6 +39,8 @@ void find_extensions() {
   session = find("session", "session.save_path");
   if (zend_hash_str_exists(EG(ini_directives), ZEND_STRL("opcache.enable")))
     opcache_globals_id = find("zend opcache", "opcache.enable").globals_id;
+  if (const auto* mysqli = find_in<zend_module_entry>(&module_registry, "mysqli"))
+    mysqli_globals_id = *mysqli->globals_id_ptr;
   const auto* libxml = zend_hash_str_find_ptr(&module_registry, ZEND_STRL("libxml"));
   if (!libxml)
     throw std::runtime_error{"this PHP was built without its libxml extension"};
@@ -58,6 +61,10 @@ php_ps_globals& session_state() noexcept {
 
 void* libxml_state() noexcept {
   return TSRMG_BULK_STATIC(libxml_globals_id, void*);
+}
+
+void* mysqli_state() noexcept {
+  return mysqli_globals_id ? TSRMG_BULK_STATIC(mysqli_globals_id, void*) : nullptr;
 }
 
 void* opcache_state() noexcept {

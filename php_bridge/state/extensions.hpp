@@ -23,6 +23,8 @@ void* opcache_state() noexcept;
 cwd_state& directory_state() noexcept;
 /// A `zend_libxml_globals`. Its header brings all of libxml with it.
 void* libxml_state() noexcept;
+/// A `zend_mysqli_globals`, or null.
+void* mysqli_state() noexcept;
 
 /// The extensions' own request shutdown, for the current context alone.
 void shut_down_filter();

@@ -7,6 +7,7 @@
 
 extern "C" {
 #include <json/php_json.h>
+#include <mysqli/php_mysqli_structs.h>
 #include <pcre/php_pcre.h>
 #include <standard/file.h>
 }
@@ -18,6 +19,11 @@ namespace {
 
 zend_llist*& xml_errors() noexcept {
   return static_cast<zend_libxml_globals*>(libxml_state())->error_list;
+}
+
+/// Null if this PHP has no mysqli.
+zend_mysqli_globals* mysqli() noexcept {
+  return static_cast<zend_mysqli_globals*>(mysqli_state());
 }
 
 template <class Code>
@@ -32,6 +38,13 @@ void libraries::trade() noexcept {
             TSRMG_BULK_STATIC(file_globals_id, php_file_globals*)->default_context);
   trade_code(json_error_, JSON_G(error_code));
   trade_code(pcre_error_, PCRE_G(error_code));
+  date_state().last_errors =
+      static_cast<timelib_error_container*>(std::exchange(date_errors_, date_state().last_errors));
+  if (auto* live = mysqli()) {
+    std::swap(mysqli_report_mode_, live->report_mode);
+    std::swap(mysqli_error_, live->error_no);
+    std::swap(mysqli_message_, live->error_msg);
+  }
 
   // libxml has a handler exactly while there is a list for it to fill.
   if (!xml_errors_ && !xml_errors())
@@ -42,6 +55,8 @@ void libraries::trade() noexcept {
 }
 
 void libraries::inherit() const {
+  if (auto* live = mysqli())
+    live->report_mode = mysqli_report_mode_;
   if (stream_context_ && zend_hash_num_elements(Z_ARR(stream_context_->options)) > 0) {
     auto* own = FG(default_context) = php_stream_context_alloc();
     zval_ptr_dtor(&own->options);
@@ -55,6 +70,15 @@ void libraries::inherit() const {
 }
 
 void libraries::release() {
+  if (auto* live = mysqli(); live && live->error_msg)
+    efree(std::exchange(live->error_msg, nullptr));
+  // The extension frees its errors when it has parsed a date that has none.
+  if (date_state().last_errors) {
+    zval now;
+    php_date_instantiate(php_date_get_date_ce(), &now);
+    php_date_initialize(Z_PHPDATE_P(&now), nullptr, 0, nullptr, nullptr, 0);
+    zval_ptr_dtor(&now);
+  }
   if (auto* errors = std::exchange(xml_errors(), nullptr)) {
     xmlSetStructuredErrorFunc(nullptr, nullptr);
     xmlResetLastError();

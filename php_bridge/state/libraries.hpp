@@ -1,5 +1,6 @@
 /// What PHP's libraries keep from one call to the next, and a request expects to be its own: the
-/// default stream context, libxml's errors, and the last error of JSON and of PCRE.
+/// default stream context, libxml's errors, how mysqli reports, and the last errors of JSON, PCRE,
+/// dates and mysqli's connects.
 /// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
@@ -23,6 +24,10 @@ private:
   void (*xml_handler_)() = nullptr;
   int json_error_ = 0;
   int pcre_error_ = 0;
+  void* date_errors_ = nullptr;
+  zend_long mysqli_report_mode_ = 0;
+  zend_long mysqli_error_ = 0;
+  char* mysqli_message_ = nullptr;
 };
 
 } // namespace troupe::php

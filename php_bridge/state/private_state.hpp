@@ -5,6 +5,7 @@
 #pragma once
 
 #include "php_bridge/state/compression.hpp"
+#include "php_bridge/state/copy_on_write.hpp"
 #include "php_bridge/state/engine_state.hpp"
 #include "php_bridge/state/handlers.hpp"
 #include "php_bridge/state/ini_changes.hpp"
@@ -12,6 +13,9 @@
 #include "php_bridge/state/session.hpp"
 #include "php_bridge/state/superglobals.hpp"
 #include "php_bridge/state/url_rewriting.hpp"
+
+#include <memory>
+#include <vector>
 
 namespace troupe::php {
 
@@ -24,89 +28,66 @@ struct web_state {
 
 class private_state {
 public:
-  /// A task has no `web` state, and sees the worker script's.
-  explicit private_state(web_state* web) noexcept : web_{web} {}
+  /// A task has no `web` state. It is `alone` on a thread that has only one request or script,
+  /// whose superglobals it then shares.
+  private_state(web_state* web, bool alone) noexcept;
 
-  void enter() {
-    trade();
-    ini_.enter();
-    engine_.announce_directory();
-    if (web_)
-      superglobals::catch_up();
-  }
+  /// Before the first `enter`, while whoever starts the fiber is still the current context.
+  void prepare() const { inherited_.prepare(); }
 
-  void leave() {
-    ini_.leave();
-    trade();
-    engine_.announce_directory();
-  }
+  void enter();
+  void leave();
 
   // The rest is for the fiber itself, and may run PHP code.
 
   /// Starts from the time zone, working directory and session settings of the worker script.
-  void begin() {
-    engine_.inherit();
-    libraries_.inherit();
-    if (web_) {
-      web_->session.inherit();
-      web_->zlib.inherit();
-    } else {
-      engine_state::inherit_error_level();
-    }
-  }
+  void begin();
 
   /// Apart from `begin`, so that a warning about the request's own form reaches no handler.
   void inherit_handlers() const { handlers_.inherit(); }
 
+  /// See `copy_on_write.hpp`.
+  void ensure_copy(const std::type_info& type, state_copy* (*make)());
+
   /// What the fiber has set so far becomes what every later one on the thread starts from.
-  void bequeath() {
-    ini_changes::bequeath();
-    engine_.trade_heritage();
-    handlers_.trade();
-    libraries_.trade();
-    inherit_again();
-  }
+  void bequeath();
 
   /// For a fiber that had begun, and run no PHP code, when another called `bequeath`.
-  void inherit_again() const {
-    engine_.inherit_again();
-    handlers::release();
-    handlers_.inherit();
-    libraries::release();
-    libraries_.inherit();
-  }
+  void inherit_again() const;
 
   /// Frees it all. Each part is a call of its own, since any may bail out.
   void end(auto step) {
     step(handlers::release);
+    step([this] { inherited_.release(); });
     if (web_) {
       step(superglobals::release);
       step(compression::release);
       step(url_rewriting::release);
     }
     step(libraries::release);
-    step(engine_state::release);
+    // A directive's handler may write to a copy, which must then be in place.
     step(zend_ini_deactivate);
+    while (!copies_.empty()) {
+      const auto last = take_last_copy();
+      last->trade();
+      step([&] { last->release(); });
+      step(zend_ini_deactivate);
+    }
+    step(engine_state::release);
   }
 
 private:
-  void trade() {
-    engine_.trade();
-    handlers_.trade();
-    libraries_.trade();
-    if (web_) {
-      web_->variables.trade();
-      web_->session.trade();
-      web_->zlib.trade();
-      web_->links.trade();
-    }
-  }
+  void trade();
+  std::unique_ptr<state_copy> take_last_copy() noexcept;
 
   engine_state engine_;
   handlers handlers_;
   libraries libraries_;
   ini_changes ini_;
+  inherited_superglobals inherited_;
   web_state* web_;
+  std::vector<std::unique_ptr<state_copy>> copies_;
+  bool is_copying_ = false;
 };
 
 } // namespace troupe::php

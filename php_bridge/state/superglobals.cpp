@@ -2,6 +2,7 @@
 
 #include "php_bridge/state/extensions.hpp"
 
+#include <span>
 #include <utility>
 
 namespace troupe::php {
@@ -12,7 +13,9 @@ enum slot : std::uint8_t { get, post, cookie, files, server, request, session };
 constexpr std::array tracks{TRACK_VARS_POST, TRACK_VARS_GET, TRACK_VARS_COOKIE, TRACK_VARS_SERVER,
                             TRACK_VARS_FILES};
 
-std::array<zend_string*, superglobals::count> names;
+/// `$_ENV`, and then the others in the order of `slot`.
+std::array<zend_string*, inherited_superglobals::all> all_names;
+constexpr auto names = std::span{all_names}.subspan<1>();
 
 zend_auto_global& auto_global(slot which) {
   return *static_cast<zend_auto_global*>(zend_hash_find_ptr(CG(auto_globals), names[which]));
@@ -57,8 +60,8 @@ superglobals::superglobals() noexcept {
 void superglobals::prepare() {
   std::size_t index = 0;
   for (const std::string_view name :
-       {"_GET", "_POST", "_COOKIE", "_FILES", "_SERVER", "_REQUEST", "_SESSION"})
-    names[index++] = zend_string_init_interned(name.data(), name.size(), true);
+       {"_ENV", "_GET", "_POST", "_COOKIE", "_FILES", "_SERVER", "_REQUEST", "_SESSION"})
+    all_names[index++] = zend_string_init_interned(name.data(), name.size(), true);
 }
 
 void superglobals::trade() {
@@ -95,6 +98,44 @@ void superglobals::release() {
   for (const auto index : tracks)
     drop(PG(http_globals)[index]);
   shut_down_filter();
+}
+
+inherited_superglobals::inherited_superglobals(extent which) noexcept : count_{which} {
+  // As above. Only `$_SESSION` is usually absent.
+  for (auto& symbol : std::span{symbols_}.first(all - 1))
+    ZVAL_EMPTY_ARRAY(&symbol);
+}
+
+void inherited_superglobals::prepare() const {
+  // Such a thread has only one engine request.
+  thread_local std::size_t prepared = none;
+  if (prepared >= count_)
+    return;
+  prepared = count_;
+  for (auto* name : std::span{all_names}.first(count_))
+    zend_is_auto_global(name);
+  superglobals::catch_up();
+}
+
+void inherited_superglobals::trade() {
+  for (std::size_t index = 0; index < count_; ++index)
+    trade_symbol(all_names[index], symbols_[index]);
+}
+
+void inherited_superglobals::inherit() const {
+  for (std::size_t index = 0; index < count_; ++index) {
+    if (Z_ISUNDEF(symbols_[index]))
+      continue;
+    zval copy;
+    ZVAL_COPY_DEREF(&copy, const_cast<zval*>(&symbols_[index]));
+    zend_hash_update(&EG(symbol_table), all_names[index], &copy);
+  }
+}
+
+void inherited_superglobals::release() const {
+  for (auto* name : std::span{all_names}.first(count_))
+    if (auto* live = zend_hash_find_known_hash(&EG(symbol_table), name))
+      drop(*live);
 }
 
 } // namespace troupe::php

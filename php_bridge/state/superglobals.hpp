@@ -1,5 +1,5 @@
 /// A request's `$_GET` and the like. Each lives in three places: the symbol table, the engine's
-/// own array, and the copy that `filter_input()` reads. `$_ENV` stays with the worker.
+/// own array, and the copy that `filter_input()` reads.
 /// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
@@ -35,6 +35,28 @@ private:
   std::array<zval, count> symbols_{};
   std::array<zval, TRACK_VARS_FILES + 1> tracked_{};
   std::array<zval, 4> filtered_{};
+};
+
+/// The superglobals that a fiber does not build, but starts with a copy of: a request's `$_ENV`,
+/// and all of a task's.
+class inherited_superglobals {
+public:
+  enum extent : std::uint8_t { none = 0, environment = 1, all = superglobals::count + 1 };
+
+  explicit inherited_superglobals(extent which) noexcept;
+
+  /// Builds the thread's own, where no code has named them yet.
+  void prepare() const;
+
+  void trade();
+
+  /// These two change the engine's live globals.
+  void inherit() const;
+  void release() const;
+
+private:
+  std::size_t count_;
+  std::array<zval, all> symbols_{};
 };
 
 } // namespace troupe::php

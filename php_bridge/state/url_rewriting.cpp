@@ -40,6 +40,19 @@ void url_rewriting::trade() noexcept {
   }
 }
 
+void url_rewriting::inherit() const {
+  const auto& scripts = rewriters_.back();
+  if (!scripts.active)
+    return;
+  // This starts the output handler.
+  php_url_scanner_add_var("", 0, "", 0, false);
+  php_url_scanner_reset_vars();
+  smart_str_append_smart_str(&BG(url_adapt_output_ex).url_app,
+                             const_cast<smart_str*>(&scripts.url_app));
+  smart_str_append_smart_str(&BG(url_adapt_output_ex).form_app,
+                             const_cast<smart_str*>(&scripts.form_app));
+}
+
 void url_rewriting::release() {
   for (auto* live : live_rewriters())
     if (std::exchange(live->active, 0))

@@ -5,7 +5,9 @@
 
 #include "php_bridge/engine/zend.hpp"
 
+extern "C" {
 #include <standard/basic_functions.h>
+}
 
 #include <array>
 
@@ -14,6 +16,9 @@ namespace troupe::php {
 class url_rewriting {
 public:
   void trade() noexcept;
+
+  /// Adds the worker script's variables. Call it once the request has its output.
+  void inherit() const;
 
   /// Changes the engine's live globals.
   static void release();

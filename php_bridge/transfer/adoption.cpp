@@ -156,6 +156,7 @@ void run_bootstrap(const segments& added) {
   these_units().require(path.native());
   if (auto* const state = task_state())
     guarded([&] { state->bequeath(); });
+  bequeath_process_state();
   here.bootstrapped = true;
   for (const auto* segment : added)
     for (const auto& type : segment->classes)

@@ -19,6 +19,7 @@ struct argument {
 
 struct packed_call final : task_call {
   std::shared_ptr<const manifest> declarations;
+  shared_process_state process;
   packed_closure closure;
   std::vector<argument> arguments;
 };
@@ -81,6 +82,7 @@ std::unique_ptr<task_call> pack_call(const zval& closure, std::span<const zval> 
                                      const HashTable* named) {
   auto call = std::make_unique<packed_call>();
   call->request_id = context::current()->logged_request_id();
+  call->process = context::current()->share().process;
   call->closure = pack_or_raise(closure);
   call->arguments.reserve(arguments.size());
   for (const auto& given : arguments)
@@ -104,6 +106,7 @@ std::optional<unpacked_call> unpack_call(const task_call& call) {
   try {
     if (adopt(*packed.declarations) == adoption::needs_fresh_thread)
       return std::nullopt;
+    adopt_process_state(packed.process);
     return unpacked_call{unpack_closure(packed.closure), unpack_arguments(packed.arguments)};
   } catch (code_clash& refused) {
     cause = std::move(refused.cause);

@@ -155,11 +155,11 @@ def test_a_time_limit_ends_the_wait_and_the_late_reply_is_never_read(hooked, ups
     daemon = hooked(
         f"""
         global $kept;
-        set_time_limit(1);
         curl_setopt($kept, CURLOPT_URL, getenv('UPSTREAM') . $path);
         echo {call}($kept);
         """,
         "$kept = handle('');",
+        settings={"php.request_timeout": "1s"},
     )
     assert daemon.get("/?path=/held/late").status == 504
     upstream.release.set()

@@ -147,9 +147,9 @@ def test_connecting_suspends_and_a_time_limit_ends_it(hooked):
     daemon = hooked(
         """
         if (!$_GET) return print('pong');
-        set_time_limit(1);
         new PDO("pgsql:host=127.0.0.1;port=$_GET[port]");
-        """
+        """,
+        settings={"php.request_timeout": "1s"},
     )
     with socket.create_server(("127.0.0.1", 0)) as silent:
         waiting = daemon.begin(f"/?port={silent.getsockname()[1]}")
@@ -184,7 +184,6 @@ def test_errors_and_timeouts_are_native(hooked):
 def test_a_time_limit_cancels_the_statement_and_rolls_back(hooked, lock, postgres, persistent):
     daemon = hooked(
         f"""
-        set_time_limit(1);
         $db = {"connect([PDO::ATTR_PERSISTENT => true])" if persistent else "$GLOBALS['kept']"};
         try {{
             if ($_GET) $db->exec("BEGIN; INSERT INTO notes VALUES ('lost'); SELECT " . HELD);
@@ -194,6 +193,7 @@ def test_a_time_limit_cancels_the_statement_and_rolls_back(hooked, lock, postgre
         }}
         """,
         "$kept = connect();",
+        settings={"php.request_timeout": "1s"},
     )
     assert daemon.get("/?held").status == 504
     lock.release()

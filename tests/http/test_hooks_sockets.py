@@ -169,9 +169,9 @@ def test_the_time_limit_ends_a_wait(app, peer, wait):
         {wait};
         mark('went on');
     """
-    daemon = app(code, settings=HOOKS, ini={"max_execution_time": 1})
+    daemon = app(code, settings=HOOKS | {"php.request_timeout": "1s"})
     daemon.get()
-    daemon.wait_for_log("Maximum execution time of 1 second exceeded")
+    daemon.wait_for_log("the request has passed php.request_timeout")
     assert not daemon.has_reached("went on")
 
 

@@ -32,6 +32,15 @@ def test_the_slow_log_shows_where_a_request_is(app, mode, engine, work):
     assert daemon.metrics()["oxphp_slow_requests_total"] == 1
 
 
+def test_a_request_that_comes_back_from_a_long_call_runs_to_its_end(app, mode, pipe):
+    daemon = app(BLOCK, env={"PIPE": pipe}, settings={"php.stuck_timeout": "100ms", "php.drain_timeout": "0s"})
+    slow = daemon.begin("/?n=slow")
+    daemon.wait_for_log("has been stuck in a call into C")
+    assert daemon.get("/").text == "done"
+    with pipe.open("w"):
+        assert slow.response().text == "done"
+
+
 def test_a_stuck_thread_is_replaced_up_to_the_bound(app, mode, pipe):
     daemon = app(BLOCK, env={"PIPE": pipe}, settings={"php.stuck_timeout": "200ms", "php.max_stuck_workers": 1})
     first = daemon.begin("/?n=first")

@@ -1,0 +1,126 @@
+// libc keeps one identity for the system log, and one set of text domains. So each call that uses
+// them has them to itself, and first sets them to its caller's.
+
+#include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/intercept.hpp"
+#include "php_bridge/process/process.hpp"
+#include "php_bridge/process/process_state.hpp"
+
+#include <libintl.h>
+
+#include <mutex>
+
+namespace troupe::php {
+namespace {
+
+/// An error handler may call in again.
+std::recursive_mutex in_use;
+
+/// The domains that have a directory or a codeset in libc.
+std::map<std::string, process_state::translations> bound;
+
+/// The call is `original`, between `before` and `after`.
+void exclusively(INTERNAL_FUNCTION_PARAMETERS, auto before, auto after) {
+  if (!context::current())
+    return call_original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+  native([&] {
+    const std::scoped_lock lock{in_use};
+    const thread_hold alone;
+    before();
+    const bool returned = survives([&] { call_original(INTERNAL_FUNCTION_PARAM_PASSTHRU); });
+    after();
+    if (!returned)
+      throw bailout{};
+  });
+}
+
+ZEND_NAMED_FUNCTION(private_openlog) {
+  zend_string* ident = nullptr;
+  zend_long options = 0;
+  zend_long facility = 0;
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "Sll", &ident, &options, &facility) != SUCCESS)
+    return;
+  if (context::current())
+    native([&] {
+      own_process_state().syslog = {ZSTR_VAL(ident), static_cast<int>(options),
+                                    static_cast<int>(facility)};
+    });
+  RETURN_TRUE;
+}
+
+ZEND_NAMED_FUNCTION(private_closelog) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  if (current_process_state().syslog)
+    native([] { own_process_state().syslog.reset(); });
+  RETURN_TRUE;
+}
+
+ZEND_NAMED_FUNCTION(private_syslog) {
+  const auto open = [] {
+    // libc keeps the pointer.
+    static std::string ident;
+    const auto& own = current_process_state().syslog;
+    php_closelog();
+    ident = own ? own->ident : PG(syslog_ident);
+    php_openlog(ident.c_str(), own ? own->options : 0, own ? own->facility : PG(syslog_facility));
+  };
+  exclusively(INTERNAL_FUNCTION_PARAM_PASSTHRU, open, php_closelog);
+}
+
+process_state::translations binding_of(const char* domain) {
+  const char* codeset = bind_textdomain_codeset(domain, nullptr);
+  return {bindtextdomain(domain, nullptr), codeset ? codeset : ""};
+}
+
+void use_own_text_domains() {
+  static const std::string default_directory = binding_of("no such domain").directory;
+  const auto& own = current_process_state();
+  // Even an idle change would empty libc's cache.
+  if (const auto domain = own.text_domain.value_or("messages"); domain != textdomain(nullptr))
+    textdomain(domain.c_str());
+  for (auto& [domain, now] : bound) {
+    const auto found = own.text_domains.find(domain);
+    const auto wanted = found != own.text_domains.end()
+                            ? found->second
+                            : process_state::translations{default_directory, ""};
+    if (wanted == now)
+      continue;
+    bindtextdomain(domain.c_str(), wanted.directory.c_str());
+    // Empty is the locale's own.
+    bind_textdomain_codeset(domain.c_str(), wanted.codeset.c_str());
+    now = wanted;
+  }
+}
+
+ZEND_NAMED_FUNCTION(private_translation) {
+  exclusively(INTERNAL_FUNCTION_PARAM_PASSTHRU, use_own_text_domains, [] {});
+}
+
+ZEND_NAMED_FUNCTION(private_textdomain) {
+  exclusively(INTERNAL_FUNCTION_PARAM_PASSTHRU, use_own_text_domains,
+              [] { own_process_state().text_domain = textdomain(nullptr); });
+}
+
+ZEND_NAMED_FUNCTION(private_binding) {
+  exclusively(INTERNAL_FUNCTION_PARAM_PASSTHRU, use_own_text_domains, [&] {
+    if (Z_TYPE_P(return_value) != IS_STRING)
+      return;
+    const char* domain = Z_STRVAL_P(ZEND_CALL_ARG(execute_data, 1));
+    own_process_state().text_domains[domain] = bound[domain] = binding_of(domain);
+  });
+}
+
+} // namespace
+
+void install_private_libraries() {
+  replace_function("openlog", private_openlog);
+  replace_function("closelog", private_closelog);
+  intercept({"syslog"}, private_syslog);
+  intercept({"_", "gettext", "dgettext", "dcgettext", "ngettext", "dngettext", "dcngettext"},
+            private_translation);
+  intercept({"textdomain"}, private_textdomain);
+  intercept({"bindtextdomain", "bind_textdomain_codeset"}, private_binding);
+}
+
+} // namespace troupe::php

@@ -1,0 +1,46 @@
+/// Keeps PHP code from changing the process that all requests share. Each function that would is
+/// either made private to its caller, or refused.
+/// Thread: the main one, once the engine has started, unless a comment says otherwise.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace troupe::php {
+
+/// `putenv()`, `getenv()` and `$_ENV`.
+void install_private_environment();
+
+/// `proc_open()`, and all that is built on `popen()`.
+void install_clean_children();
+
+/// `setlocale()`.
+void install_private_locale();
+
+/// `openlog()` and gettext.
+void install_private_libraries();
+
+/// `umask()`.
+void install_private_umask();
+
+inline void install_private_process() {
+  install_private_environment();
+  install_clean_children();
+  install_private_locale();
+  install_private_libraries();
+  install_private_umask();
+}
+
+/// Signals to the daemon, and changes to its identity, limits and priority.
+void install_refusals();
+
+/// Debian's FPM has no pcntl, and libraries test for it. Call it before the engine starts.
+void leave_out_pcntl();
+
+/// Gives a new PHP thread a umask of its own. Call it on that thread.
+void separate_umask() noexcept;
+
+/// `NAME=value` for each variable that the current context sees. Call it on any thread.
+std::vector<std::string> environment_lines();
+
+} // namespace troupe::php
