@@ -55,6 +55,9 @@ claims append_script_fields(std::string& out, const response_head& head) {
     const auto value = trimmed(line.substr(colon + 1));
     if (name.empty() || !ascii::is_word(name, "-_.!#$%&'*+^`|~") || !is_field_text(value))
       continue;
+    // A cache would take PHP's default type for that of the body which it has.
+    if (head.status == 304 && equal_ignoring_case(name, "Content-Type"))
+      continue;
 
     if (equal_ignoring_case(name, "Content-Length")) {
       claimed.content_length = ascii::to_number<std::size_t>(value);
