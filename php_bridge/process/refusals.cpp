@@ -59,6 +59,9 @@ void leave_out_pcntl() {
     const int result = php_register_internal_extensions();
     if (const auto* pcntl = find_in<zend_module_entry>(&module_registry, "pcntl")) {
       zend_unregister_functions(pcntl->functions, -1, nullptr);
+      // Preloaded code finds a function by its place, and each thread's copy of the table has no
+      // gaps.
+      zend_hash_rehash(CG(function_table));
       zend_hash_str_del(&module_registry, ZEND_STRL("pcntl"));
     }
     return result;
