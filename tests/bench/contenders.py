@@ -83,6 +83,15 @@ def troupe(workers, worker_mode=False, async_workers=0, app=None):
     return Contender("Troupe", prepare)
 
 
+def other_build(contender, program):
+    """The same Troupe contender, run by another build of the program."""
+
+    def swapped(command):
+        return [swapped(part) if isinstance(part, list) else program if part == TROUPE else part for part in command]
+
+    return Contender("baseline", lambda *arguments: swapped(contender.prepare(*arguments)))
+
+
 def swoole(workers):
     def prepare(_home, port):
         return [[*php_with("SWOOLE_SO"), SCRIPTS / "swoole_server.php", str(port), str(workers)]]

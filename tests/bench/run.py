@@ -11,13 +11,14 @@ import resource
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
 
 from chart import draw
-from contenders import Absent, Failure
+from contenders import Absent, Failure, other_build
 from workloads import WORKLOADS
 
 
@@ -32,7 +33,7 @@ def run_once(workload, contender, quick):
 
 
 def measure(workload, rounds, quick):
-    """Returns {contender: {unit: median}}, and {contender: why it has no figures}."""
+    """Returns {contender: {unit: the figure of each run}}, and {contender: why it has no figures}."""
     runs = {contender.name: [] for contender in workload.contenders}
     troubles = {}
     for number in range(rounds):
@@ -44,11 +45,20 @@ def measure(workload, rounds, quick):
             except (Absent, Failure) as trouble:
                 troubles[contender.name] = trouble
                 del runs[contender.name]
-    medians = {
-        name: {unit: median(run[unit] for run in own) for unit in own[0]}
-        for name, own in runs.items()
-    }
-    return medians, troubles
+    return {name: {unit: [run[unit] for run in own] for unit in own[0]} for name, own in runs.items()}, troubles
+
+
+def beside_baseline(workload, program):
+    ours = workload.contenders[0]
+    return replace(workload, contenders=[ours, other_build(ours, program)], targets=[])
+
+
+def compare(unit, ours, theirs):
+    """The two differ by more than their noise only if no run of one is among those of the other."""
+    verdict = "within the noise" if min(ours) <= max(theirs) and min(theirs) <= max(ours) else "DIFFERS"
+    spans = " and ".join(f"{show(min(each))}-{show(max(each))}" for each in (ours, theirs))
+    ratio = f"{median(ours) / median(theirs):.2f}" if median(theirs) else "-"
+    return f"{unit}, Troupe / baseline: {ratio} ({spans}: {verdict})"
 
 
 def show(number):
@@ -75,10 +85,13 @@ def main():
     parser.add_argument("--quick", action="store_true", help="one short run, to see that it works")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each contender (3)")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios to the peers, as SVG")
+    parser.add_argument("--baseline", type=Path, metavar="PROGRAM", help="compare with another build, not with peers")
     options = parser.parse_args()
     chosen = [each for each in WORKLOADS if options.filter.lower() in each.name.lower()]
     if not chosen:
         parser.error("the workloads are:\n  " + "\n  ".join(each.name for each in WORKLOADS))
+    if options.baseline:
+        chosen = [beside_baseline(each, options.baseline.resolve()) for each in chosen]
 
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
@@ -88,7 +101,8 @@ def main():
     failed, results = False, []
     for workload in chosen:
         print(f"\n{workload.name}", flush=True)
-        medians, troubles = measure(workload, rounds, options.quick)
+        runs, troubles = measure(workload, rounds, options.quick)
+        medians = {name: {unit: median(each) for unit, each in own.items()} for name, own in runs.items()}
         results.append((workload, medians))
         for name, figures in medians.items():
             print(f"  {name:16}" + "".join(f"{show(n):>10} {unit}" for unit, n in figures.items()))
@@ -96,6 +110,9 @@ def main():
             absent = isinstance(trouble, Absent) and name != "Troupe"
             failed |= not absent
             print(f"  {name:16}{'absent' if absent else 'FAILED'}: {trouble}")
+        if options.baseline and not troubles:
+            for unit, ours in runs["Troupe"].items():
+                print(f"  {compare(unit, ours, runs['baseline'][unit])}")
         for target in workload.targets:
             print(f"  {judge(target, medians)}")
     if options.chart:

@@ -44,7 +44,7 @@ CHANGES = {
     "task": ("putenv('A=1')", TASK % "getenv('A')", "1", ""),
     "task's task": ("putenv('A=1')", TASK % (TASK % "getenv('A')"), "1", ""),
     "executor": ("putenv('A=1')", EXECUTOR % "getenv('A')", "1", ""),
-    "ini files": ("putenv('A=1')", "parse_ini_string('a=${A}')['a']", "1", ""),
+    "ini files": ("putenv('A=1')", "parse_ini_string(getenv('NONE') . 'a=${A}')['a']", "1", ""),
     "temporary directory": ("putenv('TMPDIR=/mine')", "sys_get_temp_dir() === '/mine'", "1", ""),
     "numbers": ("setlocale(LC_ALL, 'de_DE')", "sprintf('%.1f', 1.5)", "1,5", "1.5"),
     "locale's name": ("setlocale(LC_TIME, 'de_DE')", "setlocale(LC_TIME, 0)", "de_DE", "C"),
