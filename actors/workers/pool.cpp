@@ -8,6 +8,12 @@
 #include <algorithm>
 
 namespace troupe {
+namespace {
+
+/// With more old threads than this, each of which keeps its heap, the drain time holds for all.
+constexpr std::ptrdiff_t most_lingering = 64;
+
+} // namespace
 
 pool::pool(role kind, queue_limits limits, const services& common, engine& php,
            std::shared_ptr<loop> supervisor)
@@ -134,7 +140,27 @@ void pool::on_retired(const worker& who, retirement reason) {
     if (const auto self = whom.lock())
       self->post_urgent([self = self.get()] { self->hurry_all(); });
   });
-  interrupt_at(deadline_after(drain_time), whom);
+  if (reason == retirement::error || reason == retirement::max_memory)
+    interrupt_after_its_jobs(drain_time, whom);
+  else
+    interrupt_at(deadline_after(drain_time), whom);
+}
+
+// One request or task has had the thread replaced, and the others are not to blame.
+void pool::interrupt_after_its_jobs(std::chrono::milliseconds pause,
+                                    const std::weak_ptr<worker>& whom) {
+  supervisor_->at(deadline_after(pause), [this, whom] {
+    const auto self = whom.lock();
+    if (!self)
+      return;
+    if (std::ranges::count(members_, phase::draining, &member::now) > most_lingering)
+      return interrupt_at(deadline_clock::now(), whom);
+    self->post_urgent([self = self.get()] {
+      if (!self->has_work_beyond_boot())
+        self->interrupt_all();
+    });
+    interrupt_after_its_jobs(1s, whom);
+  });
 }
 
 void pool::on_ended(const worker& who) {

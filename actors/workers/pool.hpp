@@ -108,6 +108,7 @@ private:
   void on_stuck_in_c(member& who, deadline_clock::duration span);
 
   void interrupt_at(instant deadline, const std::weak_ptr<worker>& whom);
+  void interrupt_after_its_jobs(std::chrono::milliseconds pause, const std::weak_ptr<worker>& whom);
   std::list<member>::iterator find(const worker& who);
   [[nodiscard]] std::size_t count(const lineage& origin, phase wanted) const;
   [[nodiscard]] const char* name() const noexcept;

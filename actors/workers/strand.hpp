@@ -196,6 +196,9 @@ protected:
 
   [[nodiscard]] virtual bool is_request() { return false; }
 
+  /// Whether it is a request or a task, of either kind.
+  [[nodiscard]] virtual bool is_work() { return false; }
+
   /// Which request it is, and where in its code, for the slow log. It must not run PHP.
   [[nodiscard]] virtual std::string whereabouts() { return {}; }
 

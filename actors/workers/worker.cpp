@@ -201,6 +201,13 @@ void worker::interrupt_others(const strand& spared) {
       each.interrupt(interruption::shutdown);
 }
 
+// The oldest strand is the one inside `serve`.
+bool worker::has_work_beyond_boot() {
+  return serving_ && std::any_of(std::next(strands_.begin()), strands_.end(), [](strand& each) {
+           return each.is_work() && !each.stems_from_boot();
+         });
+}
+
 void worker::interrupt_all() {
   if (strands_.empty())
     return;

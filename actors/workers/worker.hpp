@@ -183,6 +183,7 @@ private:
   void wind_up_all();
   void hurry_all();
   void interrupt_all();
+  [[nodiscard]] bool has_work_beyond_boot();
 
   pool& team_;
   std::size_t index_;

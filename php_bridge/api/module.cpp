@@ -2,6 +2,7 @@
 
 #include "php_bridge/attributes/winter_aliases.hpp"
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/fatal.hpp"
 #include "php_bridge/engine/fiber.hpp"
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/server_variables.hpp"
@@ -21,6 +22,7 @@ namespace {
 
 zend_result start_module(int /*type*/, int /*number*/) {
   install_interrupts();
+  install_fatal_error_hook();
   install_memory_limit();
   prepare_server_variables();
   superglobals::prepare();

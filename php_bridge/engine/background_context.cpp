@@ -22,7 +22,7 @@ void background_context::run() {
   if (OG(active))
     step(php_output_end_all);
   step(leave_connections);
-  state().end([this](auto part) { step(part); });
+  end_state();
   step(end_sapi);
 }
 

@@ -18,6 +18,7 @@ struct _zend_execute_data; // NOLINT(bugprone-reserved-identifier)
 namespace troupe::php {
 
 class request;
+struct family_state;
 
 /// Something that others wait for, and that must not be lost with frames that never unwind.
 class holding : public list_hook<holding> {
@@ -45,6 +46,8 @@ protected:
 struct process_share {
   shared_process_state process;
   memory_account memory;
+  /// Null until one of them runs on a fiber.
+  std::shared_ptr<family_state> settings;
 };
 
 /// A request, task or script, together with the executor tasks that descend from it. It ends with
@@ -136,9 +139,13 @@ public:
 protected:
   void join(std::shared_ptr<family> elders) noexcept { kin_ = std::move(elders); }
 
+  /// Whether no other context, and no task that has yet to start, has its `share`.
+  [[nodiscard]] bool is_last_of_family() const noexcept { return kin_.use_count() <= 1; }
+
   void pause() override;
   void wind_up() override;
   bool is_request() override { return http() != nullptr; }
+  bool is_work() override { return is_request() || is_task(); }
   std::string whereabouts() override;
 
   /// Its innermost PHP frame, while another context runs.

@@ -5,7 +5,6 @@
 #include "php_bridge/attributes/winter_aliases.hpp"
 #include "php_bridge/engine/autoload.hpp"
 #include "php_bridge/engine/directives.hpp"
-#include "php_bridge/engine/fatal.hpp"
 #include "php_bridge/engine/fiber.hpp"
 #include "php_bridge/engine/ini_files.hpp"
 #include "php_bridge/engine/opcache.hpp"
@@ -18,6 +17,7 @@
 #include "php_bridge/state/copy_on_write.hpp"
 #include "php_bridge/state/extensions.hpp"
 #include "php_bridge/state/session.hpp"
+#include "php_bridge/state/soap_call.hpp"
 #include "php_bridge/transfer/calls.hpp"
 
 #include <php_main.h>
@@ -48,7 +48,7 @@ public:
     fiber::install();
     private_session::install();
     compression::install();
-    install_fatal_error_hook();
+    soap_call::install();
     install_opcache_hooks();
     watch_for_winter();
     install_code_tracking();

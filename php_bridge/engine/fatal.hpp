@@ -13,7 +13,7 @@ class worker;
 
 namespace troupe::php {
 
-/// Call it when the engine starts.
+/// Call it while the module starts, ahead of extensions that turn fatal errors into exceptions.
 void install_fatal_error_hook();
 
 /// Deals with what a call into the engine left behind: memory that ran out, an uncaught

@@ -26,6 +26,12 @@ void fiber_context::wake() noexcept {
     home().make_ready(*this);
 }
 
+void fiber_context::end_state() {
+  if (would_leak())
+    step([] { gc_collect_cycles(); });
+  state_.end([this](auto part) { step(part); }, [this] { return is_last_of_family(); });
+}
+
 void fiber_context::pause() {
   paused_at_ = EG(current_execute_data);
   if (may_switch(fiber_->is_innermost()))
@@ -43,7 +49,7 @@ void fiber_context::resume() {
       delete this;
       return;
     }
-    state_.prepare();
+    state_.prepare(share().settings);
     fiber_->assign([this] { run(); });
   }
 

@@ -41,6 +41,9 @@ protected:
       recover(home());
   }
 
+  /// The last of its steps but `end_sapi`.
+  void end_state();
+
 private:
   void pause() override;
   void resume() override;

@@ -17,10 +17,13 @@ namespace {
 struct thread_heap {
   /// Whether a `metered_run` is under way.
   bool is_metered = false;
+  zend_long thread_limit = 0;
   /// Its size when the running account was last brought up to date.
   std::size_t settled_size = 0;
   /// By all accounts together.
   std::size_t held = 0;
+  /// The least that it has had outside any account, which is about what its boot took.
+  std::size_t least_unheld = std::numeric_limits<std::size_t>::max();
   /// The free space that the last compaction could not give back.
   std::size_t pinned_slack = 0;
 };
@@ -65,10 +68,27 @@ void compact_if_slack(std::size_t limit) noexcept {
   }
 }
 
-void apply_limit(const memory_account& account) noexcept {
-  const auto limit = as_bytes(PG(memory_limit));
+zend_long limit_in_force() noexcept {
+  const auto own = heap.is_metered ? context::current()->share().memory.limit : std::nullopt;
+  return own.value_or(PG(memory_limit));
+}
+
+/// What the accounts say that they hold, and the heap no longer has: one request has freed what
+/// another made. Whose it was is not known, so each gets the benefit of the doubt.
+std::size_t freed_by_others() noexcept {
+  const auto size = zend_memory_usage(false);
+  if (heap.held == 0)
+    heap.least_unheld = std::min(heap.least_unheld, size);
+  return std::max(heap.held + std::min(heap.least_unheld, size), size) - size;
+}
+
+void apply_limit(memory_account& account) noexcept {
+  const auto limit = as_bytes(limit_in_force());
+  if (account.held() > limit)
+    account.set_held(account.held() - std::min(account.held(), freed_by_others()));
   compact_if_slack(limit);
-  allow_growth(limit - std::min(limit, account.held()));
+  allow_growth(limit - std::min(limit, account.held()) +
+               std::min(account.held(), freed_by_others()));
   if (account.held() > limit + ZEND_MM_CHUNK_SIZE)
     zend_mm_delayed_error_or_panic(true, OVERRUN " (it holds %zu bytes)", limit, account.held());
 }
@@ -89,8 +109,10 @@ ZEND_INI_MH(on_memory_limit) {
     return FAILURE;
   }
   PG(memory_limit) = limit;
-  if (is_by_script)
+  if (is_by_script) {
+    settle().limit = limit;
     apply_limit(settle());
+  }
   return SUCCESS;
 }
 
@@ -100,7 +122,7 @@ void on_hard_exit() {
   if (!context::current())
     return engine_on_hard_exit();
   write_off_abandoned_memory();
-  zend_error_noreturn(E_ERROR, OVERRUN, as_bytes(PG(memory_limit)));
+  zend_error_noreturn(E_ERROR, OVERRUN, as_bytes(limit_in_force()));
 }
 
 /// Leaves out what the thread's other requests and tasks hold.
@@ -132,6 +154,7 @@ ZEND_NAMED_FUNCTION(reset_own_peak_usage) {
 memory_account& memory_account::operator=(memory_account&& other) noexcept {
   std::swap(held_, other.held_);
   peak = other.peak;
+  limit = other.limit;
   return *this;
 }
 
@@ -139,7 +162,8 @@ void memory_account::set_held(std::size_t bytes) noexcept {
   heap.held += bytes - std::exchange(held_, bytes);
 }
 
-metered_run::metered_run(std::int64_t thread_limit) noexcept : thread_limit_{thread_limit} {
+metered_run::metered_run(std::int64_t thread_limit) noexcept {
+  heap.thread_limit = thread_limit;
   auto& running = *context::current();
   heap.is_metered = running.home().is_shared_by_requests();
   if (!heap.is_metered)
@@ -153,7 +177,7 @@ metered_run::~metered_run() {
   if (!std::exchange(heap.is_metered, false))
     return;
   settle();
-  allow_growth(as_bytes(thread_limit_));
+  allow_growth(as_bytes(heap.thread_limit));
 }
 
 void install_memory_limit() {
@@ -165,6 +189,13 @@ void install_memory_limit() {
   engine_reset_peak_usage = replace_function("memory_reset_peak_usage", reset_own_peak_usage);
 }
 
+bool would_leak() noexcept {
+  if (!heap.is_metered)
+    return false;
+  const auto own = settle().held();
+  return zend_memory_usage(false) > heap.held - own + as_bytes(heap.thread_limit);
+}
+
 void retire_if_leaking(worker& home) {
   if (home.is_shared_by_requests() &&
       zend_memory_usage(false) > heap.held + as_bytes(PG(memory_limit)))
@@ -174,14 +205,14 @@ void retire_if_leaking(worker& home) {
 void write_off_abandoned_memory() noexcept {
   if (heap.is_metered)
     settle().set_held(0);
-  allow_growth(as_bytes(PG(memory_limit)));
+  allow_growth(as_bytes(limit_in_force()));
 }
 
 zend_string* with_own_memory_limit(zend_string* message) {
   const auto rest = view(message).find(" bytes exhausted");
   if (!view(message).starts_with(OVERRUN_START) || rest == std::string_view::npos)
     return message;
-  return zend_strpprintf(0, OVERRUN_START ZEND_LONG_FMT "%s", PG(memory_limit),
+  return zend_strpprintf(0, OVERRUN_START ZEND_LONG_FMT "%s", limit_in_force(),
                          ZSTR_VAL(message) + rest);
 }
 

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 struct _zend_string; // NOLINT(bugprone-reserved-identifier)
 
@@ -29,6 +30,9 @@ public:
   /// As `memory_get_peak_usage()` gives it.
   std::size_t peak = 0;
 
+  /// What `ini_set()` has made of `memory_limit`, for all who share the account.
+  std::optional<std::int64_t> limit;
+
 private:
   std::size_t held_ = 0;
 };
@@ -42,14 +46,14 @@ public:
   metered_run(const metered_run&) = delete;
   metered_run& operator=(const metered_run&) = delete;
   ~metered_run();
-
-private:
-  std::int64_t thread_limit_;
 };
 
 /// Takes `memory_limit` over. Call it while the module starts: later, a directive's new handler
 /// would reach only the calling thread.
 void install_memory_limit();
+
+/// Whether what the running account has would be too much to leave behind.
+[[nodiscard]] bool would_leak() noexcept;
 
 /// Retires a worker once what no request or task holds has passed `memory_limit`.
 void retire_if_leaking(worker& home);

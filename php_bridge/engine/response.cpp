@@ -120,8 +120,9 @@ void response::flush() {
   if (is_finished())
     return;
   guarded(sapi_send_headers);
+  // What was printed may still be in the default buffer, and not have met the client's absence.
   if (!is_streaming())
-    return;
+    return write({});
   write(stop_default_buffering());
   if (is_finished())
     return;
@@ -177,6 +178,8 @@ void response::fail(interruption cause) {
   const intptr_t status = cause == interruption::shutdown     ? 503
                           : cause == interruption::time_limit ? 504
                                                               : 500;
+  sapi_header_line own_status{ZEND_STRL("Status"), {}};
+  sapi_header_op(SAPI_HEADER_DELETE, &own_status);
   sapi_header_op(SAPI_HEADER_SET_STATUS, reinterpret_cast<void*>(status));
   if (cause == interruption::shutdown)
     sapi_add_header_ex(ZEND_STRL("Retry-After: 5"), true, true);

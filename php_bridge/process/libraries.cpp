@@ -10,12 +10,12 @@
 #include <libintl.h>
 
 #include <mutex>
+#include <span>
 
 namespace troupe::php {
 namespace {
 
-/// An error handler may call in again.
-std::recursive_mutex in_use;
+std::mutex in_use;
 
 /// The domains that have a directory or a codeset in libc.
 std::map<std::string, process_state::translations> bound;
@@ -24,11 +24,18 @@ std::map<std::string, process_state::translations> bound;
 void exclusively(INTERNAL_FUNCTION_PARAMETERS, auto before, auto after) {
   if (!context::current())
     return call_original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+  // No PHP code may run under the lock: neither `__toString()` nor an error handler.
+  for (auto& argument : std::span{ZEND_CALL_ARG(execute_data, 1), ZEND_NUM_ARGS()})
+    if (Z_TYPE(argument) == IS_OBJECT && !try_convert_to_string(&argument))
+      return;
+  const auto handled = std::exchange(EG(user_error_handler_error_reporting), 0);
+  const auto shown = std::exchange(PG(display_errors), 0);
   native([&] {
     const std::scoped_lock lock{in_use};
-    const thread_hold alone;
     before();
     const bool returned = survives([&] { call_original(INTERNAL_FUNCTION_PARAM_PASSTHRU); });
+    EG(user_error_handler_error_reporting) = handled;
+    PG(display_errors) = shown;
     after();
     if (!returned)
       throw bailout{};

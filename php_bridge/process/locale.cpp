@@ -75,7 +75,8 @@ const char* name_in_environment(int category) noexcept {
 
 bool change_thread_locale(int category, const char* name) {
   const auto wanted = *name != '\0' ? std::string{name} : describe(category, name_in_environment);
-  auto base = copy_of_thread_locale();
+  // For all of "C", libc gives its own object, and would not free a base.
+  auto base = category == LC_ALL ? nullptr : copy_of_thread_locale();
   owned_locale made{
       newlocale(category == LC_ALL ? LC_ALL_MASK : 1 << category, wanted.c_str(), base.get())};
   if (!made)

@@ -55,8 +55,9 @@ void install_refusals() {
 }
 
 void leave_out_pcntl() {
+  static const auto register_extensions = php_register_internal_extensions_func;
   php_register_internal_extensions_func = [] {
-    const int result = php_register_internal_extensions();
+    const int result = register_extensions();
     if (const auto* pcntl = find_in<zend_module_entry>(&module_registry, "pcntl")) {
       zend_unregister_functions(pcntl->functions, -1, nullptr);
       // Preloaded code finds a function by its place, and each thread's copy of the table has no

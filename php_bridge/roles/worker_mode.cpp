@@ -42,7 +42,7 @@ private:
     http_.output().finish();
     report_on_opcache();
 
-    state().end([this](auto part) { step(part); });
+    end_state();
     step(end_sapi);
   }
 

@@ -20,9 +20,9 @@ ZEND_NAMED_FUNCTION(set_directive) {
 
 } // namespace
 
-void ensure_copy(const std::type_info& type, state_copy* (*make)()) {
+void ensure_copy(const std::type_info& type, copy_owner owner, state_copy* (*make)()) {
   if (auto* running = dynamic_cast<fiber_context*>(context::current()))
-    running->state().ensure_copy(type, make);
+    running->state().ensure_copy(type, owner, make);
 }
 
 void copy_before_directives(std::string_view prefix, void (*ensure)()) {

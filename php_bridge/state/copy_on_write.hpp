@@ -12,6 +12,9 @@
 
 namespace troupe::php {
 
+/// A request's settings hold for its executor tasks too, as they do in classic mode.
+enum class copy_owner : bool { family, fiber };
+
 /// It is made holding a copy of the thread's state.
 class state_copy {
 public:
@@ -19,6 +22,9 @@ public:
   state_copy(const state_copy&) = delete;
   state_copy& operator=(const state_copy&) = delete;
   virtual ~state_copy() = default;
+
+  /// A subclass that each fiber must have to itself hides this.
+  static constexpr copy_owner owner = copy_owner::family;
 
   /// Swaps what it holds with what the engine is using.
   virtual void trade() noexcept = 0;
@@ -28,11 +34,11 @@ public:
 };
 
 /// Gives the running fiber a copy, unless it has one of this type. Outside a fiber it does nothing.
-void ensure_copy(const std::type_info& type, state_copy* (*make)());
+void ensure_copy(const std::type_info& type, copy_owner owner, state_copy* (*make)());
 
 template <class Copy>
 void ensure_copy() {
-  ensure_copy(typeid(Copy), []() -> state_copy* { return new Copy; });
+  ensure_copy(typeid(Copy), Copy::owner, []() -> state_copy* { return new Copy; });
 }
 
 template <class Copy>

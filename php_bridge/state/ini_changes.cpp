@@ -47,6 +47,9 @@ void apply(zend_ini_entry& entry, zend_string* value) {
   // The session's globals are traded whole, and its handlers refuse while one is open.
   if (view(entry.name).starts_with("session."))
     return;
+  // This is traded too, and its handler would undo a later `mb_substitute_character()`.
+  if (view(entry.name) == "mbstring.substitute_character")
+    return;
   // The engine keeps the level with each fiber, and this code runs outside the one that owns it.
   if (view(entry.name) == "error_reporting")
     return;

@@ -12,6 +12,7 @@ extern "C" {
 #include <standard/file.h>
 }
 
+#include <algorithm>
 #include <utility>
 
 namespace troupe::php {
@@ -24,6 +25,12 @@ zend_llist*& xml_errors() noexcept {
 /// Null if this PHP has no mysqli.
 zend_mysqli_globals* mysqli() noexcept {
   return static_cast<zend_mysqli_globals*>(mysqli_state());
+}
+
+/// Null until the thread has had one.
+xmlError* last_xml_error() noexcept {
+  thread_local xmlError* place = nullptr;
+  return place ? place : place = const_cast<xmlError*>(xmlGetLastError());
 }
 
 template <class Code>
@@ -41,10 +48,12 @@ void libraries::trade() noexcept {
   date_state().last_errors =
       static_cast<timelib_error_container*>(std::exchange(date_errors_, date_state().last_errors));
   if (auto* live = mysqli()) {
-    std::swap(mysqli_report_mode_, live->report_mode);
     std::swap(mysqli_error_, live->error_no);
     std::swap(mysqli_message_, live->error_msg);
   }
+  static_assert(sizeof(xmlError) == sizeof last_xml_error_);
+  if (auto* live = reinterpret_cast<std::byte*>(last_xml_error()))
+    std::swap_ranges(last_xml_error_.begin(), last_xml_error_.end(), live);
 
   // libxml has a handler exactly while there is a list for it to fill.
   if (!xml_errors_ && !xml_errors())
@@ -55,8 +64,6 @@ void libraries::trade() noexcept {
 }
 
 void libraries::inherit() const {
-  if (auto* live = mysqli())
-    live->report_mode = mysqli_report_mode_;
   if (stream_context_ && zend_hash_num_elements(Z_ARR(stream_context_->options)) > 0) {
     auto* own = FG(default_context) = php_stream_context_alloc();
     zval_ptr_dtor(&own->options);
@@ -79,9 +86,10 @@ void libraries::release() {
     php_date_initialize(Z_PHPDATE_P(&now), nullptr, 0, nullptr, nullptr, 0);
     zval_ptr_dtor(&now);
   }
+  if (auto* last = last_xml_error())
+    xmlResetError(last);
   if (auto* errors = std::exchange(xml_errors(), nullptr)) {
     xmlSetStructuredErrorFunc(nullptr, nullptr);
-    xmlResetLastError();
     zend_llist_destroy(errors);
     efree(errors);
   }

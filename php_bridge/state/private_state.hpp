@@ -11,6 +11,7 @@
 #include "php_bridge/state/ini_changes.hpp"
 #include "php_bridge/state/libraries.hpp"
 #include "php_bridge/state/session.hpp"
+#include "php_bridge/state/soap_call.hpp"
 #include "php_bridge/state/superglobals.hpp"
 #include "php_bridge/state/url_rewriting.hpp"
 
@@ -26,14 +27,23 @@ struct web_state {
   url_rewriting links;
 };
 
+using state_copies = std::vector<std::unique_ptr<state_copy>>;
+
+/// What the fibers of a request, or of an async task, have in common. They take turns with it.
+struct family_state {
+  inherited_superglobals environment{inherited_superglobals::environment};
+  state_copies copies;
+  bool has_begun = false;
+};
+
 class private_state {
 public:
   /// A task has no `web` state. It is `alone` on a thread that has only one request or script,
-  /// whose superglobals it then shares.
+  /// whose superglobals and settings it then shares.
   private_state(web_state* web, bool alone) noexcept;
 
   /// Before the first `enter`, while whoever starts the fiber is still the current context.
-  void prepare() const { inherited_.prepare(); }
+  void prepare(std::shared_ptr<family_state>& family);
 
   void enter();
   void leave();
@@ -47,7 +57,7 @@ public:
   void inherit_handlers() const { handlers_.inherit(); }
 
   /// See `copy_on_write.hpp`.
-  void ensure_copy(const std::type_info& type, state_copy* (*make)());
+  void ensure_copy(const std::type_info& type, copy_owner owner, state_copy* (*make)());
 
   /// What the fiber has set so far becomes what every later one on the thread starts from.
   void bequeath();
@@ -56,7 +66,7 @@ public:
   void inherit_again() const;
 
   /// Frees it all. Each part is a call of its own, since any may bail out.
-  void end(auto step) {
+  void end(auto step, auto is_last_of_family) {
     step(handlers::release);
     step([this] { inherited_.release(); });
     if (web_) {
@@ -67,26 +77,38 @@ public:
     step(libraries::release);
     // A directive's handler may write to a copy, which must then be in place.
     step(zend_ini_deactivate);
-    while (!copies_.empty()) {
-      const auto last = take_last_copy();
-      last->trade();
-      step([&] { last->release(); });
-      step(zend_ini_deactivate);
+    if (family_ && is_last_of_family()) {
+      step([this] { family_->environment.release(); });
+      release(family_->copies, step);
     }
+    release(copies_, step);
     step(engine_state::release);
   }
 
 private:
+  static void release(state_copies& copies, auto step) {
+    while (!copies.empty()) {
+      const auto last = take_last(copies);
+      last->trade();
+      step([&] { last->release(); });
+      step(zend_ini_deactivate);
+    }
+  }
+
+  static std::unique_ptr<state_copy> take_last(state_copies& copies) noexcept;
   void trade();
-  std::unique_ptr<state_copy> take_last_copy() noexcept;
 
   engine_state engine_;
   handlers handlers_;
   libraries libraries_;
+  soap_call soap_;
   ini_changes ini_;
   inherited_superglobals inherited_;
   web_state* web_;
-  std::vector<std::unique_ptr<state_copy>> copies_;
+  bool is_alone_;
+  /// Null if it is alone.
+  family_state* family_ = nullptr;
+  state_copies copies_;
   bool is_copying_ = false;
 };
 

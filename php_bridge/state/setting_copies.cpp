@@ -9,6 +9,10 @@
 #include <libxml/parser.h>
 #include <libxml/php_libxml.h>
 
+extern "C" {
+#include <mysqli/php_mysqli_structs.h>
+}
+
 namespace troupe::php {
 namespace {
 
@@ -102,9 +106,47 @@ private:
   zval held_{};
 };
 
+class mysqli_reporting final : public state_copy {
+public:
+  void trade() noexcept override { std::swap(mode_, live()); }
+  void release() override {}
+
+  /// For `mysqli_driver::$report_mode`.
+  static void watch(zend_class_entry& driver) {
+    create_driver = std::exchange(driver.create_object, create);
+  }
+
+private:
+  static zend_long& live() noexcept {
+    return static_cast<zend_mysqli_globals*>(mysqli_state())->report_mode;
+  }
+
+  static zend_object* create(zend_class_entry* type) {
+    auto* made = create_driver(type);
+    static const auto* const own = made->handlers;
+    static const auto watching = [] {
+      auto handlers = *own;
+      handlers.write_property = [](zend_object* self, zend_string* name, zval* given,
+                                   void** cache) {
+        ensure_copy<mysqli_reporting>();
+        return own->write_property(self, name, given, cache);
+      };
+      return handlers;
+    }();
+    made->handlers = &watching;
+    return made;
+  }
+
+  static inline zend_object* (*create_driver)(zend_class_entry*) = nullptr;
+
+  zend_long mode_ = live();
+};
+
 /// What a request always has, for a task that needs it after all.
 class task_web_settings final : public state_copy {
 public:
+  static constexpr copy_owner owner = copy_owner::fiber;
+
   task_web_settings() {
     session_.trade();
     session_.inherit();
@@ -145,6 +187,10 @@ void install_setting_copies() {
   copy_before<tick_functions>({"register_tick_function", "unregister_tick_function"});
   copy_before<xml_loading>({"libxml_set_streams_context", "libxml_set_external_entity_loader",
                             "libxml_disable_entity_loader"});
+
+  copy_before<mysqli_reporting>({"mysqli_report"});
+  if (auto* driver = find_in<zend_class_entry>(CG(class_table), "mysqli_driver"))
+    mysqli_reporting::watch(*driver);
 
   assert_globals_id = *static_cast<const int*>(
       find_in<zend_ini_entry>(EG(ini_directives), "assert.active")->mh_arg2);

@@ -1,5 +1,7 @@
-// The stream wrappers and filters that a request registers, or removes.
+// The stream wrappers and filters that a request registers or removes, and the directory that it
+// opened last.
 
+#include "php_bridge/engine/context.hpp"
 #include "php_bridge/state/copy_on_write.hpp"
 
 #include <standard/basic_functions.h>
@@ -94,12 +96,50 @@ private:
   });
 };
 
+/// What `readdir()` and the like take when they are given no handle. PHP's own is out of reach.
+class last_directory final : public state_copy {
+public:
+  void trade() noexcept override { std::swap(held_, live); }
+  void release() override { zval_ptr_dtor(&held_); }
+
+  static ZEND_NAMED_FUNCTION(open) {
+    call_with_copy<last_directory>(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    const zval* handle =
+        Z_TYPE_P(return_value) == IS_OBJECT ? OBJ_PROP_NUM(Z_OBJ_P(return_value), 1) : return_value;
+    if (is_private() && Z_TYPE_P(handle) == IS_RESOURCE) {
+      zval_ptr_dtor(&live);
+      ZVAL_COPY(&live, handle);
+    }
+  }
+
+  static ZEND_NAMED_FUNCTION(use) {
+    if (!is_private() ||
+        (ZEND_NUM_ARGS() > 0 && Z_TYPE_P(ZEND_CALL_ARG(execute_data, 1)) != IS_NULL))
+      return call_original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    if (Z_ISUNDEF(live))
+      return zend_type_error("No resource supplied");
+    zend_call_known_function(EX(func), nullptr, nullptr, return_value, 1, &live, nullptr);
+  }
+
+private:
+  static bool is_private() noexcept {
+    auto* running = context::current();
+    return running && running->share().settings && !running->is_worker_script();
+  }
+
+  static inline thread_local zval live{};
+
+  zval held_{};
+};
+
 } // namespace
 
 void install_stream_copies() {
   copy_before<wrappers>({"stream_wrapper_register", "stream_register_wrapper",
                          "stream_wrapper_unregister", "stream_wrapper_restore"});
   copy_before<filters>({"stream_filter_register"});
+  intercept({"opendir", "dir"}, last_directory::open);
+  intercept({"readdir", "rewinddir", "closedir"}, last_directory::use);
 }
 
 } // namespace troupe::php

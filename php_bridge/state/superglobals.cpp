@@ -14,7 +14,7 @@ constexpr std::array tracks{TRACK_VARS_POST, TRACK_VARS_GET, TRACK_VARS_COOKIE, 
                             TRACK_VARS_FILES};
 
 /// `$_ENV`, and then the others in the order of `slot`.
-std::array<zend_string*, inherited_superglobals::all> all_names;
+std::array<zend_string*, superglobals::count + 1> all_names;
 constexpr auto names = std::span{all_names}.subspan<1>();
 
 zend_auto_global& auto_global(slot which) {
@@ -100,40 +100,42 @@ void superglobals::release() {
   shut_down_filter();
 }
 
-inherited_superglobals::inherited_superglobals(extent which) noexcept : count_{which} {
+inherited_superglobals::inherited_superglobals(extent which) noexcept {
+  if (which != none)
+    names_ = which == environment ? std::span{all_names}.first(1) : std::span{all_names}.subspan(1);
   // As above. Only `$_SESSION` is usually absent.
-  for (auto& symbol : std::span{symbols_}.first(all - 1))
+  for (auto& symbol : std::span{symbols_}.first(session))
     ZVAL_EMPTY_ARRAY(&symbol);
 }
 
 void inherited_superglobals::prepare() const {
   // Such a thread has only one engine request.
-  thread_local std::size_t prepared = none;
-  if (prepared >= count_)
+  thread_local std::size_t prepared = 0;
+  if (prepared >= names_.size())
     return;
-  prepared = count_;
-  for (auto* name : std::span{all_names}.first(count_))
+  prepared = names_.size();
+  for (auto* name : names_)
     zend_is_auto_global(name);
   superglobals::catch_up();
 }
 
 void inherited_superglobals::trade() {
-  for (std::size_t index = 0; index < count_; ++index)
-    trade_symbol(all_names[index], symbols_[index]);
+  for (std::size_t index = 0; index < names_.size(); ++index)
+    trade_symbol(names_[index], symbols_[index]);
 }
 
 void inherited_superglobals::inherit() const {
-  for (std::size_t index = 0; index < count_; ++index) {
+  for (std::size_t index = 0; index < names_.size(); ++index) {
     if (Z_ISUNDEF(symbols_[index]))
       continue;
     zval copy;
     ZVAL_COPY_DEREF(&copy, const_cast<zval*>(&symbols_[index]));
-    zend_hash_update(&EG(symbol_table), all_names[index], &copy);
+    zend_hash_update(&EG(symbol_table), names_[index], &copy);
   }
 }
 
 void inherited_superglobals::release() const {
-  for (auto* name : std::span{all_names}.first(count_))
+  for (auto* name : names_)
     if (auto* live = zend_hash_find_known_hash(&EG(symbol_table), name))
       drop(*live);
 }

@@ -6,6 +6,7 @@
 #include "php_bridge/engine/zend.hpp"
 
 #include <array>
+#include <span>
 
 namespace troupe::php {
 
@@ -41,7 +42,7 @@ private:
 /// and all of a task's.
 class inherited_superglobals {
 public:
-  enum extent : std::uint8_t { none = 0, environment = 1, all = superglobals::count + 1 };
+  enum extent : std::uint8_t { none, environment, others };
 
   explicit inherited_superglobals(extent which) noexcept;
 
@@ -55,8 +56,8 @@ public:
   void release() const;
 
 private:
-  std::size_t count_;
-  std::array<zval, all> symbols_{};
+  std::span<zend_string*> names_;
+  std::array<zval, superglobals::count> symbols_{};
 };
 
 } // namespace troupe::php

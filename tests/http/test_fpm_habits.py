@@ -11,6 +11,7 @@ import pytest
         ("http_response_code(500); header('Status: 403');", 403, "Forbidden"),
         ("header('HTTP/1.1 404 Gone fishing'); header('Status: 403');", 404, "Gone fishing"),
         ("header('Status: 301 Moved'); header('Location: /new');", 301, "Moved"),
+        ("header('Status: 200 OK'); throw new Exception();", 500, "Internal Server Error"),
         ("header('Status: fine');", 502, "Bad Gateway"),
     ],
 )

@@ -80,6 +80,60 @@ def test_a_request_and_its_executor_tasks_have_one_limit(app, mode):
     assert [daemon.get(f"/?n={n}").status for n in (2, 3)] == [200, 500]
 
 
+def test_an_executor_task_has_the_limit_that_its_request_set(app, mode):
+    daemon = app(
+        """
+        ini_set('memory_limit', '512M');
+        $held = hold(200, 'whole');
+        echo strlen(Troupe\\Concurrent\\Executors::common()->submit(hold(...), 100, 'whole')->get()) + strlen($held) >> 20;
+        """,
+        boot=HOLD,
+    )
+    assert daemon.get().text == "300"
+
+
+def test_a_request_is_not_charged_for_what_others_have_freed(app):
+    daemon = app(
+        """
+        if (isset($_GET['first'])) return print(work($_GET));
+        for ($round = 0; $_GET && $round < 20; $round++) {
+            $GLOBALS['passed'] = hold(20, 'whole');
+            gate("round$round");
+        }
+        $GLOBALS['passed'] = null;
+        """,
+        boot=HOLD,
+    )
+    neighbours = {name: park(daemon, "first=70", name) for name in "ab"}
+    producer = daemon.begin("/?produce")
+    for number in range(20):
+        daemon.reached(f"round{number}")
+        daemon.get()
+        daemon.open(f"round{number}")
+    assert producer.response().status == 200
+    for name, client in neighbours.items():
+        daemon.open(name)
+        assert client.response().text == "done"
+
+
+@pytest.mark.parametrize("runner", RUNNERS.values(), ids=RUNNERS)
+def test_neighbours_of_one_that_fails_have_all_the_time_they_need(app, runner):
+    daemon = app(f"echo {runner};", boot=HOLD, settings={"async.workers": 1, "php.drain_timeout": "0s"})
+    neighbour = park(daemon, "first=1", "neighbour")
+    assert daemon.get("/?first=160").status == 500
+    assert daemon.get("/?first=1").text == "done"
+    daemon.open("neighbour")
+    assert neighbour.response().text == "done"
+
+
+def test_garbage_is_no_leak(app):
+    daemon = app(
+        "$cycle = new stdClass(); $cycle->self = $cycle; $cycle->load = hold(50, 'whole'); echo ++$GLOBALS['served'];",
+        boot=HOLD + "$served = 0;",
+    )
+    assert [daemon.get().text for _ in range(7)] == list("1234567")
+
+
 def test_usage_leaves_out_what_other_requests_hold(app):
     daemon = app("work($_GET); echo json_encode([memory_get_usage() >> 20, memory_get_peak_usage() >> 20]);", boot=HOLD)
     large = park(daemon, "first=100", "large")

@@ -295,3 +295,11 @@ def test_text_domains_are_private(app, mode, locales):
         env={"LOCPATH": locales},
     )
     assert seen_by_all(daemon) == ("messages hello one", "messages hello two", {"messages hello two"})
+
+
+def test_changing_the_locale_leaks_nothing(app, mode, frees_at_once):
+    daemon = app("for ($n = 0; $n < 30000; $n++) { setlocale(LC_ALL, 'C'); setlocale(LC_CTYPE, 'C.UTF-8'); }")
+    daemon.get()
+    before = daemon.memory()
+    daemon.get()
+    assert daemon.memory() - before < 2 << 20

@@ -43,6 +43,11 @@ CHANGES = {
     "socket errors": ("@socket_create(AF_INET, SOCK_STREAM, 17)", "socket_last_error()", "93", "0"),
     "openssl errors": ("openssl_pkey_get_public('no key')", "(int) (bool) openssl_error_string()", "1", "0"),
     "intl errors": ("grapheme_strlen(\"\\xFF\")", "intl_get_error_code()", "10", "0"),
+    "mysqli driver": ("(new mysqli_driver())->report_mode = 1", "(new mysqli_driver())->report_mode", "1", "3"),
+    "libxml errors": ("@simplexml_load_string('<secret>')", "(int) (bool) libxml_get_last_error()", "1", "0"),
+    "last directory": ("opendir('/')", "(function () { try { return (int) is_string(readdir()); } catch (TypeError) { return 0; } })()", "1", "0"),
+    "directive, then function": (
+        "ini_set('mbstring.substitute_character', 'long'); mb_substitute_character('none')", "mb_substitute_character()", "none", "63"),
     "session name": ("ini_set('session.name', 'MINE' . strlen(__FILE__) * 0)", "session_name()", "MINE0", "PHPSESSID"),
     "session function": ("session_save_path('/mine')", "(int) (session_save_path() === '/mine')", "1", "0"),
     "session handler": (
@@ -68,6 +73,23 @@ def test_a_setting_stays_with_whoever_made_it(app, runner, change, read, own, us
     daemon.open("held")
     answers = [setter.response().text, beside, daemon.get().text, daemon.get("/?n=held").text]
     assert answers == [own, usual, usual, own]
+
+
+SHARED = ["mt_srand", "internal encoding", "registered wrapper", "filter", "$_ENV", "entity loader", "mysqli reports"]
+
+
+@pytest.mark.parametrize("change, read, own, usual", [CHANGES[name] for name in SHARED], ids=SHARED)
+def test_an_executor_task_has_its_request_s_settings_even_after_the_response(app, mode, change, read, own, usual):
+    daemon = app(
+        f"""
+        if ($_GET) {change};
+        Troupe\\Concurrent\\Executors::newDeferredExecutor()->execute(fn () => error_log('seen: [' . ({read}) . ']'));
+        """,
+        boot=CLASSES,
+    )
+    for path, expected in [("/?set", own), ("/", usual)]:
+        daemon.get(path)
+        daemon.wait_until(lambda: f"seen: [{expected}]" in daemon.log(), f"{path} to see {expected}")
 
 
 FROM_BOOT = """
@@ -174,3 +196,41 @@ def test_a_fatal_error_in_a_destructor_does_not_strike_another_request(app, no_l
     assert neighbour.response().text == "unharmed"
     daemon.open("after the fatal error")
     assert victim.response().status == 500
+
+
+SOAP = """
+    class Slow extends SoapClient {
+        function __doRequest($request, $location, $action, $version, $oneWay = false): ?string {
+            gate($location);
+            return '<E:Envelope xmlns:E="http://schemas.xmlsoap.org/soap/envelope/"><E:Body><r><o>'
+                . $location . '</o></r></E:Body></E:Envelope>';
+        }
+    }
+"""
+
+
+def test_soap_calls_overlap(app):
+    daemon = app(
+        """
+        isset($_GET['fatal']) && eval('class Twice {} class Twice {}');
+        echo $_GET ? (new Slow(null, ['location' => $_GET['n'], 'uri' => 'u']))->ask() : (int) use_soap_error_handler(false);
+        """,
+        boot=SOAP,
+        ini={"extension": ["soap"]},
+    )
+    clients = {}
+    for name in "abc":
+        clients[name] = daemon.begin(f"/?n={name}")
+        daemon.reached(name)
+    for name, client in clients.items():
+        if name == "c":
+            assert daemon.get("/").text == "0"
+            assert daemon.get("/?fatal").status == 500
+        daemon.open(name)
+        assert client.response().text == name
+
+
+def test_a_soap_fault_that_is_caught_is_no_failure(app, mode):
+    daemon = app("try { new SoapClient('/nonexistent.wsdl'); } catch (SoapFault) { echo 'caught'; }", ini={"extension": ["soap"]})
+    response = daemon.get()
+    assert (response.status, response.text) == (200, "caught")
