@@ -7,7 +7,7 @@
 #   make soak     mixed load and failures, for SOAK_SECONDS (1800); `make test` does one minute
 #   make sanitize run every test under AddressSanitizer and UBSan, with a second PHP built for it
 #   make fuzz     run each fuzzer for FUZZ_SECONDS (120)
-#   make lint     check formatting, and run the linters
+#   make lint     check formatting and the order of the folders, and run the linters
 #   make format   reformat the sources
 #   make docs     regenerate the reference in docs/settings.md
 #   make bench    compare with nginx + PHP-FPM and other peers; BENCH="--help" says more

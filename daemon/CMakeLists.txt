@@ -6,8 +6,8 @@ pkg_check_modules(ENCODERS REQUIRED IMPORTED_TARGET zlib libbrotlienc libzstd)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
-# The files at the top are the program, which needs PHP. The folders are a library that does not.
-file(GLOB program_sources CONFIGURE_DEPENDS *.cpp)
+# cli/ is the program, which needs PHP. The other folders are a library that does not.
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp)
 
 troupe_layer(daemon EXCEPT ${program_sources})
 target_link_libraries(troupe_daemon

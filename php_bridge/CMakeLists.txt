@@ -30,7 +30,7 @@ target_link_libraries(troupe_php_bridge PUBLIC troupe_actors
 # An installed PHP keeps its extensions at the same place, as seen from libphp.
 php_config(--extension-dir php_extensions)
 cmake_path(RELATIVE_PATH php_extensions BASE_DIRECTORY ${php_prefix}/lib)
-set_source_files_properties(engine/directives.cpp PROPERTIES
+set_source_files_properties(ini/directives.cpp PROPERTIES
   COMPILE_DEFINITIONS TROUPE_EXTENSIONS_FROM_LIBPHP="${php_extensions}")
 
 # Only PHP calls our flock(), so nothing else would pull it out of the archive.
@@ -39,9 +39,9 @@ target_link_options(troupe_php_bridge INTERFACE LINKER:--undefined=flock)
 # The same goes for our versions of libpq's functions.
 target_link_options(troupe_php_bridge INTERFACE LINKER:--undefined=PQexec)
 
-# The stubs are the API. PHP's own tool compiles api/NAME.stub.php into <NAME_arginfo.h>.
+# The stubs are the API. PHP's own tool compiles each NAME.stub.php into <NAME_arginfo.h>.
 php_config(--php-binary php_binary)
-file(GLOB stubs CONFIGURE_DEPENDS api/*.stub.php)
+file(GLOB stubs CONFIGURE_DEPENDS api/*/*.stub.php)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/arginfo)
 file(MAKE_DIRECTORY ${generated})
 foreach(stub ${stubs})

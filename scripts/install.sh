@@ -70,7 +70,7 @@ else
 fi
 
 copy "$share" adapters examples/demo config/{grafana,prometheus}
-copy "$share/stubs" php_bridge/api/*.stub.php
+copy "$share/stubs" php_bridge/api/*/*.stub.php
 copy "$doc" README.md LICENSE docs
 if scripts/on-debian.sh; then install_library_licences; fi
 

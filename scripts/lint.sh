@@ -36,6 +36,7 @@ cmake --build "$2" --target arginfo >/dev/null
 
 failed=()
 on "${cpp[@]}" -- clang-format-14 --dry-run --Werror || failed+=(clang-format)
+on "${cpp[@]}" ':!tests' -- scripts/check-layers.sh || failed+=(layers)
 on "${php[@]}" -- phpcs -q || failed+=(phpcs)
 on '*.sh' .ci/run -- shellcheck || failed+=(shellcheck)
 on '*.cpp' -- -n 1 -P "$3" clang-tidy-22 -p "$2" --quiet || failed+=(clang-tidy)

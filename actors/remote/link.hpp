@@ -4,7 +4,7 @@
 /// Lifetime: once broken or closed, it is of no more use. Its own handlers keep it until then.
 #pragma once
 
-#include "actors/clock.hpp"
+#include "actors/core/clock.hpp"
 #include "actors/remote/response.hpp"
 #include "config/settings.hpp"
 

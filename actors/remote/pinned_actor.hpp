@@ -3,7 +3,7 @@
 /// Lifetime: the state ends after its last message, and after any handler that shares it.
 #pragma once
 
-#include "actors/mailbox.hpp"
+#include "actors/core/actor.hpp"
 #include "actors/remote/store.hpp"
 
 #include <memory>
@@ -11,22 +11,18 @@
 
 namespace troupe::remote {
 
-template <class State>
+template <class State, class Message>
 class pinned_actor {
 public:
   pinned_actor(std::shared_ptr<store> home, std::shared_ptr<State> state)
       : body_{std::make_shared<body>(std::move(home), std::move(state))} {}
 
-  template <class Message>
-  void send(Message message) const {
-    body_->mailbox.post(
-        make_letter([&state = *body_->state, message = std::move(message)]() mutable {
-          state.handle(std::move(message));
-        }));
+  void send(Message&& message) const {
+    body_->mailbox.post(std::make_shared<Message>(std::move(message)));
   }
 
   /// Only for what the state keeps in atomics.
-  [[nodiscard]] const State& glance() const noexcept { return *body_->state; }
+  [[nodiscard]] const State& readings_of() const noexcept { return *body_->state; }
 
 private:
   struct body : std::enable_shared_from_this<body> {
@@ -35,8 +31,9 @@ private:
 
     std::shared_ptr<store> home;
     std::shared_ptr<State> state;
-    pinned_mailbox mailbox{
-        [this] { home->post([self = this->shared_from_this()] { self->mailbox.run(); }); }};
+    pinned_mailbox mailbox{handlers_of<Message>(state), [this] {
+                             home->post([self = this->shared_from_this()] { self->mailbox.run(); });
+                           }};
   };
 
   std::shared_ptr<body> body_;

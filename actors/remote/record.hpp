@@ -2,9 +2,9 @@
 /// Thread: the store's.
 #pragma once
 
+#include "actors/core/value.hpp"
 #include "actors/remote/store.hpp"
 #include "actors/shared/refusal.hpp"
-#include "actors/value.hpp"
 
 #include <memory>
 #include <optional>

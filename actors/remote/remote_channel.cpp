@@ -1,6 +1,6 @@
 #include "actors/remote/remote_channel.hpp"
 
-#include "actors/remote/line.hpp"
+#include "actors/remote/wait_queue.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -53,11 +53,9 @@ struct receiver : channel::receive {
 
 } // namespace
 
-class remote_channel::agent : public std::enable_shared_from_this<agent> {
+class remote_channel::state : public std::enable_shared_from_this<state> {
 public:
-  struct leave {};
-
-  explicit agent(record place) : place_{std::move(place)} {}
+  explicit state(record place) : place_{std::move(place)} {}
 
   template <class Message>
   void handle(Message&& what) {
@@ -125,7 +123,11 @@ private:
                  });
   }
 
-  void on(leave /*order*/) { has_left_ = true; }
+  void on(stop /*asked*/) { has_left_ = true; }
+
+  // The items are in Redis, and outlast this daemon.
+  static void on(preview&& asked) { asked.respond({}); }
+  static void on(watch_leftovers&& /*asked*/) {}
 
   /// Nobody waits for the answer, so a failure can only be logged.
   void give_back(words operation) const {
@@ -143,8 +145,8 @@ private:
       offer_items();
     if (receivers_.begin_round())
       ask_for_items();
-    readings.senders_blocked = senders_.parties.size();
-    readings.receivers_blocked = receivers_.parties.size();
+    readings.senders_blocked = senders_.waiting.size();
+    readings.receivers_blocked = receivers_.waiting.size();
   }
 
   void offer_items() {
@@ -154,10 +156,10 @@ private:
     const auto has_enough = [&] {
       return operation.size() > offer_ || bytes >= most_offered_bytes;
     };
-    for (const auto& party : senders_.parties) {
+    for (const auto& party : senders_.waiting) {
       for (auto next = party.accepted; next < party.items.size() && !has_enough(); ++next)
         bytes += operation.emplace_back(stored_form(party.items[next])).size();
-      if (++group == line<sender>::largest_group || has_enough())
+      if (++group == wait_queue<sender>::largest_group || has_enough())
         break;
     }
     const auto offered = operation.size() - 1;
@@ -174,30 +176,30 @@ private:
     offer_ = std::clamp<std::size_t>(std::max(room_left, 2 * accepted), 2, most_offered);
     readings.items_sent += accepted;
     while (accepted > 0) {
-      auto& first = senders_.parties.front();
+      auto& first = senders_.waiting.front();
       const auto share = std::min(accepted, first.left());
       first.accepted += share;
       accepted -= share;
       if (first.left() == 0)
-        senders_.parties.pop().finish(status::ok);
+        senders_.waiting.pop().finish(status::ok);
     }
   }
 
   void ask_for_items() {
     std::size_t group = 0;
     std::size_t wanted = 0;
-    for (const auto& party : receivers_.parties) {
+    for (const auto& party : receivers_.waiting) {
       wanted += std::min(party.left(), place_.about.limit);
-      if (++group == line<receiver>::largest_group)
+      if (++group == wait_queue<receiver>::largest_group)
         break;
     }
     play_round(receivers_, group, {"receive", std::to_string(wanted)}, [this](response& got) {
-      auto& parties = receivers_.parties;
-      for (std::size_t next = field::outcome; next < got.fields.size() && !parties.empty();
+      auto& waiting = receivers_.waiting;
+      for (std::size_t next = field::outcome; next < got.fields.size() && !waiting.empty();
            ++next) {
-        parties.front().items.push_back(from_stored(got.take(next).value_or("")));
-        if (parties.front().left() == 0)
-          parties.pop().finish(status::ok);
+        waiting.front().items.push_back(from_stored(got.take(next).value_or("")));
+        if (waiting.front().left() == 0)
+          waiting.pop().finish(status::ok);
       }
       if (readings.closed && readings.count == 0)
         receivers_.dismiss_all();
@@ -225,8 +227,8 @@ private:
     place_.home->on_change(place_.about.key, [weak = weak_from_this()] {
       if (const auto self = weak.lock()) {
         self->is_watching_ = false;
-        self->senders_.rouse();
-        self->receivers_.rouse();
+        self->senders_.wake();
+        self->receivers_.wake();
         self->advance();
       }
     });
@@ -238,8 +240,8 @@ private:
   }
 
   record place_;
-  line<sender> senders_;
-  line<receiver> receivers_;
+  wait_queue<sender> senders_;
+  wait_queue<receiver> receivers_;
   std::size_t offer_ = most_offered;
   bool is_watching_ = false;
   bool has_left_ = false;
@@ -247,7 +249,7 @@ private:
 
 remote_channel::remote_channel(std::shared_ptr<shared::account> holdings, const record& place)
     : channel{std::move(holdings), place.about.limit}, actor_{place.home,
-                                                              std::make_shared<agent>(place)} {}
+                                                              std::make_shared<state>(place)} {}
 
 shared::or_refusal<words> remote_channel::contents_of(channel& model) {
   words contents{model.readings().closed ? "closed" : "open"};
@@ -260,15 +262,11 @@ shared::or_refusal<words> remote_channel::contents_of(channel& model) {
 }
 
 const channel::gauges& remote_channel::readings() const noexcept {
-  return actor_.glance().readings;
-}
-
-void remote_channel::shut_down() {
-  actor_.send(agent::leave{});
+  return actor_.readings_of().readings;
 }
 
 void remote_channel::deliver(message&& what) {
-  std::visit([this](auto& each) { actor_.send(std::move(each)); }, what);
+  actor_.send(std::move(what));
 }
 
 } // namespace troupe::remote

@@ -21,16 +21,12 @@ public:
   [[nodiscard]] bool is_remote() const noexcept override { return true; }
   [[nodiscard]] const gauges& readings() const noexcept override;
 
-  /// It looks closed to this daemon's receivers, who leave the backlog to others. Senders go on,
-  /// so that work which is draining can still hand its items over.
-  void shut_down() override;
-
 private:
-  class agent;
+  class state;
 
   void deliver(message&& what) override;
 
-  pinned_actor<agent> actor_;
+  pinned_actor<state, message> actor_;
 };
 
 } // namespace troupe::remote

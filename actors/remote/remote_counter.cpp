@@ -37,7 +37,7 @@ void answer_with_number(response& got, reply<std::int64_t>& respond) {
 
 } // namespace
 
-struct remote_counter::agent {
+struct remote_counter::state {
   void handle(message&& asked) const {
     auto operation = operation_for(asked);
     place.relay(std::move(operation), std::move(asked.respond), answer_with_number);
@@ -47,7 +47,7 @@ struct remote_counter::agent {
 };
 
 remote_counter::remote_counter(std::shared_ptr<shared::account> holdings, const record& place)
-    : counter{std::move(holdings)}, actor_{place.home, std::make_shared<agent>(place)} {}
+    : counter{std::move(holdings)}, actor_{place.home, std::make_shared<state>(place)} {}
 
 shared::or_refusal<words> remote_counter::contents_of(counter& model) {
   answer<std::int64_t> number;

@@ -20,11 +20,11 @@ public:
   [[nodiscard]] bool is_remote() const noexcept override { return true; }
 
 private:
-  struct agent;
+  struct state;
 
   void deliver(message&& asked) override;
 
-  pinned_actor<agent> actor_;
+  pinned_actor<state, std::variant<message>> actor_;
 };
 
 } // namespace troupe::remote

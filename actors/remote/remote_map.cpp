@@ -57,9 +57,9 @@ void answer_with_keys(const response& got, std::size_t most,
 
 } // namespace
 
-class remote_map::agent : public std::enable_shared_from_this<agent> {
+class remote_map::state : public std::enable_shared_from_this<state> {
 public:
-  explicit agent(record place) : place_{std::move(place)} {}
+  explicit state(record place) : place_{std::move(place)} {}
 
   void handle(read&& asked) const {
     place_.relay({"read", field_of(asked.which)}, std::move(asked.respond),
@@ -105,6 +105,9 @@ public:
                  });
   }
 
+  /// Redis expires the keys.
+  static void handle(sweep /*fired*/) {}
+
   std::atomic<std::size_t> keys = 0;
 
 private:
@@ -114,7 +117,7 @@ private:
 remote_map::remote_map(std::shared_ptr<shared::account> holdings, const record& place)
     : map{std::move(holdings),
           place.about.limit > 0 ? std::optional{place.about.limit} : std::nullopt},
-      actor_{place.home, std::make_shared<agent>(place)} {}
+      actor_{place.home, std::make_shared<state>(place)} {}
 
 shared::or_refusal<words> remote_map::contents_of(map& model) {
   words contents;
@@ -134,11 +137,11 @@ shared::or_refusal<words> remote_map::contents_of(map& model) {
 }
 
 shared::report remote_map::describe() const {
-  return report_of(actor_.glance().keys, {});
+  return report_of(actor_.readings_of().keys, {});
 }
 
 void remote_map::deliver(message&& what) {
-  std::visit([this](auto& each) { actor_.send(std::move(each)); }, what);
+  actor_.send(std::move(what));
 }
 
 } // namespace troupe::remote

@@ -23,11 +23,11 @@ public:
   [[nodiscard]] shared::report describe() const override;
 
 private:
-  class agent;
+  class state;
 
   void deliver(message&& what) override;
 
-  pinned_actor<agent> actor_;
+  pinned_actor<state, message> actor_;
 };
 
 } // namespace troupe::remote

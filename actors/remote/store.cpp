@@ -1,6 +1,6 @@
 #include "actors/remote/store.hpp"
 
-#include "actors/mailbox.hpp"
+#include "actors/core/mailbox.hpp"
 #include "actors/remote/link.hpp"
 
 #include <boost/asio/io_context.hpp>

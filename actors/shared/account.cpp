@@ -41,7 +41,7 @@ bool quota::try_take(std::size_t amount) noexcept {
   return false;
 }
 
-ledger::ledger(const shared_settings& config)
+shared_totals::shared_totals(const shared_settings& config)
     : entries{config.max_entries}, bytes{config.max_bytes}, graph{config.cycle_search_depth,
                                                                   config.cycle_search_edges},
       next_id{random_first_id()}, logs_deadlocks{config.lock_diagnostics != "off"} {}
@@ -56,36 +56,36 @@ refusal out_of_bytes(std::size_t limit) {
           fmt::format("Shared objects would take more than {} bytes (shared.max_bytes)", limit)};
 }
 
-or_refusal<std::shared_ptr<account>> account::open(const std::shared_ptr<ledger>& books,
+or_refusal<std::shared_ptr<account>> account::open(const std::shared_ptr<shared_totals>& totals,
                                                    std::size_t own_bytes) {
-  if (!books->entries.try_take(1))
+  if (!totals->entries.try_take(1))
     return refusal{refusal::kind::capacity,
                    fmt::format("there are already {} Shared objects (shared.max_entries)",
-                               books->entries.limit())};
-  if (!books->bytes.try_take(own_bytes)) {
-    books->entries.give_back(1);
-    return out_of_bytes(books->bytes.limit());
+                               totals->entries.limit())};
+  if (!totals->bytes.try_take(own_bytes)) {
+    totals->entries.give_back(1);
+    return out_of_bytes(totals->bytes.limit());
   }
-  return std::shared_ptr<account>{new account{books, own_bytes}};
+  return std::shared_ptr<account>{new account{totals, own_bytes}};
 }
 
-account::account(std::shared_ptr<ledger> books, std::size_t own_bytes) noexcept
-    : books_{std::move(books)}, id_{books_->next_id++}, bytes_{own_bytes} {}
+account::account(std::shared_ptr<shared_totals> totals, std::size_t own_bytes) noexcept
+    : totals_{std::move(totals)}, id_{totals_->next_id++}, bytes_{own_bytes} {}
 
 account::~account() {
   if (references_ > 0)
-    books_->graph.unlink_all(id_);
-  books_->bytes.give_back(bytes());
-  books_->entries.give_back(1);
+    totals_->graph.unlink_all(id_);
+  totals_->bytes.give_back(bytes());
+  totals_->entries.give_back(1);
 }
 
 std::optional<refusal> account::take_in(std::span<const value> values, std::size_t extra_bytes) {
   const contents coming{values, extra_bytes};
-  if (!books_->bytes.try_take(coming.bytes))
-    return out_of_bytes(books_->bytes.limit());
+  if (!totals_->bytes.try_take(coming.bytes))
+    return out_of_bytes(totals_->bytes.limit());
   if (!coming.held.empty()) {
-    if (auto refused = books_->graph.link(id_, coming.held)) {
-      books_->bytes.give_back(coming.bytes);
+    if (auto refused = totals_->graph.link(id_, coming.held)) {
+      totals_->bytes.give_back(coming.bytes);
       return refused;
     }
     references_ += coming.held.size();
@@ -99,11 +99,11 @@ void account::let_go(std::span<const value> values, std::size_t extra_bytes) {
     return;
   const contents going{values, extra_bytes};
   if (!going.held.empty()) {
-    books_->graph.unlink(id_, going.held);
+    totals_->graph.unlink(id_, going.held);
     references_ -= going.held.size();
   }
   bytes_.store(bytes() - going.bytes, std::memory_order_relaxed);
-  books_->bytes.give_back(going.bytes);
+  totals_->bytes.give_back(going.bytes);
 }
 
 std::optional<refusal> account::replace(const value& before, const value& after) {

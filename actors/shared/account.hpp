@@ -1,11 +1,11 @@
-/// What entries hold: an `account` for each, in one `ledger` that keeps the process's limits.
-/// Lifetime: an entry shares its account with its actor, which may outlive it by a message. The
-/// account's end gives back all that is still on it.
+/// What entries hold: an `account` for each, in one `shared_totals` that keeps the process's
+/// limits. Lifetime: an entry shares its account with its actor, which may outlive it by a message.
+/// The account's end gives back all that is still on it.
 #pragma once
 
+#include "actors/core/value.hpp"
 #include "actors/shared/reference_graph.hpp"
 #include "actors/shared/wait_graph.hpp"
-#include "actors/value.hpp"
 #include "config/settings.hpp"
 
 #include <atomic>
@@ -33,8 +33,8 @@ private:
 };
 
 /// Thread: any.
-struct ledger {
-  explicit ledger(const shared_settings& config);
+struct shared_totals {
+  explicit shared_totals(const shared_settings& config);
 
   quota entries;
   quota bytes;
@@ -57,13 +57,13 @@ struct ledger {
 class account {
 public:
   /// `own_bytes` is what the entry takes while it is empty.
-  static or_refusal<std::shared_ptr<account>> open(const std::shared_ptr<ledger>& books,
+  static or_refusal<std::shared_ptr<account>> open(const std::shared_ptr<shared_totals>& totals,
                                                    std::size_t own_bytes);
   account(const account&) = delete;
   account& operator=(const account&) = delete;
   ~account();
 
-  [[nodiscard]] ledger& books() const noexcept { return *books_; }
+  [[nodiscard]] shared_totals& totals() const noexcept { return *totals_; }
   [[nodiscard]] entry_id id() const noexcept { return id_; }
   [[nodiscard]] std::size_t bytes() const noexcept {
     return bytes_.load(std::memory_order_relaxed);
@@ -81,9 +81,9 @@ public:
   [[nodiscard]] std::optional<refusal> replace(const value& before, const value& after);
 
 private:
-  account(std::shared_ptr<ledger> books, std::size_t own_bytes) noexcept;
+  account(std::shared_ptr<shared_totals> totals, std::size_t own_bytes) noexcept;
 
-  std::shared_ptr<ledger> books_;
+  std::shared_ptr<shared_totals> totals_;
   entry_id id_;
   std::atomic<std::size_t> bytes_;
   std::size_t references_ = 0;

@@ -16,6 +16,11 @@ void channel::note_unreadable_item() {
                title());
 }
 
+void channel::shut_down() {
+  report_leftovers();
+  deliver(stop{});
+}
+
 report channel::describe() const {
   using enum measurement::kind;
   const auto& now = readings();

@@ -4,10 +4,10 @@
 /// Lifetime: whoever waits for an answer keeps a handle meanwhile.
 #pragma once
 
-#include "actors/answer.hpp"
+#include "actors/core/answer.hpp"
+#include "actors/core/value.hpp"
 #include "actors/shared/entry.hpp"
 #include "actors/shared/waiters.hpp"
-#include "actors/value.hpp"
 
 #include <boost/container/small_vector.hpp>
 
@@ -86,8 +86,24 @@ public:
     reply<std::size_t> respond{};
   };
 
-  using message =
-      std::variant<send, receive, withdrawal, put_back, set_aside, review, close, inspect>;
+  /// The answer is a copy of the first few items, if they are in this process.
+  struct preview {
+    std::size_t most_items = 0;
+    reply<sample> respond{};
+  };
+
+  /// Whoever holds it is being stopped. So items that it ends with are lost, not thrown away by the
+  /// application, and are logged under this title, and counted.
+  struct watch_leftovers {
+    std::string title;
+  };
+
+  /// This daemon's receivers must end. A local channel closes. One in a store only looks closed to
+  /// them, so that work which is draining can still send, and other daemons take the backlog.
+  struct stop {};
+
+  using message = std::variant<send, receive, withdrawal, put_back, set_aside, review, close,
+                               inspect, preview, watch_leftovers, stop>;
 
   /// For a scrape. They may lag an answer by a moment.
   struct gauges {
@@ -115,6 +131,8 @@ public:
   }
 
   [[nodiscard]] report describe() const override;
+  void shut_down() override;
+  void report_leftovers() { deliver(watch_leftovers{title()}); }
 
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] virtual const gauges& readings() const noexcept = 0;

@@ -2,7 +2,7 @@
 /// Thread: any.
 #pragma once
 
-#include "actors/answer.hpp"
+#include "actors/core/answer.hpp"
 #include "actors/shared/entry.hpp"
 
 #include <cstdint>

@@ -3,7 +3,7 @@
 /// Lifetime: `registry::make` makes it, and it ends with its last handle, on that thread.
 #pragma once
 
-#include "actors/clock.hpp"
+#include "actors/core/clock.hpp"
 #include "actors/shared/account.hpp"
 #include "actors/shared/entry_type.hpp"
 #include "actors/shared/report.hpp"

@@ -3,13 +3,14 @@
 /// Thread: any.
 #pragma once
 
-#include "actors/actor.hpp"
-#include "actors/answer.hpp"
+#include "actors/core/actor.hpp"
+#include "actors/core/answer.hpp"
 #include "actors/shared/account.hpp"
-#include "actors/shared/party.hpp"
+#include "actors/shared/lock_holder.hpp"
 #include "actors/shared/waiters.hpp"
 
 #include <optional>
+#include <variant>
 
 namespace troupe::shared {
 
@@ -30,7 +31,7 @@ public:
   enum class then : bool { hand_over, dismiss_waiters };
 
   struct acquire {
-    party who{};
+    lock_holder who{};
     patience wait = patience::waits;
     reply<status> respond{};
   };
@@ -44,10 +45,21 @@ public:
     std::int64_t last_acquire_ms = 0;
   };
 
+  /// From the holder. It is answered once the lock has moved on.
+  struct unlock {
+    then next = then::hand_over;
+    reply<bool> respond{};
+  };
+
+  struct get_condition {
+    reply<condition> respond{};
+  };
+
+  using message = std::variant<acquire, withdrawal, unlock, get_condition>;
+
   explicit fiber_lock(const std::shared_ptr<account>& holdings);
 
-  void tell(acquire asked) const;
-  void tell(withdrawal which) const;
+  void tell(message&& what) const;
 
   /// For the holder. It returns once the lock has moved on, or else the caller's next wait could
   /// look like a cycle.
@@ -58,7 +70,7 @@ public:
 private:
   class state;
 
-  actor<state> actor_;
+  actor<state, message> actor_;
 };
 
 } // namespace troupe::shared

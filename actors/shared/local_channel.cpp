@@ -25,15 +25,6 @@ public:
       lose(left, "it ended before they were received");
   }
 
-  struct leftover_order {
-    std::string title;
-  };
-
-  struct glance {
-    std::size_t most_items;
-    reply<sample> respond;
-  };
-
   template <class Message>
   void handle(Message&& what) {
     on(std::forward<Message>(what));
@@ -117,8 +108,8 @@ private:
     asked.respond(count);
   }
 
-  void on(leftover_order&& order) {
-    title_ = std::move(order.title);
+  void on(watch_leftovers&& asked) {
+    title_ = std::move(asked.title);
     reports_leftovers_ = true;
   }
 
@@ -131,9 +122,11 @@ private:
     asked.respond(was_open);
   }
 
+  void on(stop /*asked*/) { on(close{}); }
+
   void on(inspect&& asked) { asked.respond({buffer_.size(), closed_}); }
 
-  void on(glance&& asked) {
+  void on(preview&& asked) {
     sample first;
     for (std::size_t index = 0; index < std::min(asked.most_items, buffer_.size()); ++index)
       first.items.push_back({.content = buffer_[index]});
@@ -151,7 +144,7 @@ private:
   }
 
   void lose(std::size_t items, std::string_view why) const {
-    account_->books().channel_items_lost += items;
+    account_->totals().channel_items_lost += items;
     spdlog::error("{} lost {} items: {}", title_, items, why);
   }
 
@@ -228,21 +221,12 @@ local_channel::local_channel(const std::shared_ptr<account>& holdings, std::size
 
 sample local_channel::peek(std::size_t most_items) const {
   answer<sample> first;
-  actor_.send(queue::glance{most_items, first.ask()});
+  actor_.send(preview{most_items, first.ask()});
   return std::move(first.get());
 }
 
-void local_channel::shut_down() {
-  report_leftovers();
-  deliver(close{});
-}
-
-void local_channel::report_leftovers() {
-  actor_.send(queue::leftover_order{title()});
-}
-
 void local_channel::deliver(message&& what) {
-  std::visit([this](auto& each) { actor_.send(std::move(each)); }, what);
+  actor_.send(std::move(what));
 }
 
 } // namespace troupe::shared

@@ -2,7 +2,7 @@
 /// Thread: any.
 #pragma once
 
-#include "actors/actor.hpp"
+#include "actors/core/actor.hpp"
 #include "actors/shared/channel.hpp"
 
 #include <memory>
@@ -19,11 +19,6 @@ public:
 
   [[nodiscard]] const gauges& readings() const noexcept override { return *readings_; }
   [[nodiscard]] sample peek(std::size_t most_items) const override;
-  void shut_down() override;
-
-  /// Whoever holds it is being stopped. So items that it ends with are lost, not thrown away by the
-  /// application, and are logged and counted.
-  void report_leftovers();
 
 private:
   class queue;
@@ -31,7 +26,7 @@ private:
   void deliver(message&& what) override;
 
   std::shared_ptr<gauges> readings_ = std::make_shared<gauges>();
-  actor<queue> actor_;
+  actor<queue, message> actor_;
 };
 
 } // namespace troupe::shared

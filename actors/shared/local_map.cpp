@@ -1,6 +1,6 @@
 #include "actors/shared/local_map.hpp"
 
-#include "actors/shared/alarm.hpp"
+#include "actors/shared/actor_timer.hpp"
 #include "actors/shared/read_cache.hpp"
 
 #include <spdlog/fmt/fmt.h>
@@ -37,31 +37,27 @@ std::size_t bytes_of(const map::key& which) noexcept {
 /// Expired keys go before each message, so no handler sees one.
 class local_map::table {
 public:
-  struct introduce {
-    std::weak_ptr<actor<table>> self;
-  };
-
-  struct sweep {};
-
   table(std::shared_ptr<account> holdings, std::shared_ptr<versions> published,
         std::optional<std::size_t> max_entries, std::shared_ptr<loop> timekeeper)
       : account_{std::move(holdings)}, versions_{std::move(published)},
-        max_entries_{max_entries}, alarm_{std::move(timekeeper)} {}
+        max_entries_{max_entries}, timer_{std::move(timekeeper)} {}
 
   template <class Message>
   void handle(Message&& what) {
     drop_expired();
     on(std::forward<Message>(what));
-    if (!expiries_.empty() && next_sweep() < alarm_.when())
-      set_alarm();
+    if (!expiries_.empty() && next_sweep() < timer_.when())
+      set_timer();
   }
+
+  /// Its actor, for the timer. It is set before the first message.
+  std::weak_ptr<actor<table, message>> owner;
 
 private:
   /// A tree, since keys may come from clients, who could aim them at one bucket of a hash table.
   using rows = std::map<key, found>;
 
-  void on(introduce&& given) { self_ = std::move(given.self); }
-  void on(sweep /*rung*/) { set_alarm(); }
+  void on(sweep /*fired*/) { set_timer(); }
   void on(count&& asked) { asked.respond(rows_.size()); }
 
   void on(read&& asked) {
@@ -150,8 +146,8 @@ private:
     return expiries_.empty() ? never : expiries_.begin()->first + sweep_delay;
   }
 
-  void set_alarm() {
-    alarm_.set(next_sweep(), [self = self_] {
+  void set_timer() {
+    timer_.set(next_sweep(), [self = owner] {
       if (const auto alive = self.lock())
         alive->send(sweep{});
     });
@@ -160,18 +156,17 @@ private:
   std::shared_ptr<account> account_;
   std::shared_ptr<versions> versions_;
   std::optional<std::size_t> max_entries_;
-  std::weak_ptr<actor<table>> self_;
   rows rows_;
   std::set<std::pair<instant, const key*>> expiries_;
-  alarm alarm_;
+  actor_timer timer_;
 };
 
 local_map::local_map(const std::shared_ptr<account>& holdings,
                      std::optional<std::size_t> max_entries, std::shared_ptr<loop> timekeeper)
-    : map{holdings, max_entries}, actor_{std::make_shared<actor<table>>(std::in_place, holdings,
-                                                                        versions_, max_entries,
-                                                                        std::move(timekeeper))} {
-  actor_->send(table::introduce{actor_});
+    : map{holdings, max_entries} {
+  const auto state =
+      std::make_shared<table>(holdings, versions_, max_entries, std::move(timekeeper));
+  state->owner = actor_ = std::make_shared<actor<table, message>>(state);
 }
 
 template <class Outcome, class Question>
@@ -183,7 +178,7 @@ Outcome local_map::ask(Question question) const {
 }
 
 void local_map::deliver(message&& what) {
-  std::visit([this](auto& each) { actor_->send(std::move(each)); }, what);
+  actor_->send(std::move(what));
 }
 
 std::optional<map::content> local_map::look_up(key_view which) const {

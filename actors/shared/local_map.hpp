@@ -2,7 +2,7 @@
 /// Thread: any.
 #pragma once
 
-#include "actors/actor.hpp"
+#include "actors/core/actor.hpp"
 #include "actors/shared/map.hpp"
 
 #include <array>
@@ -38,7 +38,7 @@ private:
   [[nodiscard]] Outcome ask(Question question) const;
 
   std::shared_ptr<versions> versions_ = std::make_shared<versions>();
-  std::shared_ptr<actor<table>> actor_;
+  std::shared_ptr<actor<table, message>> actor_;
 };
 
 } // namespace troupe::shared

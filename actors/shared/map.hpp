@@ -3,10 +3,10 @@
 /// Thread: any.
 #pragma once
 
-#include "actors/answer.hpp"
-#include "actors/clock.hpp"
+#include "actors/core/answer.hpp"
+#include "actors/core/clock.hpp"
+#include "actors/core/value.hpp"
 #include "actors/shared/entry.hpp"
-#include "actors/value.hpp"
 
 #include <cstdint>
 #include <limits>
@@ -69,7 +69,10 @@ public:
     reply<std::vector<key>> respond{};
   };
 
-  using message = std::variant<read, write, clear, count, list>;
+  /// From its own timer: some keys have expired, and nobody has asked since.
+  struct sweep {};
+
+  using message = std::variant<read, write, clear, count, list, sweep>;
 
   [[nodiscard]] static key_view view_of(const key& which) {
     return std::visit([](const auto& each) { return key_view{each}; }, which);

@@ -1,4 +1,4 @@
-/// A cell that is filled one time. Those who would fill it with a factory take turns at its lock.
+/// A cell that is filled one time. Those who would fill it with a factory wait for its lock.
 /// Thread: any.
 #pragma once
 

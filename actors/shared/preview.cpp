@@ -1,6 +1,6 @@
 #include "actors/shared/preview.hpp"
 
-#include "actors/value_format.hpp"
+#include "actors/core/value_format.hpp"
 
 #include <spdlog/fmt/fmt.h>
 

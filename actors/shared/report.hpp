@@ -2,7 +2,7 @@
 /// the daemon needs to know none of them.
 #pragma once
 
-#include "actors/value.hpp"
+#include "actors/core/value.hpp"
 
 #include <cstdint>
 #include <map>

@@ -8,12 +8,9 @@ namespace troupe::shared {
 /// Between messages, somebody waits only while the pool is full, and a slot is idle only while
 /// each waiter has a condemned one to look forward to. So a newcomer that is served at once takes
 /// nothing from them.
-class resource_pool::budget {
+class resource_pool::state {
 public:
-  struct close {};
-  struct end {};
-
-  budget(entry_id id, std::size_t max_size) : id_{id} { now_.max_size = max_size; }
+  state(entry_id id, std::size_t max_size) : id_{id} { now_.max_size = max_size; }
 
   template <class Message>
   void handle(Message&& what) {
@@ -31,7 +28,7 @@ private:
     /// The oldest first.
     std::deque<idle_slot> idle;
     std::unordered_set<slot_id> in_use;
-    std::unordered_set<slot_id> condemned;
+    std::unordered_set<slot_id> evicting;
   };
 
   struct waiter : acquire {
@@ -44,7 +41,7 @@ private:
     if (const auto gone = shares_.extract(asked.who)) {
       now_.in_use -= gone.mapped().in_use.size();
       now_.idle -= gone.mapped().idle.size();
-      condemned_ -= gone.mapped().condemned.size();
+      evicting_ -= gone.mapped().evicting.size();
       count(eviction::shutdown) += gone.mapped().idle.size();
     }
   }
@@ -76,7 +73,7 @@ private:
   void on(const drop& asked) {
     if (const auto found = shares_.find(asked.who); found != shares_.end()) {
       now_.in_use -= found->second.in_use.erase(asked.slot);
-      condemned_ -= found->second.condemned.erase(asked.slot);
+      evicting_ -= found->second.evicting.erase(asked.slot);
     }
   }
 
@@ -87,7 +84,7 @@ private:
     auto& own = found->second;
     evicted outcome;
     while (!own.idle.empty() && own.idle.front().since <= asked.idle_since)
-      outcome.slots.push_back(condemn_oldest(own, asked.reason));
+      outcome.slots.push_back(evict_oldest(own, asked.reason));
     if (!own.idle.empty())
       outcome.oldest_left = own.idle.front().since;
     asked.respond(std::move(outcome));
@@ -104,24 +101,24 @@ private:
       who->give({id_});
   }
 
-  void on(reply<condition>&& respond) {
+  void on(get_condition&& asked) {
     auto seen = now_;
     seen.waiting = waiters_.size();
     for (const auto& [who, own] : shares_)
       if (!own.idle.empty())
         seen.idle_by_thread[who->name().text()] += std::ssize(own.idle);
-    respond(std::move(seen));
+    asked.respond(std::move(seen));
   }
 
   /// The newest idle slot goes first, so that those that are not needed can expire.
-  std::optional<grant> find_slot(const keeper& who) {
+  std::optional<grant> find_slot(const owner& who) {
     auto& own = shares_[who];
     grant found{status::ok};
     if (!own.idle.empty()) {
       found.slot = own.idle.back().slot;
       own.idle.pop_back();
       --now_.idle;
-    } else if (now_.in_use + now_.idle + condemned_ < now_.max_size) {
+    } else if (now_.in_use + now_.idle + evicting_ < now_.max_size) {
       found = {status::ok, ++last_slot_, true};
     } else {
       return std::nullopt;
@@ -138,20 +135,20 @@ private:
         break;
       finish_wait(waiters_.pop(), *found);
     }
-    while (condemned_ < waiters_.size() && now_.idle > 0) {
+    while (evicting_ < waiters_.size() && now_.idle > 0) {
       auto& [who, own] = *std::ranges::min_element(shares_, {}, [](const auto& each) {
         return each.second.idle.empty() ? never : each.second.idle.front().since;
       });
-      who->give({id_, condemn_oldest(own, eviction::make_room)});
+      who->give({id_, evict_oldest(own, eviction::make_room)});
     }
   }
 
-  slot_id condemn_oldest(share& own, eviction reason) {
+  slot_id evict_oldest(share& own, eviction reason) {
     const auto slot = own.idle.front().slot;
     own.idle.pop_front();
-    own.condemned.insert(slot);
+    own.evicting.insert(slot);
     --now_.idle;
-    ++condemned_;
+    ++evicting_;
     ++count(reason);
     return slot;
   }
@@ -173,10 +170,10 @@ private:
 
   entry_id id_;
   condition now_;
-  std::size_t condemned_ = 0;
+  std::size_t evicting_ = 0;
   slot_id last_slot_ = 0;
   bool closed_ = false;
-  std::unordered_map<keeper, share> shares_;
+  std::unordered_map<owner, share> shares_;
   waiters<waiter> waiters_;
 };
 
@@ -187,33 +184,33 @@ resource_pool::resource_pool(const std::shared_ptr<account>& holdings, std::size
                                                                              max_size} {}
 
 resource_pool::~resource_pool() {
-  actor_.send(budget::end{});
+  actor_.send(end{});
 }
 
 void resource_pool::tell(message&& what) {
   if (std::holds_alternative<acquire>(what))
     count_op();
-  std::visit([this](auto& each) { actor_.send(std::move(each)); }, what);
+  actor_.send(std::move(what));
 }
 
 resource_pool::condition resource_pool::inspect() const {
   answer<condition> pending;
-  actor_.send(pending.ask());
+  actor_.send(get_condition{pending.ask()});
   return std::move(pending.get());
 }
 
-std::shared_ptr<pool_recipe> resource_pool::recipe() const {
-  const std::lock_guard guard{recipe_mutex_};
-  return recipe_;
+std::shared_ptr<pool_callbacks> resource_pool::callbacks() const {
+  const std::lock_guard guard{callbacks_mutex_};
+  return callbacks_;
 }
 
-void resource_pool::set_recipe(std::shared_ptr<pool_recipe> next) {
-  const std::lock_guard guard{recipe_mutex_};
-  recipe_.swap(next);
+void resource_pool::set_callbacks(std::shared_ptr<pool_callbacks> next) {
+  const std::lock_guard guard{callbacks_mutex_};
+  callbacks_.swap(next);
 }
 
 void resource_pool::shut_down() {
-  actor_.send(budget::close{});
+  actor_.send(close{});
 }
 
 report resource_pool::describe() const {

@@ -4,10 +4,10 @@
 /// Lifetime: whoever has a slot in use, or waits for one, keeps a handle meanwhile.
 #pragma once
 
-#include "actors/actor.hpp"
-#include "actors/answer.hpp"
+#include "actors/core/actor.hpp"
+#include "actors/core/answer.hpp"
 #include "actors/shared/entry.hpp"
-#include "actors/shared/slot_keeper.hpp"
+#include "actors/shared/slot_owner.hpp"
 #include "actors/shared/waiters.hpp"
 
 #include <array>
@@ -16,7 +16,7 @@
 namespace troupe::shared {
 
 /// How to make and destroy a resource. Only the bridge knows what is in it.
-struct pool_recipe;
+struct pool_callbacks;
 
 class resource_pool final : public entry {
 public:
@@ -24,7 +24,7 @@ public:
   static constexpr std::size_t own_bytes = 4096;
   static constexpr std::array wait_bounds{0.001, 0.01, 0.1, 1.0, 10.0};
 
-  using keeper = std::shared_ptr<slot_keeper>;
+  using owner = std::shared_ptr<slot_owner>;
 
   enum class status : std::uint8_t { ok, withdrawn, closed, saturated };
   enum class eviction : std::uint8_t { idle_timeout, evict, shutdown, make_room };
@@ -57,40 +57,51 @@ public:
 
   /// The keeper will be told when the pool ends, even if it never has a slot.
   struct join {
-    keeper who;
+    owner who;
   };
 
   /// The keeper's resources are gone, whatever their state.
   struct leave {
-    keeper who;
+    owner who;
   };
 
   struct acquire {
-    keeper who{};
+    owner who{};
     patience wait = patience::waits;
     reply<grant> respond{};
   };
 
   struct put_back {
-    keeper who;
+    owner who;
     slot_id slot;
   };
 
   /// The slot has no resource: it was destroyed, or could not be made.
   struct drop {
-    keeper who;
+    owner who;
     slot_id slot;
   };
 
   /// The keeper must destroy and `drop` each slot in the answer.
   struct evict {
-    keeper who{};
+    owner who{};
     instant idle_since = never;
     eviction reason = eviction::evict;
     reply<evicted> respond{};
   };
 
-  using message = std::variant<join, leave, acquire, withdrawal, put_back, drop, evict>;
+  struct get_condition {
+    reply<condition> respond{};
+  };
+
+  /// The daemon is shutting down, so no more slots are given.
+  struct close {};
+
+  /// Its last handle has gone. Each keeper is told.
+  struct end {};
+
+  using message = std::variant<join, leave, acquire, withdrawal, put_back, drop, evict,
+                               get_condition, close, end>;
 
   /// `max_size` is at least 1. An `idle_timeout` of zero is none.
   resource_pool(const std::shared_ptr<account>& holdings, std::size_t max_size,
@@ -101,19 +112,19 @@ public:
   [[nodiscard]] condition inspect() const;
 
   [[nodiscard]] std::chrono::milliseconds idle_timeout() const noexcept { return idle_timeout_; }
-  [[nodiscard]] std::shared_ptr<pool_recipe> recipe() const;
-  void set_recipe(std::shared_ptr<pool_recipe> next);
+  [[nodiscard]] std::shared_ptr<pool_callbacks> callbacks() const;
+  void set_callbacks(std::shared_ptr<pool_callbacks> next);
 
   [[nodiscard]] report describe() const override;
   void shut_down() override;
 
 private:
-  class budget;
+  class state;
 
   std::chrono::milliseconds idle_timeout_;
-  mutable std::mutex recipe_mutex_;
-  std::shared_ptr<pool_recipe> recipe_;
-  actor<budget> actor_;
+  mutable std::mutex callbacks_mutex_;
+  std::shared_ptr<pool_callbacks> callbacks_;
+  actor<state, message> actor_;
 };
 
 } // namespace troupe::shared

@@ -1,8 +1,8 @@
 /// The values of entries that keep a bare number, for `entry::peek`.
 #pragma once
 
-#include "actors/value.hpp"
-#include "actors/value_format.hpp"
+#include "actors/core/value.hpp"
+#include "actors/core/value_format.hpp"
 
 #include <cstdint>
 

@@ -1,4 +1,4 @@
-/// Which strand waits for which lock, and who holds that. It never has a cycle, as the wait that
+/// Which coroutine waits for which lock, and who holds that. It never has a cycle, as the wait that
 /// would close one is refused. A lock is here only while somebody waits for it.
 /// Thread: any.
 #pragma once

@@ -22,12 +22,12 @@ struct withdrawal {
 template <class Waiter>
 class waiters {
 public:
-  [[nodiscard]] bool empty() const noexcept { return line_.empty(); }
-  [[nodiscard]] std::size_t size() const noexcept { return line_.size(); }
-  [[nodiscard]] Waiter& front() noexcept { return line_.front(); }
+  [[nodiscard]] bool empty() const noexcept { return queue_.empty(); }
+  [[nodiscard]] std::size_t size() const noexcept { return queue_.size(); }
+  [[nodiscard]] Waiter& front() noexcept { return queue_.front(); }
 
-  [[nodiscard]] auto begin() noexcept { return line_.begin(); }
-  [[nodiscard]] auto end() noexcept { return line_.end(); }
+  [[nodiscard]] auto begin() noexcept { return queue_.begin(); }
+  [[nodiscard]] auto end() noexcept { return queue_.end(); }
 
   /// Null if that question is not waiting here.
   [[nodiscard]] Waiter* find(withdrawal which) noexcept {
@@ -36,11 +36,11 @@ public:
   }
 
   void push(Waiter waiter) {
-    const auto place = line_.insert(line_.end(), std::move(waiter));
+    const auto place = queue_.insert(queue_.end(), std::move(waiter));
     places_.emplace(place->respond.ticket(), place);
   }
 
-  [[nodiscard]] Waiter pop() { return remove(line_.begin()); }
+  [[nodiscard]] Waiter pop() { return remove(queue_.begin()); }
 
   /// Nothing if that question is not waiting here.
   [[nodiscard]] std::optional<Waiter> withdraw(withdrawal which) {
@@ -51,17 +51,17 @@ public:
   }
 
 private:
-  using place_in_line = typename std::list<Waiter>::iterator;
+  using position = typename std::list<Waiter>::iterator;
 
-  Waiter remove(place_in_line place) {
+  Waiter remove(position place) {
     places_.erase(place->respond.ticket());
     auto waiter = std::move(*place);
-    line_.erase(place);
+    queue_.erase(place);
     return waiter;
   }
 
-  std::list<Waiter> line_;
-  std::unordered_map<const void*, place_in_line> places_;
+  std::list<Waiter> queue_;
+  std::unordered_map<const void*, position> places_;
 };
 
 } // namespace troupe::shared

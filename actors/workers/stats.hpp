@@ -94,7 +94,7 @@ struct executor_stats {
   std::uint64_t rejected = 0;
 };
 
-struct crew_stats {
+struct runtime_stats {
   pool_stats requests;
   pool_stats async;
   task_stats tasks;

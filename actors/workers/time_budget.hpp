@@ -1,9 +1,9 @@
 /// What is left of a `max_execution_time`. It counts processor time, as FPM does, and the waits
 /// that FPM does not have. So a slow query never uses it up, and a wait for a channel is never
-/// endless. Thread: its strand's.
+/// endless. Thread: its coroutine's.
 #pragma once
 
-#include "actors/clock.hpp"
+#include "actors/core/clock.hpp"
 
 #include <optional>
 
@@ -11,10 +11,10 @@ namespace troupe {
 
 class time_budget {
 public:
-  /// Zero or less is no limit. The strand must be running.
+  /// Zero or less is no limit. The coroutine must be running.
   void restart(std::chrono::seconds limit) noexcept;
 
-  /// Whether the thread's processor time is the strand's from now on.
+  /// Whether the thread's processor time is the coroutine's from now on.
   void set_running(bool is_running) noexcept;
 
   /// Whether it is in a wait that counts.

@@ -1,6 +1,6 @@
 #include "actors/workers/worker.hpp"
 
-#include "actors/workers/pool.hpp"
+#include "actors/workers/worker_pool.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -12,12 +12,12 @@ const char* name_of(retirement reason) noexcept {
                                                                     : "scheduled";
 }
 
-worker::worker(pool& team, std::size_t index, std::shared_ptr<const settings> config)
-    : team_{team}, index_{index}, config_{std::move(config)}, common_{
-                                                                  team.common().with(*config_)} {}
+worker::worker(worker_pool& pool, std::size_t index, std::shared_ptr<const settings> config)
+    : pool_{pool}, index_{index}, config_{std::move(config)}, common_{
+                                                                  pool.common().with(*config_)} {}
 
 role worker::kind() const noexcept {
-  return team_.kind();
+  return pool_.kind();
 }
 
 void worker::serve(std::size_t capacity, const job_handler& start) {
@@ -26,9 +26,9 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
     // Its replacement would do the same, so this must count as a failure and back off.
     fail("it asked to exit before it had served anything");
   } else {
-    team_.booted(shared_from_this());
+    pool_.booted(shared_from_this());
     if (retired_)
-      team_.retired(shared_from_this(), *retired_);
+      pool_.retired(shared_from_this(), *retired_);
   }
 
   // Side jobs that only wait for peers may be waiting for what `when_drained` closes.
@@ -40,8 +40,8 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
     if (assigned_) {
       jobs_.store(jobs() + 1, std::memory_order_relaxed);
       jobs_begun_.store(jobs_begun_ + 1, std::memory_order_relaxed);
-      signs_.queue_wait.add(assigned_->waited());
-      team_.note_work();
+      metrics_.queue_wait.add(assigned_->waited());
+      pool_.note_work();
       start(std::move(assigned_));
       loop_->poll();
       run_ready();
@@ -54,9 +54,9 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
     action();
   // At shutdown nothing takes over, so consumers go on to the end of their backlog.
   if (!closing_)
-    for (auto& each : strands_)
+    for (auto& each : coroutines_)
       if (each.stems_from_boot())
-        each.relieve();
+        each.mark_replaced();
 }
 
 void worker::retire(retirement reason) {
@@ -65,56 +65,56 @@ void worker::retire(retirement reason) {
   retired_ = reason;
   retract_offer();
   if (booted_)
-    team_.retired(shared_from_this(), reason);
+    pool_.retired(shared_from_this(), reason);
 }
 
 void worker::end_request(instant began, interruption cut_by, bool lost_client) noexcept {
   end_job();
-  signs_.handling.add(deadline_clock::now() - began);
-  signs_.timed_out.add(cut_by == interruption::time_limit);
-  signs_.cut_by_shutdown.add(cut_by == interruption::shutdown);
-  signs_.abandoned.add(lost_client);
+  metrics_.handling.add(deadline_clock::now() - began);
+  metrics_.timed_out.add(cut_by == interruption::time_limit);
+  metrics_.cut_by_shutdown.add(cut_by == interruption::shutdown);
+  metrics_.abandoned.add(lost_client);
 }
 
 void worker::begin_side_job() {
   side_jobs_.store(side_jobs_ + 1, std::memory_order_relaxed);
-  team_.note_work();
+  pool_.note_work();
 }
 
 void worker::boot_task_died(std::function<bool()> was_handled) {
-  team_.recycle_for_boot_task(shared_from_this(), std::move(was_handled));
+  pool_.recycle_for_boot_task(shared_from_this(), std::move(was_handled));
 }
 
 void worker::on_probe() {
-  signs_.unserved_probe = std::min(signs_.unserved_probe.load(), signs_.unread_probe.load());
-  signs_.unread_probe = never;
+  metrics_.unserved_probe = std::min(metrics_.unserved_probe.load(), metrics_.unread_probe.load());
+  metrics_.unread_probe = never;
 
   const auto now = deadline_clock::now();
   const auto& limits = common().config.php;
   auto oldest = now;
-  for (auto& each : strands_) {
+  for (auto& each : coroutines_) {
     if (!each.is_request())
       continue;
     oldest = std::min(oldest, each.began());
     const auto age = now - each.began();
     if (age >= limits.stuck_timeout && !std::exchange(each.was_long_running_, true))
-      signs_.long_running.add();
+      metrics_.long_running.add();
     if (limits.slow_log_after > 0ms && age >= limits.slow_log_after &&
         !std::exchange(each.was_slow_, true)) {
-      signs_.slow.add();
-      spdlog::warn("slow, at {} ms: {}", age / 1ms, each.whereabouts());
+      metrics_.slow.add();
+      spdlog::warn("slow, at {} ms: {}", age / 1ms, each.describe_position());
     }
   }
-  signs_.oldest_request = oldest;
+  metrics_.oldest_request = oldest;
 }
 
 void worker::note_return_to_loop() noexcept {
-  if (signs_.unserved_probe.load(std::memory_order_relaxed) != never)
-    signs_.last_lag = deadline_clock::now() - signs_.unserved_probe.exchange(never);
+  if (metrics_.unserved_probe.load(std::memory_order_relaxed) != never)
+    metrics_.last_lag = deadline_clock::now() - metrics_.unserved_probe.exchange(never);
 }
 
 void worker::report_memory(std::size_t bytes) {
-  signs_.memory.set(bytes);
+  metrics_.memory.set(bytes);
   if (const auto limit = common().config.php.max_memory_bytes(); limit > 0 && bytes > limit)
     retire(retirement::max_memory);
 }
@@ -122,7 +122,7 @@ void worker::report_memory(std::size_t bytes) {
 void worker::offer() {
   offered_ = true;
   vacant_ = true;
-  team_.jobs().offer(shared_from_this());
+  pool_.jobs().tell(dispatcher::offer{shared_from_this()});
 }
 
 // If the dispatcher was first, the offer stands until its job comes.
@@ -142,7 +142,7 @@ void worker::assign(std::shared_ptr<job> work) {
     loop_->post(std::move(accept));
 }
 
-void worker::make_ready(strand& woken) noexcept {
+void worker::make_ready(coroutine& woken) noexcept {
   if (!woken.list_hook<ready_tag>::is_linked())
     ready_.push_back(woken);
 }
@@ -150,7 +150,7 @@ void worker::make_ready(strand& woken) noexcept {
 void worker::run_once() {
   note_return_to_loop();
   if (ready_.empty()) {
-    loop_->turn();
+    loop_->run_once();
   } else {
     loop_->poll();
     run_ready();
@@ -160,9 +160,9 @@ void worker::run_once() {
 void worker::run_ready() {
   if (ready_.empty())
     return;
-  // A resumed strand may compute for long, and no job should queue behind it.
+  // A resumed coroutine may compute for long, and no job should queue behind it.
   retract_offer();
-  // The rest stay in the list, where a strand that has to wait without suspending finds them.
+  // The rest stay in the list, where a coroutine that has to wait without suspending finds them.
   for (auto left = ready_.size(); left > 0 && !ready_.empty(); --left) {
     auto& next = ready_.front();
     ready_.pop_front();
@@ -170,13 +170,13 @@ void worker::run_ready() {
   }
 }
 
-void worker::enrol(strand& begun) {
-  strands_.push_back(begun);
+void worker::add(coroutine& begun) {
+  coroutines_.push_back(begun);
   if (kind() != role::request)
     return;
   begun.began_ = deadline_clock::now();
   if (jobs() == 1 && !has_side_jobs())
-    signs_.oldest_request.store(begun.began_, std::memory_order_relaxed);
+    metrics_.oldest_request.store(begun.began_, std::memory_order_relaxed);
 }
 
 void worker::count_peer_wait(int change) noexcept {
@@ -184,55 +184,55 @@ void worker::count_peer_wait(int change) noexcept {
                     std::memory_order_relaxed);
 }
 
-void worker::wind_up_all() {
+void worker::announce_shutdown() {
   closing_ = true;
-  for (auto& each : strands_)
-    each.wind_up();
+  for (auto& each : coroutines_)
+    each.on_shutdown();
 }
 
-void worker::hurry_all() {
-  for (auto& each : strands_)
-    each.hurry();
+void worker::warn_of_deadline() {
+  for (auto& each : coroutines_)
+    each.on_deadline_near();
 }
 
-void worker::interrupt_others(const strand& spared) {
-  for (auto& each : strands_)
+void worker::interrupt_others(const coroutine& spared) {
+  for (auto& each : coroutines_)
     if (&each != &spared)
       each.interrupt(interruption::shutdown);
 }
 
-// The oldest strand is the one inside `serve`.
+// The oldest coroutine is the one inside `serve`.
 bool worker::has_work_beyond_boot() {
-  return serving_ && std::any_of(std::next(strands_.begin()), strands_.end(), [](strand& each) {
-           return each.is_work() && !each.stems_from_boot();
-         });
+  return serving_ &&
+         std::any_of(std::next(coroutines_.begin()), coroutines_.end(),
+                     [](coroutine& each) { return each.is_work() && !each.stems_from_boot(); });
 }
 
 void worker::interrupt_all() {
-  if (strands_.empty())
+  if (coroutines_.empty())
     return;
-  // The oldest strand may be the one inside `serve`, which must get out.
-  interrupt_others(strands_.front());
+  // The oldest coroutine may be the one inside `serve`, which must get out.
+  interrupt_others(coroutines_.front());
   if (!serving_)
-    strands_.front().interrupt(interruption::shutdown);
+    coroutines_.front().interrupt(interruption::shutdown);
 }
 
-// Time limits mostly end unused, and each is later than the last. So one nudge is on order at a
+// Time limits mostly end unused, and each is later than the last. So one alarm is set at a
 // time, and when it comes it orders the next.
-void worker::nudge_at(instant when) {
-  if (when >= next_nudge_)
+void worker::request_poll_at(instant when) {
+  if (when >= next_poll_request_)
     return;
-  next_nudge_ = when;
-  team_.at(when, [weak = weak_from_this(), when] {
+  next_poll_request_ = when;
+  pool_.at(when, [weak = weak_from_this(), when] {
     if (const auto self = weak.lock())
       self->post_urgent([self = self.get(), when] {
-        if (self->next_nudge_ != when)
+        if (self->next_poll_request_ != when)
           return;
-        self->next_nudge_ = never;
+        self->next_poll_request_ = never;
         auto next = never;
-        for (const auto& each : self->strands_)
+        for (const auto& each : self->coroutines_)
           next = std::min(next, each.next_time_check_);
-        self->nudge_at(next);
+        self->request_poll_at(next);
       });
   });
 }

@@ -1,15 +1,14 @@
 /// One PHP thread, for one generation: an actor pinned to its loop, and the scheduler of its
-/// strands. Its handlers only mark strands ready; PHP runs between them.
+/// coroutines. Its handlers only mark coroutines ready; PHP runs between them.
 /// Thread: its own, except where a section says "any thread".
 /// Lifetime: booting -> serving -> draining -> ended. Its pool starts the next generation as soon
 /// as it drains.
 #pragma once
 
-#include "actors/loop.hpp"
-#include "actors/workers/job.hpp"
-#include "actors/workers/promises.hpp"
-#include "actors/workers/strand.hpp"
-#include "actors/workers/vitals.hpp"
+#include "actors/core/loop.hpp"
+#include "actors/dispatch/job_runner.hpp"
+#include "actors/workers/coroutine.hpp"
+#include "actors/workers/worker_metrics.hpp"
 #include "config/settings.hpp"
 
 #include <atomic>
@@ -27,8 +26,9 @@ class registry;
 }
 class code_cache;
 class executor_totals;
-class pool;
+class supervised_pool;
 class task_pool;
+class worker_pool;
 
 enum class role : std::uint8_t { request, async, script };
 
@@ -69,11 +69,11 @@ struct services {
   }
 };
 
-class worker : public std::enable_shared_from_this<worker> {
+class worker final : public job_runner, public std::enable_shared_from_this<worker> {
 public:
   using job_handler = std::function<void(std::shared_ptr<job>)>;
 
-  worker(pool& team, std::size_t index, std::shared_ptr<const settings> config);
+  worker(worker_pool& pool, std::size_t index, std::shared_ptr<const settings> config);
 
   [[nodiscard]] role kind() const noexcept;
   /// Whether each HTTP request is a whole engine request.
@@ -89,7 +89,6 @@ public:
   /// With the settings of its own generation.
   [[nodiscard]] const services& common() const noexcept { return common_; }
   [[nodiscard]] loop& events() const noexcept { return *loop_; }
-  [[nodiscard]] promises& held_promises() noexcept { return promises_; }
 
   /// True until `serve`.
   [[nodiscard]] bool is_booting() const noexcept { return !booted_; }
@@ -105,14 +104,14 @@ public:
   /// `end_job`, with the counts for the metrics.
   void end_request(instant began, interruption cut_by, bool lost_client) noexcept;
 
-  /// Work that its own strands start on this thread. It takes none of the capacity, but the worker
-  /// does not end under it.
+  /// Work that its own coroutines start on this thread. It takes none of the capacity, but the
+  /// worker does not end under it.
   void begin_side_job();
   void end_side_job() noexcept { side_jobs_.store(side_jobs_ - 1, std::memory_order_relaxed); }
   [[nodiscard]] bool has_side_jobs() const noexcept { return side_jobs_ > 0; }
 
   /// As the drain deadline does.
-  void interrupt_others(const strand& spared);
+  void interrupt_others(const coroutine& spared);
 
   /// The size of its PHP heap after a request. Past `php.max_memory_mib`, it retires.
   void report_memory(std::size_t bytes);
@@ -129,18 +128,20 @@ public:
   /// `action` runs just before `serve` returns.
   void when_drained(std::function<void()> action) { when_drained_.push_back(std::move(action)); }
 
-  /// Queues the strand's `resume`.
-  void make_ready(strand& woken) noexcept;
+  /// Queues the coroutine's `resume`.
+  void make_ready(coroutine& woken) noexcept;
 
-  /// Resumes the strands that are ready. With none, waits for the loop.
+  /// Resumes the coroutines that are ready. With none, waits for the loop.
   void run_once();
 
-  /// A thread that computes reads no mailbox. `nudge` asks it to poll its loop soon, and is
+  /// A thread that computes reads no mailbox. `request_poll` asks it to poll its loop soon, and is
   /// called on any thread. Give an empty one before what it refers to ends.
-  void on_nudge(std::function<void()> nudge) { loop_->on_nudge(std::move(nudge)); }
+  void on_poll_request(std::function<void()> request_poll) {
+    loop_->on_poll_request(std::move(request_poll));
+  }
 
-  /// Has the thread nudged no later than `when`.
-  void nudge_at(instant when);
+  /// Asks the thread to poll no later than `when`.
+  void request_poll_at(instant when);
 
   // Any thread.
 
@@ -154,14 +155,10 @@ public:
   /// Has it recycled soon, unless `was_handled` says that the application has seen the failure.
   void boot_task_died(std::function<bool()> was_handled);
 
-  /// Takes the vacancy that this worker offered, unless it has got busy since. After true, the
-  /// dispatcher must `assign` a job.
-  [[nodiscard]] bool claim() noexcept { return vacant_.exchange(false); }
-  void assign(std::shared_ptr<job> work);
+  void assign(std::shared_ptr<job> work) override;
 
-  [[nodiscard]] std::size_t jobs() const noexcept { return jobs_.load(std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t jobs_begun() const noexcept { return jobs_begun_; }
-  [[nodiscard]] vitals& signs() noexcept { return signs_; }
+  [[nodiscard]] worker_metrics& metrics() noexcept { return metrics_; }
   [[nodiscard]] std::chrono::system_clock::time_point started_at() const noexcept {
     return started_at_;
   }
@@ -170,27 +167,26 @@ public:
   }
 
 private:
-  friend class pool;
-  friend class strand;
+  friend class supervised_pool;
+  friend class coroutine;
 
-  void enrol(strand& begun);
+  void add(coroutine& begun);
   void count_peer_wait(int change) noexcept;
   void offer();
   void retract_offer() noexcept;
   void run_ready();
   void on_probe();
   void note_return_to_loop() noexcept;
-  void wind_up_all();
-  void hurry_all();
+  void announce_shutdown();
+  void warn_of_deadline();
   void interrupt_all();
   [[nodiscard]] bool has_work_beyond_boot();
 
-  pool& team_;
+  worker_pool& pool_;
   std::size_t index_;
   std::shared_ptr<const settings> config_;
   services common_;
   std::shared_ptr<loop> loop_ = std::make_shared<loop>();
-  promises promises_;
 
   bool booted_ = false;
   /// False while its generation waits for the rest of it to boot.
@@ -202,20 +198,18 @@ private:
   std::string failure_;
   std::vector<std::function<void()>> when_drained_;
 
-  hooked_list<strand, alive_tag> strands_;
-  hooked_list<strand, ready_tag> ready_;
-  std::atomic<std::size_t> jobs_ = 0;
+  hooked_list<coroutine, alive_tag> coroutines_;
+  hooked_list<coroutine, ready_tag> ready_;
   std::atomic<std::uint64_t> jobs_begun_ = 0;
-  vitals signs_;
+  worker_metrics metrics_;
   std::atomic<std::size_t> side_jobs_ = 0;
   std::atomic<std::size_t> peer_waits_ = 0;
 
   /// From `offer` until the offer is retracted or its job has come.
   bool offered_ = false;
-  std::atomic<bool> vacant_ = false;
   std::shared_ptr<job> assigned_;
 
-  instant next_nudge_ = never;
+  instant next_poll_request_ = never;
 };
 
 } // namespace troupe

@@ -1,6 +1,6 @@
 #include "daemon/http/handler.hpp"
 
-#include "daemon/http/response_format.hpp"
+#include "daemon/syntax/reason_phrase.hpp"
 
 #include <string>
 #include <tuple>

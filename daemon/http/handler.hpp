@@ -3,11 +3,12 @@
 /// Lifetime: outlives the server that it is given to.
 #pragma once
 
-#include "actors/workers/exchange.hpp"
-#include "daemon/http/descriptor.hpp"
+#include "actors/requests/exchange.hpp"
+#include "daemon/net/payload.hpp"
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,12 +16,7 @@
 
 namespace troupe {
 
-/// Part of an open file, to be sent without passing through memory.
-struct file_slice {
-  descriptor file;
-  std::size_t offset = 0;
-  std::size_t size = 0;
-};
+class http_handler;
 
 /// An exchange, with the answers that only the daemon itself gives. Each of them ends it.
 class http_exchange : public exchange {
@@ -34,6 +30,9 @@ public:
 
   /// Whether the answer is that page. For the I/O thread only.
   bool has_status_page = false;
+
+  /// See `io_thread::handler_of`.
+  http_handler* handler = nullptr;
 };
 
 struct request_outcome {
@@ -67,5 +66,9 @@ public:
   /// A request has ended, even one that was refused before `handle` could see it.
   virtual void finished(const http_request& /*request*/, const request_outcome& /*outcome*/) {}
 };
+
+/// Where a second site plugs in: it gives the handler for a request's host. A request that was
+/// rejected may have none.
+using handler_choice = std::function<http_handler&(const http_request& request)>;
 
 } // namespace troupe

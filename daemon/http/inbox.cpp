@@ -1,7 +1,5 @@
 #include "daemon/http/inbox.hpp"
 
-#include "daemon/http/connection.hpp"
-
 #include <boost/asio/post.hpp>
 
 #include <utility>
@@ -12,7 +10,7 @@ namespace {
 
 class posting_exchange final : public http_exchange {
 public:
-  posting_exchange(std::shared_ptr<inbox> home, std::weak_ptr<connection> client)
+  posting_exchange(std::shared_ptr<inbox> home, std::weak_ptr<exchange_writer> client)
       : home_{std::move(home)}, client_{std::move(client)} {}
 
   void refuse(refusal reason) noexcept override {
@@ -33,7 +31,7 @@ public:
 
   void write(spool chunk, std::function<void()> done) override {
     post({.what = exchange_event::kind::chunk,
-          .body = {.bytes = std::move(chunk), .written = receipt{std::move(done)}}});
+          .body = {.bytes = std::move(chunk), .written = on_written{std::move(done)}}});
   }
 
   void close_stream(bool complete) override {
@@ -44,16 +42,16 @@ private:
   void post(exchange_event&& message) { home_->post(client_, std::move(message)); }
 
   std::shared_ptr<inbox> home_;
-  std::weak_ptr<connection> client_;
+  std::weak_ptr<exchange_writer> client_;
 };
 
 } // namespace
 
-std::shared_ptr<http_exchange> inbox::open_exchange(std::weak_ptr<connection> client) {
+std::shared_ptr<http_exchange> inbox::open_exchange(std::weak_ptr<exchange_writer> client) {
   return std::make_shared<posting_exchange>(shared_from_this(), std::move(client));
 }
 
-void inbox::post(const std::weak_ptr<connection>& client, exchange_event&& message) {
+void inbox::post(const std::weak_ptr<exchange_writer>& client, exchange_event&& message) {
   {
     const std::scoped_lock lock{mutex_};
     if (closed_)
@@ -78,7 +76,7 @@ void inbox::deliver() {
 
 void inbox::close() {
   // Declared first, so that the receipts in it are called after the lock is released.
-  std::vector<letter> dropped;
+  std::vector<addressed_event> dropped;
   const std::scoped_lock lock{mutex_};
   closed_ = true;
   dropped.swap(waiting_);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "daemon/http/handler.hpp"
-#include "daemon/http/outbox.hpp"
 
 #include <boost/asio/io_context.hpp>
 
@@ -15,8 +14,6 @@
 #include <vector>
 
 namespace troupe {
-
-class connection;
 
 /// One call on an exchange, on its way to the connection.
 struct exchange_event {
@@ -28,21 +25,30 @@ struct exchange_event {
   refusal reason{};
 };
 
+/// What writes the answer to an exchange: in HTTP/1.1, the connection.
+class exchange_writer {
+public:
+  virtual void take(exchange_event&& message) = 0;
+
+protected:
+  ~exchange_writer() = default;
+};
+
 class inbox : public std::enable_shared_from_this<inbox> {
 public:
   [[nodiscard]] boost::asio::io_context& loop() noexcept { return loop_; }
 
   /// An exchange whose answer comes through this inbox.
-  [[nodiscard]] std::shared_ptr<http_exchange> open_exchange(std::weak_ptr<connection> client);
+  [[nodiscard]] std::shared_ptr<http_exchange> open_exchange(std::weak_ptr<exchange_writer> client);
 
-  void post(const std::weak_ptr<connection>& client, exchange_event&& message);
+  void post(const std::weak_ptr<exchange_writer>& client, exchange_event&& message);
 
   /// Once the loop has ended: drops what is waiting, and whatever comes later.
   void close();
 
 private:
-  struct letter {
-    std::weak_ptr<connection> client;
+  struct addressed_event {
+    std::weak_ptr<exchange_writer> client;
     exchange_event message;
   };
 
@@ -50,10 +56,10 @@ private:
 
   // Other threads only post to the loop, so its sockets need no locks.
   boost::asio::io_context loop_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
-  std::vector<letter> delivering_;
+  std::vector<addressed_event> delivering_;
 
   std::mutex mutex_;
-  std::vector<letter> waiting_;
+  std::vector<addressed_event> waiting_;
   bool closed_ = false;
 };
 

@@ -1,7 +1,5 @@
 #include "daemon/http/io_thread.hpp"
 
-#include "daemon/http/connection.hpp"
-
 #include <boost/asio/post.hpp>
 #include <pthread.h>
 
@@ -10,9 +8,9 @@
 
 namespace troupe {
 
-io_thread::io_thread(const http_settings& config, http_handler& handler,
+io_thread::io_thread(const http_settings& config, protocol speak, handler_choice choose,
                      std::function<void()> on_close)
-    : config_{config}, handler_{handler}, on_close_{std::move(on_close)} {}
+    : config_{config}, speak_{speak}, choose_{std::move(choose)}, on_close_{std::move(on_close)} {}
 
 void io_thread::start() {
   thread_ = std::thread{[this] {
@@ -22,9 +20,9 @@ void io_thread::start() {
   }};
 }
 
-void io_thread::adopt(accepted_client client) {
+void io_thread::serve(accepted_client client) {
   boost::asio::post(executor(), [this, client = std::move(client)]() mutable {
-    const auto opened = std::make_shared<connection>(*this, std::move(client));
+    const auto opened = speak_(*this, std::move(client));
     connections_.insert(opened);
     counts_.active_connections.add();
     opened->start();
@@ -34,7 +32,7 @@ void io_thread::adopt(accepted_client client) {
 void io_thread::drain() {
   boost::asio::post(executor(), [this] {
     draining_ = true;
-    for_each_connection(&connection::close_if_idle);
+    for_each_connection(&client_connection::close_if_idle);
   });
 }
 
@@ -45,7 +43,7 @@ void io_thread::finish(io_clock::time_point deadline) {
       return;
     last_call_.expires_at(deadline);
     last_call_.async_wait(
-        [this](boost::system::error_code) { for_each_connection(&connection::close); });
+        [this](boost::system::error_code) { for_each_connection(&client_connection::close); });
   });
 }
 
@@ -55,12 +53,12 @@ void io_thread::join() {
 
 void io_thread::hand_over(const std::shared_ptr<http_exchange>& call) {
   const bool is_first = wake_ups_.is_empty();
-  wake_ups_.gather([&] { handler_.handle(call); });
+  wake_ups_.gather([&] { handler_of(*call).handle(call); });
   if (is_first && !wake_ups_.is_empty())
     boost::asio::post(executor(), [this] { wake_ups_.give(); });
 }
 
-void io_thread::forget(const std::shared_ptr<connection>& closed) {
+void io_thread::forget(const std::shared_ptr<client_connection>& closed) {
   connections_.erase(closed);
   counts_.active_connections.subtract();
   on_close_();
@@ -68,7 +66,7 @@ void io_thread::forget(const std::shared_ptr<connection>& closed) {
     last_call_.cancel();
 }
 
-void io_thread::for_each_connection(void (connection::*action)()) {
+void io_thread::for_each_connection(void (client_connection::*action)()) {
   // A copy, because a connection that closes leaves the set.
   for (const auto& each : std::vector(connections_.begin(), connections_.end()))
     std::invoke(action, *each);

@@ -1,7 +1,7 @@
 #include "daemon/http/server.hpp"
 
 #include "daemon/http/io_thread.hpp"
-#include "daemon/http/listener.hpp"
+#include "daemon/net/listener.hpp"
 
 #include <boost/asio/post.hpp>
 
@@ -28,36 +28,37 @@ void run_on(io_thread& thread, std::function<void()> work) {
 struct http_server::parts {
   enum class state : std::uint8_t { not_running, serving, draining };
 
-  parts(http_settings wanted, http_handler& handler)
-      : config{std::move(wanted)}, threads{make_threads(handler)},
-        door{threads.front(), [this](accepted_client client) {
-               client.tls = tls;
-               client.newcomer = newcomers;
-               threads[next_thread++ % threads.size()].adopt(std::move(client));
-             }} {}
+  parts(http_settings wanted, protocol speak, const handler_choice& choose)
+      : config{std::move(wanted)}, threads{make_threads(speak, choose)},
+        listening{threads.front().executor(), config.max_connections,
+                  [this](accepted_client client) {
+                    client.tls = tls;
+                    client.until_first_request = first_requests;
+                    threads[next_thread++ % threads.size()].serve(std::move(client));
+                  }} {}
 
-  std::deque<io_thread> make_threads(http_handler& handler) {
+  std::deque<io_thread> make_threads(protocol speak, const handler_choice& choose) {
     std::deque<io_thread> made;
     while (made.empty() || made.size() < config.io_threads)
-      made.emplace_back(config, handler, [this] { door.release(); });
+      made.emplace_back(config, speak, choose, [this] { listening.release(); });
     return made;
   }
 
   http_settings config;
   /// Each new client has a copy. The promise breaks, which ends the wait for it, with the last.
-  std::shared_ptr<std::promise<void>> newcomers = std::make_shared<std::promise<void>>();
-  std::atomic<std::size_t> yet_to_turn = 0;
+  std::shared_ptr<std::promise<void>> first_requests = std::make_shared<std::promise<void>>();
+  std::atomic<std::size_t> yet_to_respond = 0;
   /// The first one also accepts, and deals the clients out in turn.
   std::deque<io_thread> threads;
   std::size_t next_thread = 0;
   /// Belongs to the thread that accepts.
   tls_context tls;
-  listener door;
+  listener listening;
   state now = state::not_running;
 };
 
-http_server::http_server(const http_settings& config, http_handler& handler)
-    : parts_{std::make_unique<parts>(config, handler)} {}
+http_server::http_server(const http_settings& config, protocol speak, const handler_choice& choose)
+    : parts_{std::make_unique<parts>(config, speak, choose)} {}
 
 http_server::~http_server() {
   finish({});
@@ -74,20 +75,20 @@ std::optional<std::string> http_server::load_certificate(const http_settings& co
 
 std::optional<std::string> http_server::bind(descriptor inherited) {
   if (inherited) {
-    parts_->door.adopt(std::move(inherited));
+    parts_->listening.inherit(std::move(inherited));
     return std::nullopt;
   }
-  if (const auto why = parts_->door.bind(parts_->config.listen))
+  if (const auto why = parts_->listening.bind(parts_->config.listen))
     return "cannot listen on " + parts_->config.listen + ": " + *why;
   return std::nullopt;
 }
 
 const std::string& http_server::address() const {
-  return parts_->door.address();
+  return parts_->listening.address();
 }
 
 void http_server::start() {
-  boost::asio::post(parts_->threads.front().executor(), [this] { parts_->door.accept(); });
+  boost::asio::post(parts_->threads.front().executor(), [this] { parts_->listening.accept(); });
   for (auto& thread : parts_->threads)
     thread.start();
   parts_->now = parts::state::serving;
@@ -99,8 +100,8 @@ void http_server::drain() {
   parts_->now = parts::state::draining;
 
   // The listener closes first, so that no thread is given a client after it has drained.
-  run_on(parts_->threads.front(), [this] { parts_->door.close(); });
-  const auto all_heard = std::exchange(parts_->newcomers, {})->get_future();
+  run_on(parts_->threads.front(), [this] { parts_->listening.close(); });
+  const auto all_heard = std::exchange(parts_->first_requests, {})->get_future();
   all_heard.wait_for(time_for_first_request);
   for (auto& thread : parts_->threads)
     thread.drain();
@@ -119,12 +120,12 @@ void http_server::finish(std::chrono::milliseconds grace) {
     thread.join();
 }
 
-bool http_server::has_turned() {
-  if (parts_->yet_to_turn > 0)
+bool http_server::has_responded() {
+  if (parts_->yet_to_respond > 0)
     return false;
-  parts_->yet_to_turn += parts_->threads.size();
+  parts_->yet_to_respond += parts_->threads.size();
   for (auto& thread : parts_->threads)
-    boost::asio::post(thread.executor(), [this] { --parts_->yet_to_turn; });
+    boost::asio::post(thread.executor(), [this] { --parts_->yet_to_respond; });
   return true;
 }
 
@@ -132,6 +133,8 @@ http_stats http_server::stats() const {
   http_stats total;
   for (auto& thread : parts_->threads)
     thread.counts().add_to(total);
+  total.accept_stalls = parts_->listening.stalls();
+  total.accept_stalled = parts_->listening.is_stalled() ? 1 : 0;
   return total;
 }
 

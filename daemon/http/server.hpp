@@ -1,14 +1,15 @@
-/// An HTTP/1.1 server: one listening socket, and the I/O threads that serve its connections.
+/// An HTTP server: one listening socket, and the I/O threads that serve its connections.
 /// Its life is `bind`, `start`, `drain`, `finish`, in that order; it may be destroyed at any step.
-/// Thread: `address`, `stats` and `has_turned` on any; the rest on the one that made it.
-/// Lifetime: the handler outlives it. An exchange may too: its answer is then dropped.
+/// Thread: `address`, `stats` and `has_responded` on any; the rest on the one that made it.
+/// Lifetime: the handlers outlive it. An exchange may too: its answer is then dropped.
 /// The process must ignore SIGPIPE.
 #pragma once
 
 #include "config/settings.hpp"
-#include "daemon/http/descriptor.hpp"
 #include "daemon/http/handler.hpp"
+#include "daemon/http/protocol.hpp"
 #include "daemon/http/stats.hpp"
+#include "daemon/system/descriptor.hpp"
 
 #include <chrono>
 #include <memory>
@@ -20,7 +21,7 @@ namespace troupe {
 class http_server {
 public:
   /// Copies `config`, of which it uses all but `document_root`.
-  http_server(const http_settings& config, http_handler& handler);
+  http_server(const http_settings& config, protocol speak, const handler_choice& choose);
   http_server(const http_server&) = delete;
   http_server& operator=(const http_server&) = delete;
   ~http_server();
@@ -52,7 +53,7 @@ public:
   [[nodiscard]] http_stats stats() const;
 
   /// Whether every I/O thread has turned its loop since this was last true. Never waits.
-  [[nodiscard]] bool has_turned();
+  [[nodiscard]] bool has_responded();
 
 private:
   struct parts;

@@ -1,7 +1,7 @@
 #include "daemon/ops/internal_pages.hpp"
 
+#include "actors/registry/registry.hpp"
 #include "actors/remote/store.hpp"
-#include "actors/shared/registry.hpp"
 #include "config/table.hpp"
 #include "config/text.hpp"
 #include "daemon/ops/metrics.hpp"
@@ -68,7 +68,7 @@ bool is_health_path(std::string_view uri) {
 std::optional<internal_page> find_internal_page(std::string_view uri, const settings& config,
                                                 const snapshot& now) {
   const auto path = uri.substr(0, uri.find('?'));
-  const bool has_workers = now.crew.requests.workers > 0;
+  const bool has_workers = now.runtime.requests.workers > 0;
   if (path == "/health/liveness" || path == "/healthz")
     return probe("liveness", !now.is_stalled());
   if (path == "/health/startup" || path == "/startupz")

@@ -1,5 +1,6 @@
 #include "daemon/ops/internal_server.hpp"
 
+#include "daemon/http1/http1.hpp"
 #include "daemon/ops/internal_pages.hpp"
 
 #include <utility>
@@ -25,9 +26,9 @@ http_settings limits_for_operators(const internal_settings& internal) {
 } // namespace
 
 internal_server::internal_server(const settings& config, std::function<snapshot()> observe)
-    : allowed_{config.internal.allow_ips}, observe_{std::move(observe)}, http_{limits_for_operators(
-                                                                                   config.internal),
-                                                                               *this} {}
+    : allowed_{config.internal.allow_ips}, observe_{std::move(observe)},
+      http_{limits_for_operators(config.internal), speak_http1,
+            [this](const http_request&) -> http_handler& { return *this; }} {}
 
 void internal_server::handle(std::shared_ptr<http_exchange> call) {
   const auto& request = call->request;

@@ -64,7 +64,7 @@ void add_durations(exposition& out, const char* name, const char* help,
 }
 
 void add_requests_run(exposition& out, const snapshot& now) {
-  const auto& pool = now.crew.requests;
+  const auto& pool = now.runtime.requests;
   const auto* help = "Requests that were cut short, by reason.";
   out.counter("request_cancelled_total", help, pool.totals.timed_out, {{"reason", "timeout"}});
   out.counter("request_cancelled_total", help, pool.totals.cut_by_shutdown,
@@ -184,16 +184,16 @@ std::string render_metrics(const settings& config, const snapshot& now) {
   add_http(out, now.http);
   out.counter("rate_limited_total", "Requests over the rate limit.", now.site.rate_limited);
   out.counter("php_deny_total", "Requests for a denied path or script.", now.site.denied);
-  add_request_workers(out, config.php, now.crew.requests);
+  add_request_workers(out, config.php, now.runtime.requests);
   add_requests_run(out, now);
-  add_threads(out, "request", now.crew.requests);
-  add_threads(out, "async", now.crew.async);
+  add_threads(out, "request", now.runtime.requests);
+  add_threads(out, "async", now.runtime.async);
   if (config.php.worker_mode)
-    add_worker_mode(out, now.crew.requests);
-  add_opcache(out, now.crew.opcache);
-  add_async_workers(out, config.async, now.crew.async);
-  add_tasks(out, config.async, now.crew.tasks);
-  add_executors(out, now.crew.executors);
+    add_worker_mode(out, now.runtime.requests);
+  add_opcache(out, now.runtime.opcache);
+  add_async_workers(out, config.async, now.runtime.async);
+  add_tasks(out, config.async, now.runtime.tasks);
+  add_executors(out, now.runtime.executors);
   if (now.shared && config.shared.metrics)
     add_shared_metrics(out, config.shared, *now.shared);
   return out.text() + render_process_metrics();

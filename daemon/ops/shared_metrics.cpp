@@ -23,7 +23,7 @@ void add(exposition& out, const shared::measurement& one, exposition::labels wit
 
 void add_shared_metrics(exposition& out, const shared_settings& config,
                         const shared::registry& entries) {
-  for (const auto& [type, total] : entries.census()) {
+  for (const auto& [type, total] : entries.totals_by_type()) {
     const exposition::labels with{{"type", std::string{name_of(type)}}};
     out.gauge("shared_objects_total", "Live Shared objects.", total.count, with);
     out.gauge("shared_bytes", "Estimated bytes of Shared objects.", total.bytes, with);
@@ -35,7 +35,7 @@ void add_shared_metrics(exposition& out, const shared_settings& config,
             {{"kind", "entries"}});
   out.gauge("shared_capacity_saturation", help, 1.0 * entries.bytes() / config.max_bytes,
             {{"kind", "bytes"}});
-  for (const auto& total : entries.totals())
+  for (const auto& total : entries.measurements())
     add(out, total, {});
 
   // The oldest are the ones made at boot, rather than by a request.

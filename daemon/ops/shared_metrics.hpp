@@ -1,7 +1,7 @@
 /// The `oxphp_shared_*` metrics.
 #pragma once
 
-#include "actors/shared/registry.hpp"
+#include "actors/registry/registry.hpp"
 #include "daemon/ops/exposition.hpp"
 
 namespace troupe {

@@ -56,7 +56,7 @@ public:
 
   [[nodiscard]] json summary() const {
     auto by_type = json::object();
-    for (const auto& [type, total] : entries_.census())
+    for (const auto& [type, total] : entries_.totals_by_type())
       by_type[std::string{name_of(type)}] = {
           {"count", total.count}, {"bytes", total.bytes}, {"ops", total.ops}};
     return {{"total_entries", entries_.count()},

@@ -2,7 +2,7 @@
 /// Thread: any.
 #pragma once
 
-#include "actors/shared/registry.hpp"
+#include "actors/registry/registry.hpp"
 
 #include <nlohmann/json_fwd.hpp>
 

@@ -18,7 +18,7 @@ struct snapshot {
   /// Of the public server only.
   http_stats http{};
   site_stats site{};
-  crew_stats crew{};
+  runtime_stats runtime{};
   std::chrono::seconds uptime{};
   bool draining = false;
   /// Live, not a copy. Null when `shared.enabled` is off.
@@ -30,10 +30,10 @@ struct snapshot {
 
   /// Threads are stuck that will not be replaced, which only a restart mends.
   [[nodiscard]] bool is_stalled() const noexcept {
-    return crew.requests.is_stalled || crew.async.is_stalled;
+    return runtime.requests.is_stalled || runtime.async.is_stalled;
   }
   [[nodiscard]] bool is_healthy() const noexcept {
-    return crew.requests.workers > 0 && !is_stalled();
+    return runtime.requests.workers > 0 && !is_stalled();
   }
 };
 

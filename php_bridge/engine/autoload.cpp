@@ -1,6 +1,6 @@
 #include "php_bridge/engine/autoload.hpp"
 
-#include "actors/workers/class_loads.hpp"
+#include "actors/locks/class_loads.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"

@@ -3,7 +3,6 @@
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/backtrace.hpp"
 #include "php_bridge/engine/boundary.hpp"
-#include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
 #include <zend_fibers.h>
@@ -11,16 +10,16 @@
 namespace troupe::php {
 
 worker& this_worker() {
-  return this_strand().home();
+  return this_coroutine().home();
 }
 
-strand& this_strand() {
+coroutine& this_coroutine() {
   if (!context::current())
     raise(zend_ce_error, "This needs a worker, and opcache.preload runs before there is one");
   return *context::current();
 }
 
-context::context(worker& home) : strand{home} {
+context::context(worker& home) : coroutine{home} {
   if (running_)
     own_share_.process = running_->share().process;
 }
@@ -31,7 +30,7 @@ void context::switch_to(context* next) noexcept {
   running_ = next;
   if (running_)
     running_->set_running(true);
-  apply_umask();
+  use_process_state(running_ ? &running_->share().process : nullptr);
 }
 
 context::~context() {
@@ -51,27 +50,29 @@ bool context::is_worker_script() noexcept {
   return !http() && !is_task() && home().kind() != role::script;
 }
 
-const std::shared_ptr<family>& context::kin() {
-  if (!kin_) {
+const std::shared_ptr<family>& context::relatives() {
+  if (!family_) {
     const auto id = request_id();
-    kin_ = std::make_shared<family>();
-    kin_->request_id = id;
-    kin_->share = std::move(own_share_);
-    kin_->is_lasting = is_worker_script();
+    family_ = std::make_shared<family>();
+    family_->request_id = id;
+    family_->share = std::move(own_share_);
+    if (this == running_)
+      use_process_state(&family_->share.process);
+    family_->is_lasting = is_worker_script();
   }
-  return kin_;
+  return family_;
 }
 
 std::string_view context::request_id() noexcept {
-  if (const auto* answering = http())
-    return answering->input().id;
-  return kin_ ? std::string_view{kin_->request_id} : "";
+  if (const auto* answered = incoming())
+    return answered->id;
+  return family_ ? std::string_view{family_->request_id} : "";
 }
 
 void context::announce_end() {
-  while (!sequels_.empty()) {
-    auto& next = sequels_.front();
-    sequels_.pop_front();
+  while (!follow_ups_.empty()) {
+    auto& next = follow_ups_.front();
+    follow_ups_.pop_front();
     next.follow();
   }
 }
@@ -92,23 +93,17 @@ bool context::may_switch(bool in_own_fiber) const noexcept {
   return !collector.active;
 }
 
-// A stream may never end by itself.
-void context::wind_up() {
-  if (auto* answering = http(); answering && answering->output().is_open())
-    interrupt(interruption::shutdown);
-}
-
-std::string context::whereabouts() {
-  return http()->input().describe() + ": " +
+std::string context::describe_position() {
+  return incoming()->describe() + ": " +
          describe_frames(this == running_ ? EG(current_execute_data) : paused_at_);
 }
 
 void context::pause() {
   paused_at_ = EG(current_execute_data);
   if (may_switch(false))
-    strand::pause();
+    coroutine::pause();
   else
-    home().events().turn();
+    home().events().run_once();
 }
 
 } // namespace troupe::php

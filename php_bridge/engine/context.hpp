@@ -1,11 +1,11 @@
-/// A strand as the engine sees it: whom it answers, and what a fatal error does to it.
+/// A coroutine as the engine sees it: whom it answers, and what a fatal error does to it.
 /// This base class runs on the thread's own stack; `fiber_context` has a stack of its own.
 /// Thread: its PHP thread.
 #pragma once
 
-#include "actors/workers/strand.hpp"
+#include "actors/process/process_state.hpp"
+#include "actors/workers/coroutine.hpp"
 #include "php_bridge/engine/memory.hpp"
-#include "php_bridge/process/process_state.hpp"
 
 #include <functional>
 #include <memory>
@@ -15,31 +15,35 @@
 
 struct _zend_execute_data; // NOLINT(bugprone-reserved-identifier)
 
+namespace troupe {
+struct http_request;
+}
+
 namespace troupe::php {
 
 class request;
 struct family_state;
 
 /// Something that others wait for, and that must not be lost with frames that never unwind.
-class holding : public list_hook<holding> {
+class held_resource : public list_hook<held_resource> {
 public:
-  holding() = default;
-  holding(const holding&) = delete;
-  holding& operator=(const holding&) = delete;
-  virtual ~holding() = default;
+  held_resource() = default;
+  held_resource(const held_resource&) = delete;
+  held_resource& operator=(const held_resource&) = delete;
+  virtual ~held_resource() = default;
 
   /// The context that took it has ended. It must not run PHP.
   virtual void abandon(bool after_fatal_error) noexcept = 0;
 };
 
 /// What a context leaves to be started once its own code has ended. `unlink` calls it off.
-class sequel : public list_hook<sequel> {
+class follow_up : public list_hook<follow_up> {
 public:
   /// It must not run PHP.
   virtual void follow() = 0;
 
 protected:
-  ~sequel() = default;
+  ~follow_up() = default;
 };
 
 /// What a request, task or script has in common with its executor tasks, as it would under FPM.
@@ -66,7 +70,7 @@ struct family {
   std::vector<std::function<void()>> at_end;
 };
 
-class context : public strand {
+class context : public coroutine {
 public:
   /// It starts from the process state of the current one.
   explicit context(worker& home);
@@ -90,6 +94,15 @@ public:
   /// Null unless it answers an HTTP request.
   [[nodiscard]] virtual request* http() noexcept { return nullptr; }
 
+  /// The same, as the client sent it.
+  [[nodiscard]] virtual const http_request* incoming() const noexcept { return nullptr; }
+
+  /// A fatal error or an interruption is ending it.
+  virtual void note_failure(interruption /*cause*/) {}
+
+  /// Whether it has a stack of its own, so that others can run while it waits.
+  [[nodiscard]] virtual bool is_fiber() const noexcept { return false; }
+
   /// A task is cancelled with an exception, and has no time limit.
   [[nodiscard]] virtual bool is_task() const noexcept { return false; }
 
@@ -97,12 +110,12 @@ public:
   [[nodiscard]] bool is_worker_script() noexcept;
 
   [[nodiscard]] bool stems_from_boot() noexcept override {
-    return kin_ ? kin_->is_lasting : is_worker_script();
+    return family_ ? family_->is_lasting : is_worker_script();
   }
 
-  [[nodiscard]] const std::shared_ptr<family>& kin();
+  [[nodiscard]] const std::shared_ptr<family>& relatives();
 
-  [[nodiscard]] process_share& share() noexcept { return kin_ ? kin_->share : own_share_; }
+  [[nodiscard]] process_share& share() noexcept { return family_ ? family_->share : own_share_; }
 
   /// Of the request that it is, or descends from. Otherwise empty.
   [[nodiscard]] std::string_view request_id() noexcept;
@@ -110,13 +123,13 @@ public:
   /// The same, but for the log an async task also has that of its dispatcher.
   [[nodiscard]] virtual std::string_view logged_request_id() noexcept { return request_id(); }
 
-  void when_ended(sequel& next) noexcept { sequels_.push_back(next); }
-  [[nodiscard]] bool has_work_for_its_end() const noexcept { return !sequels_.empty(); }
+  void when_ended(follow_up& next) noexcept { follow_ups_.push_back(next); }
+  [[nodiscard]] bool has_work_for_its_end() const noexcept { return !follow_ups_.empty(); }
   void announce_end();
 
   void wake() noexcept override;
 
-  void hold(holding& taken) noexcept { holdings_.push_back(taken); }
+  void hold(held_resource& taken) noexcept { holdings_.push_back(taken); }
 
   /// A fatal error has abandoned its frames.
   bool bailed_out = false;
@@ -137,16 +150,15 @@ public:
   bool hung_up = false;
 
 protected:
-  void join(std::shared_ptr<family> elders) noexcept { kin_ = std::move(elders); }
+  void join(std::shared_ptr<family> joined) noexcept { family_ = std::move(joined); }
 
   /// Whether no other context, and no task that has yet to start, has its `share`.
-  [[nodiscard]] bool is_last_of_family() const noexcept { return kin_.use_count() <= 1; }
+  [[nodiscard]] bool is_last_of_family() const noexcept { return family_.use_count() <= 1; }
 
   void pause() override;
-  void wind_up() override;
   bool is_request() override { return http() != nullptr; }
   bool is_work() override { return is_request() || is_task(); }
-  std::string whereabouts() override;
+  std::string describe_position() override;
 
   /// Its innermost PHP frame, while another context runs.
   const _zend_execute_data* paused_at_ = nullptr;
@@ -158,9 +170,9 @@ private:
   static void switch_to(context* next) noexcept;
 
   process_share own_share_;
-  hooked_list<holding, holding> holdings_;
-  std::shared_ptr<family> kin_;
-  hooked_list<sequel, sequel> sequels_;
+  hooked_list<held_resource, held_resource> holdings_;
+  std::shared_ptr<family> family_;
+  hooked_list<follow_up, follow_up> follow_ups_;
 
   static inline thread_local context* running_ = nullptr;
 };

@@ -1,9 +1,9 @@
 #include "php_bridge/engine/fatal.hpp"
 
 #include "actors/workers/worker.hpp"
-#include "php_bridge/engine/fiber_context.hpp"
-#include "php_bridge/engine/request.hpp"
+#include "php_bridge/engine/context.hpp"
 
+#include <zend_fibers.h>
 #include <zend_observer.h>
 
 namespace troupe::php {
@@ -31,9 +31,8 @@ void on_error(int type, zend_string* file, const uint32_t line, zend_string* mes
 
   message = with_own_memory_limit(message);
   running->bailed_out |= !(type & E_DONT_BAIL);
-  if (auto* http = running->http())
-    http->output().fail(running->interrupted_by);
-  if ((type & E_DONT_BAIL) || !dynamic_cast<fiber_context*>(running))
+  running->note_failure(running->interrupted_by);
+  if ((type & E_DONT_BAIL) || !running->is_fiber())
     return engine_error_cb(type, file, line, message);
   engine_error_cb(type | E_DONT_BAIL, file, line, message);
   bail_out_alone(type, file, line, message);

@@ -1,6 +1,6 @@
 #include "php_bridge/engine/fiber.hpp"
 
-#include "actors/workers/fiber_budget.hpp"
+#include "actors/executors/fiber_budget.hpp"
 #include "php_bridge/engine/boundary.hpp"
 
 #include <array>

@@ -1,9 +1,7 @@
 #include "php_bridge/engine/interrupts.hpp"
 
-#include "php_bridge/api/module.hpp"
 #include "php_bridge/engine/boundary.hpp"
-#include "php_bridge/engine/fiber_context.hpp"
-#include "php_bridge/engine/request.hpp"
+#include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
 namespace troupe::php {
@@ -55,7 +53,7 @@ void end_request(context& running, interruption reason) {
     zend_error_at(E_ERROR | E_DONT_BAIL, file, line, "Request cancelled (shutdown)");
   }
   // Where the engine request ends too, no destructor runs after a fatal error.
-  if (!dynamic_cast<fiber_context*>(&running))
+  if (!running.is_fiber())
     zend_objects_store_mark_destructed(&EG(objects_store));
   zend_clear_exception();
   zend_throw_unwind_exit();
@@ -78,8 +76,7 @@ void deliver(context& running, interruption reason, on_request_end style) {
       PG(connection_status) |= PHP_CONNECTION_TIMEOUT;
     if (style == on_request_end::die || !is_first)
       return end_request(running, reason);
-    if (auto* http = running.http())
-      http->output().fail(reason);
+    running.note_failure(reason);
     zend_throw_exception(async_exception,
                          reason == interruption::time_limit
                              ? "wait abandoned, the request is being ended: it is out of time"
@@ -102,6 +99,8 @@ void on_interrupt(zend_execute_data* frame) {
 }
 
 } // namespace
+
+zend_class_entry* async_exception = nullptr;
 
 void install_interrupts() {
   next_interrupt_hook = std::exchange(zend_interrupt_function, on_interrupt);

@@ -1,8 +1,8 @@
 #include "php_bridge/engine/memory.hpp"
 
+#include "actors/process/libc.hpp"
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/context.hpp"
-#include "php_bridge/engine/libc.hpp"
 #include "php_bridge/engine/zend.hpp"
 
 #include <algorithm>
@@ -224,6 +224,6 @@ extern "C" void exit(int status) noexcept {
   if (troupe::php::context::current())
     zend_error_noreturn(E_ERROR, "Out of memory, or a library gave up, with exit status %d",
                         status);
-  troupe::php::from_libc<void(int)>("exit")(status);
+  troupe::from_libc<void(int)>("exit")(status);
   __builtin_unreachable();
 }

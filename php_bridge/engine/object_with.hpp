@@ -1,5 +1,5 @@
 /// Gives the objects of a PHP class a C++ `Content`, which begins and ends with each of them.
-/// Thread: `adopt` while the engine starts; the rest on the object's.
+/// Thread: `attach_to` while the engine starts; the rest on the object's.
 #pragma once
 
 #include "php_bridge/engine/boundary.hpp"
@@ -13,7 +13,7 @@ class object_with {
 public:
   /// Its objects cannot be cloned or compared, unless the caller changes the handlers, which all
   /// classes with this `Content` share.
-  static zend_object_handlers& adopt(zend_class_entry* type) noexcept {
+  static zend_object_handlers& attach_to(zend_class_entry* type) noexcept {
     handlers_ = std_object_handlers;
     handlers_.offset = offset;
     handlers_.free_obj = destroy;

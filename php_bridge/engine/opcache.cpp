@@ -1,10 +1,10 @@
 #include "php_bridge/engine/opcache.hpp"
 
-#include "actors/workers/code_cache.hpp"
+#include "actors/code/code_cache.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/waiting.hpp"
-#include "php_bridge/state/extensions.hpp"
 
 #include <spdlog/spdlog.h>
 

@@ -2,8 +2,8 @@
 
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/hooks/connection_lock.hpp"
 #include "php_bridge/hooks/hooks.hpp"
-#include "php_bridge/hooks/turn.hpp"
 
 #include <zend_extensions.h>
 
@@ -18,7 +18,7 @@ struct guarded_class : client {
   zend_class_entry* refusal_type;
 };
 
-struct adopted_handlers : zend_object_handlers {
+struct watched_handlers : zend_object_handlers {
   zend_object_free_obj_t inner_free;
   zend_object_get_method_t inner_get_method;
 };
@@ -44,7 +44,7 @@ const guarded_class* kind_of(const zend_class_entry* type) noexcept {
 
 bool is_busy(zend_object* object) {
   const auto* kind = kind_of(object->ce);
-  return kind && is_anothers_turn(kind->connection_of(object).key);
+  return kind && is_locked_by_another(kind->connection_of(object).key);
 }
 
 struct target {
@@ -100,7 +100,7 @@ void destroy_object(zend_object* object) {
 }
 
 void free_object(zend_object* object) {
-  const auto free = static_cast<const adopted_handlers*>(object->handlers)->inner_free;
+  const auto free = static_cast<const watched_handlers*>(object->handlers)->inner_free;
   auto* running = context::current();
   if (!running)
     return free(object);
@@ -120,7 +120,7 @@ ZEND_NAMED_FUNCTION(guarded_call);
 
 // A PDO driver's own methods, such as `pgsqlCopyFromArray`, are in a table of each connection's.
 zend_function* find_method(zend_object** object, zend_string* name, const zval* key) {
-  const auto find = static_cast<const adopted_handlers*>((*object)->handlers)->inner_get_method;
+  const auto find = static_cast<const watched_handlers*>((*object)->handlers)->inner_get_method;
   auto* found = find(object, name, key);
   if (found && found->type == ZEND_INTERNAL_FUNCTION &&
       found->internal_function.handler != guarded_call)
@@ -131,8 +131,8 @@ zend_function* find_method(zend_object** object, zend_string* name, const zval* 
 
 /// Gives a client's object our handlers. They are set here, where objects are first seen,
 /// because the extensions keep their own tables out of reach.
-void adopt(const zval& value) {
-  thread_local std::map<const zend_object_handlers*, adopted_handlers> tables;
+void watch_object(const zval& value) {
+  thread_local std::map<const zend_object_handlers*, watched_handlers> tables;
   if (Z_TYPE(value) != IS_OBJECT || Z_OBJ_HT(value)->free_obj == free_object ||
       !kind_of(Z_OBJCE(value)))
     return;
@@ -150,32 +150,32 @@ bool closes_connection(const target& used, const zend_execute_data* call) noexce
   return used.kind->owns_connection && (name == "close" || name == "mysqli_close");
 }
 
-/// A worker's script outlives every request, so once it serves it must keep no turn.
-bool may_keep_turns(context& running) noexcept {
+/// A worker's script outlives every request, so once it serves it must keep no lock.
+bool may_keep_locks(context& running) noexcept {
   return !running.is_worker_script() || running.home().is_booting();
 }
 
-void call_in_turn(const target& used, zif_handler handler, INTERNAL_FUNCTION_PARAMETERS) {
+void call_locked(const target& used, zif_handler handler, INTERNAL_FUNCTION_PARAMETERS) {
   // No argument keeps a default link alive.
   owned alive;
   if (used.object)
     ZVAL_OBJ_COPY(alive.get(), used.object);
   if (closes_connection(used, execute_data))
     end_transaction(used.on.handle);
-  connection_turn turn{used.on.key, used.kind->refusal_type};
+  connection_lock lock{used.on.key, used.kind->refusal_type};
   if (is_hooked_by_choice(hook::streams))
-    turn.reserve();
+    lock.reserve();
   free_what_was_put_off();
   if (!used.object)
     return guarded([&] { handler(INTERNAL_FUNCTION_PARAM_PASSTHRU); });
 
-  // Whoever had the turn may have closed it.
+  // Whoever held the lock may have closed it.
   const auto on = used.kind->connection_of(used.object);
-  const bool follows_transactions = on.handle && may_keep_turns(*context::current());
+  const bool follows_transactions = on.handle && may_keep_locks(*context::current());
   const bool had_autocommit = follows_transactions && has_autocommit(on);
   guarded([&] {
     // Whoever began this transaction has ended, and could not roll it back.
-    if (follows_transactions && turn.is_new() && on.kind->is_in_transaction(on.handle))
+    if (follows_transactions && lock.is_new() && on.kind->is_in_transaction(on.handle))
       on.kind->roll_back(on.handle);
     if (EG(exception))
       return;
@@ -189,7 +189,7 @@ void call_in_turn(const target& used, zif_handler handler, INTERNAL_FUNCTION_PAR
     if (used.kind->owns_connection)
       forget(on);
   } else if (follows_transactions) {
-    follow_transaction(on, turn, had_autocommit);
+    follow_transaction(on, lock, had_autocommit);
   }
 }
 
@@ -198,12 +198,12 @@ ZEND_NAMED_FUNCTION(guarded_call) {
       reinterpret_cast<zif_handler>(execute_data->func->internal_function.reserved[handler_slot]);
   if (!context::current())
     return handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-  adopt(execute_data->This);
+  watch_object(execute_data->This);
   if (const auto used = target_of(execute_data); used.on.key)
-    native([&] { call_in_turn(used, handler, INTERNAL_FUNCTION_PARAM_PASSTHRU); });
+    native([&] { call_locked(used, handler, INTERNAL_FUNCTION_PARAM_PASSTHRU); });
   else
     handler(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-  adopt(*return_value);
+  watch_object(*return_value);
 }
 
 void guard_each(HashTable* functions, auto is_wanted) {

@@ -1,4 +1,4 @@
-/// Puts each call of a database client inside a `connection_turn`. A `client` says what is
+/// Puts each call of a database client inside a `connection_lock`. A `client` says what is
 /// particular to one of its classes.
 /// Thread: the `guard_` functions on the main one, at the start; the rest on a PHP thread.
 #pragma once
@@ -38,7 +38,7 @@ void forget(const connection& gone) noexcept;
 
 /// Guards the methods of the class and its heirs, if PHP has it. Their objects may talk to the
 /// server as they are freed: that never suspends, and is put off while another context has the
-/// turn.
+/// lock.
 void guard_methods(const client& kind);
 
 /// Guards an extension's functions, where their first argument is of a guarded class.
@@ -47,7 +47,7 @@ using fallback_object = zend_object* (*)(zend_execute_data*);
 void guard_functions(std::string_view extension, fallback_object fallback = nullptr);
 
 /// Inside `native`. If the value is a client's object, the running context has done with its
-/// connection: an open transaction is rolled back, and others may have their turns.
+/// connection: an open transaction is rolled back, and others may lock it.
 void give_up_connection(const zval& value);
 
 /// Whether one of those methods or functions is running, and not PHP code that it called back.

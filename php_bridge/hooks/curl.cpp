@@ -1,13 +1,12 @@
-// The `curl` hook: transfers suspend, and fibers take turns with a handle.
+// The `curl` hook: transfers suspend, and one fiber at a time uses a handle.
 
-#include "actors/workers/handle_claims.hpp"
-#include "php_bridge/api/module.hpp"
+#include "actors/locks/handle_locks.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/hooks/categories.hpp"
+#include "php_bridge/hooks/connection_lock.hpp"
 #include "php_bridge/hooks/library_call.hpp"
-#include "php_bridge/hooks/turn.hpp"
 
 #include <curl/php_curl.h>
 
@@ -17,7 +16,7 @@
 namespace troupe::php {
 namespace {
 
-thread_local handle_claims handles;
+thread_local handle_locks handles;
 
 /// A call of one of ext/curl's functions, whose first argument is a handle.
 struct curl_call {
@@ -48,27 +47,27 @@ struct curl_call {
 };
 
 /// The running context's use of a handle, for a scope.
-class handle_turn {
+class handle_lock {
 public:
-  explicit handle_turn(const zend_object* handle) : handle_{handle} {
-    const auto deadline = handles.is_taken(handle, this_strand()) ? end_of_patience() : never;
-    if (handles.enter(handle, this_strand(), deadline) == wait_end::ready)
+  explicit handle_lock(const zend_object* handle) : handle_{handle} {
+    const auto deadline = handles.is_taken(handle, this_coroutine()) ? lock_deadline() : never;
+    if (handles.enter(handle, this_coroutine(), deadline) == wait_end::ready)
       return;
     check_interruption();
     raise(async_exception, std::string{get_active_function_name()} +
                                "(): another request or task is still using this cURL handle; "
                                "give each its own");
   }
-  handle_turn(const handle_turn&) = delete;
-  handle_turn& operator=(const handle_turn&) = delete;
-  ~handle_turn() { handles.leave(handle_); }
+  handle_lock(const handle_lock&) = delete;
+  handle_lock& operator=(const handle_lock&) = delete;
+  ~handle_lock() { handles.leave(handle_); }
 
 private:
   const zend_object* handle_;
 };
 
 /// Frees the handles that a context leaves in multi handles, when it ends. It owns itself.
-class added_handles final : public holding {
+class added_handles final : public held_resource {
 public:
   static void watch(context& owner) {
     if (watched_.insert(&owner).second)
@@ -82,53 +81,53 @@ public:
   }
 
 private:
-  explicit added_handles(const strand& owner) noexcept : owner_{&owner} {}
+  explicit added_handles(const coroutine& owner) noexcept : owner_{&owner} {}
 
-  const strand* owner_;
+  const coroutine* owner_;
 
-  static inline thread_local std::unordered_set<const strand*> watched_;
+  static inline thread_local std::unordered_set<const coroutine*> watched_;
 };
 
-void in_turn(const curl_call& call) {
-  const handle_turn turn{call.handle()};
+void with_lock(const curl_call& call) {
+  const handle_lock lock{call.handle()};
   call.run();
 }
 
 void multi_add_handle(const curl_call& call) {
-  const handle_turn easy{call.handle(2)};
-  in_turn(call);
+  const handle_lock easy{call.handle(2)};
+  with_lock(call);
   if (call.succeeded()) {
     added_handles::watch(*context::current());
-    handles.add(call.handle(2), call.handle(), this_strand());
+    handles.add(call.handle(2), call.handle(), this_coroutine());
   }
 }
 
 // Whoever reads a shared multi handle's results removes the handles of others too.
 void multi_remove_handle(const curl_call& call) {
-  const handle_turn multi{call.handle()};
-  const handle_turn easy{call.handle(2)};
+  const handle_lock multi{call.handle()};
+  const handle_lock easy{call.handle(2)};
   call.run();
   if (call.succeeded())
     handles.remove(call.handle(2));
 }
 
 void multi_close(const curl_call& call) {
-  in_turn(call);
+  with_lock(call);
   check_exception();
   handles.remove_all_of(call.handle());
 }
 
 /// Another fiber is inside the multi handle, or waits to add or remove a transfer.
 bool is_contended(const zend_object* multi) noexcept {
-  return handles.is_taken(multi, this_strand()) || handles.is_awaited(multi);
+  return handles.is_taken(multi, this_coroutine()) || handles.is_awaited(multi);
 }
 
 // The caller is told to come back, and gives way for a moment, since its loop may have no other
 // wait.
 void multi_exec(const curl_call& call) {
   if (!is_contended(call.handle()) || !Z_ISREF_P(call.argument(2)))
-    return in_turn(call);
-  if (handles.watch(call.handle(), this_strand(), deadline_after(1ms)) == wait_end::interrupted)
+    return with_lock(call);
+  if (handles.watch(call.handle(), this_coroutine(), deadline_after(1ms)) == wait_end::interrupted)
     check_interruption();
   guarded([running = call.argument(2)] {
     const auto count = std::max<zend_long>(1, zval_get_long(running));
@@ -140,12 +139,12 @@ void multi_exec(const curl_call& call) {
 // One fiber watches the sockets for all.
 void multi_select(const curl_call& call) {
   if (!is_contended(call.handle()))
-    return in_turn(call);
+    return with_lock(call);
   double seconds = 1;
   if (Z_TYPE_P(call.argument(2)) != IS_NULL)
     guarded([&] { seconds = zval_get_double(call.argument(2)); });
   const auto deadline = deadline_after(std::chrono::duration<double>{seconds});
-  if (handles.watch(call.handle(), this_strand(), deadline) == wait_end::interrupted)
+  if (handles.watch(call.handle(), this_coroutine(), deadline) == wait_end::interrupted)
     check_interruption();
   ZVAL_LONG(call.result, 0);
 }
@@ -157,20 +156,20 @@ struct rule {
 
 /// Getters are not here, so they never wait.
 constexpr auto rules = std::to_array<rule>({
-    {"curl_close", in_turn},
-    {"curl_copy_handle", in_turn},
-    {"curl_exec", in_turn},
-    {"curl_pause", in_turn},
-    {"curl_reset", in_turn},
-    {"curl_setopt", in_turn},
-    {"curl_setopt_array", in_turn},
-    {"curl_upkeep", in_turn},
+    {"curl_close", with_lock},
+    {"curl_copy_handle", with_lock},
+    {"curl_exec", with_lock},
+    {"curl_pause", with_lock},
+    {"curl_reset", with_lock},
+    {"curl_setopt", with_lock},
+    {"curl_setopt_array", with_lock},
+    {"curl_upkeep", with_lock},
     {"curl_multi_add_handle", multi_add_handle},
     {"curl_multi_close", multi_close},
     {"curl_multi_exec", multi_exec},
     {"curl_multi_remove_handle", multi_remove_handle},
     {"curl_multi_select", multi_select},
-    {"curl_multi_setopt", in_turn},
+    {"curl_multi_setopt", with_lock},
 });
 std::array<zif_handler, rules.size()> originals{};
 

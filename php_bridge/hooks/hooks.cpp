@@ -1,8 +1,8 @@
 #include "php_bridge/hooks/hooks.hpp"
 
-#include "actors/descriptors.hpp"
+#include "actors/io/descriptor_wait.hpp"
 #include "actors/workers/worker.hpp"
-#include "php_bridge/engine/fiber_context.hpp"
+#include "php_bridge/fibers/background_context.hpp"
 #include "php_bridge/hooks/categories.hpp"
 #include "php_bridge/hooks/clients.hpp"
 
@@ -23,6 +23,7 @@ void install_hooks(const settings& config) {
   std::ranges::transform(names, turned_on.begin(), [&](std::string_view name) {
     return std::ranges::count(config.php.hooks, name) > 0;
   });
+  background_context::at_each_end(leave_connections);
   hook_sleeps();
   hook_sockets();
   hook_stream_select();
@@ -53,15 +54,14 @@ bool is_hooked_by_choice(hook category) noexcept {
       home.is_classic() && home.common().config.php.request_timeout > 0ms)
     return true;
   // A script or a classic request has only its own executor tasks to give way to.
-  return running->executor_tasks > 0 ||
-         (turned_on[static_cast<std::size_t>(category)] &&
-          (dynamic_cast<fiber_context*>(running) || running->home().has_side_jobs()));
+  return running->executor_tasks > 0 || (turned_on[static_cast<std::size_t>(category)] &&
+                                         (running->is_fiber() || running->home().has_side_jobs()));
 }
 
 int suspending_poll(std::span<pollfd> wanted, instant deadline) noexcept {
   auto& running = *context::current();
   try {
-    if (descriptor_set::current().wait(running, wanted, deadline) != wait_end::interrupted)
+    if (wait_for_descriptors(running, wanted, deadline) != wait_end::interrupted)
       return static_cast<int>(
           std::ranges::count_if(wanted, [](const pollfd& each) { return each.revents != 0; }));
     running.wake();

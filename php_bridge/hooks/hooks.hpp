@@ -2,7 +2,7 @@
 /// Thread: `install_hooks` on the main one; the rest on a PHP thread.
 #pragma once
 
-#include "actors/clock.hpp"
+#include "actors/core/clock.hpp"
 #include "config/settings.hpp"
 #include "php_bridge/engine/zend.hpp"
 

@@ -1,4 +1,4 @@
-// mysqli's links, statements and results, as clients that take turns.
+// mysqli's links, statements and results, as clients that one fiber uses at a time.
 
 #include "php_bridge/hooks/categories.hpp"
 #include "php_bridge/hooks/clients.hpp"

@@ -1,10 +1,10 @@
-// PDO and its statements, with any driver, as clients that take turns.
+// PDO and its statements, with any driver, as clients that one fiber uses at a time.
 
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/hooks/categories.hpp"
 #include "php_bridge/hooks/clients.hpp"
+#include "php_bridge/hooks/connection_lock.hpp"
 #include "php_bridge/hooks/mysql.hpp"
-#include "php_bridge/hooks/turn.hpp"
 
 extern "C" {
 #include <pdo/php_pdo_driver.h>
@@ -80,7 +80,8 @@ void before_free(zend_object* object) {
   if (!handle || (handle->is_persistent && handle->refcount > 2))
     return;
   forget_transaction(handle);
-  if (const auto* key = connection_of(handle).key; !handle->is_persistent || !is_anothers_turn(key))
+  if (const auto* key = connection_of(handle).key;
+      !handle->is_persistent || !is_locked_by_another(key))
     forget_connection(key);
 }
 
@@ -121,12 +122,12 @@ pdo_dbh_t* handle_of_statement(zend_object* object) {
   return php_pdo_stmt_fetch_object(object)->dbh;
 }
 
-void fetch_in_turn(const zval& statement, auto fetch) {
+void fetch_locked(const zval& statement, auto fetch) {
   const auto* key = connection_of(handle_of_statement(Z_OBJ(statement))).key;
-  if (!context::current() || !is_anothers_turn(key))
+  if (!context::current() || !is_locked_by_another(key))
     return fetch();
   native([&] {
-    const connection_turn turn{key, php_pdo_get_exception()};
+    const connection_lock lock{key, php_pdo_get_exception()};
     guarded(fetch);
   });
 }
@@ -136,14 +137,14 @@ decltype(zend_class_entry::get_iterator) php_get_iterator = nullptr;
 // `foreach` fetches a statement's rows without calling any of its methods.
 zend_object_iterator* get_iterator(zend_class_entry* type, zval* statement, int by_reference) {
   zend_object_iterator* rows = nullptr;
-  fetch_in_turn(*statement, [&] { rows = php_get_iterator(type, statement, by_reference); });
+  fetch_locked(*statement, [&] { rows = php_get_iterator(type, statement, by_reference); });
   if (!rows)
     return nullptr;
   static const auto* const php_steps = rows->funcs;
   static const auto steps = [] {
     auto ours = *php_steps;
     ours.move_forward = [](zend_object_iterator* self) {
-      fetch_in_turn(self->data, [self] { php_steps->move_forward(self); });
+      fetch_locked(self->data, [self] { php_steps->move_forward(self); });
     };
     return ours;
   }();

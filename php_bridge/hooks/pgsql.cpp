@@ -1,14 +1,15 @@
-// The pgsql extension, as a client that takes turns. PHP loads it so that it binds to libpq itself,
-// past the program's versions of its functions. It also shares one link among all who connect with
-// the same string, and has one default link; here each request or task has its own of both.
+// The pgsql extension, as a client that one fiber uses at a time. PHP loads it so that it binds to
+// libpq itself, past the program's versions of its functions. It also shares one link among all who
+// connect with the same string, and has one default link; here each request or task has its own of
+// both.
 
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/hooks/categories.hpp"
 #include "php_bridge/hooks/clients.hpp"
+#include "php_bridge/hooks/connection_lock.hpp"
 #include "php_bridge/hooks/library_call.hpp"
 #include "php_bridge/hooks/postgres.hpp"
-#include "php_bridge/hooks/turn.hpp"
 
 #include <array>
 #include <string>
@@ -37,7 +38,7 @@ constexpr zend_long force_new_flag = 2;
 /// The flags are part of a link's name, and the extension ignores those from this bit up.
 constexpr unsigned first_free_bit = 8;
 
-struct own_links final : holding {
+struct own_links final : held_resource {
   void abandon(bool after_fatal_error) noexcept override;
 
   const context* user = nullptr;
@@ -182,7 +183,7 @@ ZEND_NAMED_FUNCTION(connect_persistent_link) {
       const thread_hold alone;
       return call_connect(php_pconnect, INTERNAL_FUNCTION_PARAM_PASSTHRU);
     }
-    const connection_turn turn{kept.key, refusal};
+    const connection_lock lock{kept.key, refusal};
     call_connect(php_pconnect, INTERNAL_FUNCTION_PARAM_PASSTHRU);
     if (Z_TYPE_P(return_value) != IS_OBJECT)
       forget(kept);

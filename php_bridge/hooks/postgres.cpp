@@ -4,8 +4,8 @@
 #include "php_bridge/hooks/postgres.hpp"
 
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/hooks/connection_lock.hpp"
 #include "php_bridge/hooks/library_call.hpp"
-#include "php_bridge/hooks/turn.hpp"
 
 #include <dlfcn.h>
 #include <sys/socket.h>
@@ -54,22 +54,22 @@ bool cancel_statement(PGconn* connection, instant deadline) noexcept {
 }
 
 /// Runs `call` on a connection. PDO's methods have claimed it already, but a large object's stream
-/// has not, so each exchange takes a turn as well.
+/// has not, so each exchange takes the lock as well.
 template <class Result>
 Result converse(PGconn* connection, Result failure, auto call) noexcept {
   // libpq calls these functions too.
   if (!context::current() || library_call::current())
     return call();
-  // An object that is being freed cannot suspend, so the turn would never come.
-  if (context::current()->holds_thread > 0 && is_anothers_turn(connection))
+  // An object that is being freed cannot suspend, so it would never get the lock.
+  if (context::current()->holds_thread > 0 && is_locked_by_another(connection))
     return failure;
 
   Result result = failure;
   native([&] {
-    connection_turn turn{connection, php_pdo_get_exception()};
+    connection_lock lock{connection, php_pdo_get_exception()};
     exchange_with(connection, [&] { result = call(); });
     // One COPY takes many calls.
-    turn.keep(PQtransactionStatus(connection) == PQTRANS_ACTIVE);
+    lock.keep(PQtransactionStatus(connection) == PQTRANS_ACTIVE);
   });
   return result;
 }

@@ -1,5 +1,6 @@
-// phpredis, as a client that takes turns. It installs no headers, so an object stands for its
-// connection, and its transactions are followed by the names of the methods that are called.
+// phpredis, as a client that one fiber uses at a time. It installs no headers, so an object stands
+// for its connection, and its transactions are followed by the names of the methods that are
+// called.
 
 #include "php_bridge/hooks/categories.hpp"
 #include "php_bridge/hooks/clients.hpp"

@@ -17,7 +17,7 @@ bool suspend_for(seconds span) {
   if (span < 0s || !is_hooked(hook::sleep))
     return false;
   native([&] {
-    this_strand().sleep_until(deadline_after(span));
+    this_coroutine().sleep_until(deadline_after(span));
     check_interruption();
   });
   return true;

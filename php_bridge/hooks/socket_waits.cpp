@@ -1,7 +1,7 @@
 #include "php_bridge/hooks/socket_waits.hpp"
 
-#include "actors/name_lookup.hpp"
-#include "php_bridge/engine/libc.hpp"
+#include "actors/io/name_lookup.hpp"
+#include "actors/process/libc.hpp"
 #include "php_bridge/hooks/clients.hpp"
 #include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/hooks/library_call.hpp"
@@ -73,8 +73,8 @@ suspending_scope::~suspending_scope() {
   current_call = outer_;
 }
 
-occupancy& parked_streams() noexcept {
-  thread_local occupancy streams;
+in_use& parked_streams() noexcept {
+  thread_local in_use streams;
   return streams;
 }
 
@@ -84,7 +84,7 @@ occupancy& parked_streams() noexcept {
 
 extern "C" int poll(pollfd* wanted, nfds_t count, int milliseconds) {
   using namespace troupe;
-  static auto* const blocking = php::from_libc<int(pollfd*, nfds_t, int)>("poll");
+  static auto* const blocking = from_libc<int(pollfd*, nfds_t, int)>("poll");
   if (milliseconds != 0 && !php::is_in_socket_call()) {
     if (auto* call = php::library_call::current())
       return call->poll({wanted, count}, milliseconds);
@@ -100,7 +100,7 @@ extern "C" int poll(pollfd* wanted, nfds_t count, int milliseconds) {
 extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* hints,
                            addrinfo** found) {
   using namespace troupe;
-  static auto* const blocking = php::from_libc<decltype(getaddrinfo)>("getaddrinfo");
+  static auto* const blocking = from_libc<decltype(getaddrinfo)>("getaddrinfo");
   const auto* library = php::library_call::current();
   if (!name || !hints || !(php::is_in_socket_call() || (library && library->suspends())))
     return blocking(name, service, hints, found);

@@ -4,7 +4,7 @@
 /// Thread: a PHP thread.
 #pragma once
 
-#include "actors/workers/occupancy.hpp"
+#include "actors/locks/in_use.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/zend.hpp"
 
@@ -35,7 +35,7 @@ private:
 };
 
 /// The streams that a context is suspended in.
-occupancy& parked_streams() noexcept;
+in_use& parked_streams() noexcept;
 
 inline php_netstream_data_t& socket_of(php_stream* stream) noexcept {
   return *static_cast<php_netstream_data_t*>(stream->abstract);

@@ -1,12 +1,12 @@
 // Every socket stream gets operations that wrap PHP's. They say when a wait may suspend, and keep
 // other fibers off a stream that one is suspended in.
 
-#include "actors/descriptors.hpp"
+#include "actors/core/descriptor_set.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/hooks/categories.hpp"
+#include "php_bridge/hooks/connection_lock.hpp"
 #include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/hooks/socket_waits.hpp"
-#include "php_bridge/hooks/turn.hpp"
 
 #include <map>
 
@@ -41,16 +41,16 @@ ssize_t time_out(php_stream* stream) noexcept {
 }
 
 ssize_t read_socket(php_stream* stream, char* buffer, std::size_t size) {
-  if (parked_streams().is_occupied(stream))
+  if (parked_streams().is_in_use(stream))
     return time_out(stream);
   return perform(hook::streams, {stream}, [&] { return inner(stream).read(stream, buffer, size); });
 }
 
 ssize_t write_socket(php_stream* stream, const char* bytes, std::size_t size) {
   // The reply to this would go to the reader that is parked.
-  if (parked_streams().is_occupied(stream)) {
+  if (parked_streams().is_in_use(stream)) {
     auto& running = *context::current();
-    const auto end = parked_streams().wait_to_use(stream, running, end_of_patience());
+    const auto end = parked_streams().wait_to_use(stream, running, lock_deadline());
     if (end == wait_end::interrupted)
       running.wake();
     if (end != wait_end::ready)
@@ -94,11 +94,11 @@ int control_socket(php_stream* stream, int option, int value, void* parameter) {
   case PHP_STREAM_OPTION_XPORT_API:
     return control_transport(stream, value, static_cast<php_stream_xport_param*>(parameter));
   case PHP_STREAM_OPTION_CRYPTO_API:
-    return parked_streams().is_occupied(stream) ? PHP_STREAM_OPTION_RETURN_ERR
-                                                : perform(hook::net, {stream}, operation);
+    return parked_streams().is_in_use(stream) ? PHP_STREAM_OPTION_RETURN_ERR
+                                              : perform(hook::net, {stream}, operation);
   case PHP_STREAM_OPTION_CHECK_LIVENESS:
-    return parked_streams().is_occupied(stream) ? PHP_STREAM_OPTION_RETURN_OK
-                                                : perform(hook::streams, {stream}, operation);
+    return parked_streams().is_in_use(stream) ? PHP_STREAM_OPTION_RETURN_OK
+                                              : perform(hook::streams, {stream}, operation);
   default:
     return operation();
   }
@@ -106,10 +106,10 @@ int control_socket(php_stream* stream, int option, int value, void* parameter) {
 
 /// Gives those who are suspended in the stream its end, and waits for them to come out.
 bool clear_out(php_stream* stream, instant deadline) {
-  if (parked_streams().is_deserted(stream))
+  if (parked_streams().is_unused(stream))
     return true;
   shutdown(socket_of(stream).socket, SHUT_RDWR);
-  return parked_streams().wait_until_deserted(stream, *context::current(), deadline) ==
+  return parked_streams().wait_until_unused(stream, *context::current(), deadline) ==
          wait_end::ready;
 }
 

@@ -1,5 +1,5 @@
-// The SQLite3 class, as a client that takes turns; and the wait for a lock, for PDO SQLite too.
-// SQLite waits by sleeping and trying again. If a fiber slept its thread away while the
+// The SQLite3 class, as a client that one fiber uses at a time; and the wait for a lock, for PDO
+// SQLite too. SQLite waits by sleeping and trying again. If a fiber slept its thread away while the
 // holder was suspended on the same thread, the lock could never come free.
 
 #include "php_bridge/engine/waiting.hpp"
@@ -18,10 +18,10 @@ decltype(sqlite3_vfs::xSleep) blocking_sleep = nullptr;
 
 // SQLite adds up the pauses that it asks for, so an interruption makes it give up at once.
 int suspending_sleep(sqlite3_vfs* files, int microseconds) {
-  // Only a turn keeps other fibers out of the connection meanwhile.
+  // Only the connection's lock keeps other fibers out of the connection meanwhile.
   if (!is_in_guarded_call() || !is_hooked(hook::streams))
     return blocking_sleep(files, microseconds);
-  auto& running = this_strand();
+  auto& running = this_coroutine();
   running.sleep_until(deadline_after(std::chrono::microseconds{microseconds}));
   if (running.is_interrupted())
     running.wake();

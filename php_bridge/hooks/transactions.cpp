@@ -1,7 +1,7 @@
 #include "php_bridge/hooks/transactions.hpp"
 
 #include "php_bridge/engine/boundary.hpp"
-#include "php_bridge/hooks/turn.hpp"
+#include "php_bridge/hooks/connection_lock.hpp"
 
 #include <unordered_map>
 
@@ -9,7 +9,7 @@ namespace troupe::php {
 namespace {
 
 /// It stays while none is open, if its context has turned autocommit off.
-struct transaction final : holding {
+struct transaction final : held_resource {
   void abandon(bool /*after_fatal_error*/) noexcept override { forget_transaction(on.handle); }
 
   connection on;
@@ -21,8 +21,9 @@ struct transaction final : holding {
 
 thread_local std::unordered_map<const void*, transaction> transactions;
 
-/// The first of the running context's that is open and wanted, or null.
+/// Any of the running context's that is open and wanted, or null.
 const transaction* find_own(auto is_wanted) noexcept {
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): any of them will do.
   for (const auto& [handle, each] : transactions)
     if (each.user == context::current() && each.is_open && is_wanted(each))
       return &each;
@@ -62,7 +63,7 @@ void roll_back(const transaction& left) {
   const auto on = left.on;
   const bool stopped_autocommit = left.stopped_autocommit;
   forget_transaction(on.handle);
-  connection_turn turn{on.key, zend_ce_exception};
+  connection_lock lock{on.key, zend_ce_exception};
   const undisturbed meanwhile;
   guarded([&] {
     if (on.kind->is_in_transaction(on.handle))
@@ -72,17 +73,17 @@ void roll_back(const transaction& left) {
       on.kind->resume_autocommit(on.handle);
   });
   forget_transaction(on.handle);
-  turn.keep(false);
+  lock.keep(false);
 }
 
 } // namespace
 
-void follow_transaction(const connection& used, connection_turn& turn, bool had_autocommit) {
+void follow_transaction(const connection& used, connection_lock& lock, bool had_autocommit) {
   const bool is_open = used.kind->is_in_transaction(used.handle);
   const bool stops_autocommit = had_autocommit && !has_autocommit(used);
-  turn.keep(is_open);
+  lock.keep(is_open);
   if (used.kind->has_unread_result && used.kind->has_unread_result(used.handle))
-    turn.reserve();
+    lock.reserve();
   if (!is_open && !stops_autocommit && !transactions.contains(used.handle))
     return;
 

@@ -5,7 +5,7 @@
 
 namespace troupe::php {
 
-class connection_turn;
+class connection_lock;
 
 /// What a kind of connection knows of transactions. Each function takes its handle.
 struct driver {
@@ -24,7 +24,7 @@ struct driver {
 struct connection {
   const driver* kind = nullptr;
   void* handle = nullptr;
-  /// What its turns go by.
+  /// What its lock is known by.
   const void* key = nullptr;
 };
 
@@ -32,9 +32,9 @@ struct connection {
   return used.kind->has_autocommit && used.kind->has_autocommit(used.handle);
 }
 
-/// After each call. The turn is kept for as long as a transaction is open, and a result that is
+/// After each call. The lock is kept for as long as a transaction is open, and a result that is
 /// left unread reserves the connection.
-void follow_transaction(const connection& used, connection_turn& turn, bool had_autocommit);
+void follow_transaction(const connection& used, connection_lock& lock, bool had_autocommit);
 
 /// The handle is going, and its transaction with it.
 void forget_transaction(const void* handle) noexcept;

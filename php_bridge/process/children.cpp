@@ -2,20 +2,16 @@
 // that were meant for it. PHP opens files and sockets without close-on-exec, so a child would
 // otherwise keep other requests' connections open, and their sessions locked.
 
+#include "actors/process/child_process.hpp"
+#include "actors/process/libc.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
-#include "php_bridge/engine/libc.hpp"
+#include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/process/process.hpp"
-#include "php_bridge/state/extensions.hpp"
 
-#include <fcntl.h>
 #include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-#include <cstdio>
-#include <map>
 #include <set>
 
 namespace troupe::php {
@@ -24,25 +20,6 @@ namespace {
 using spawner = decltype(posix_spawn);
 
 zif_handler engine_proc_open = nullptr;
-
-/// The streams that `popen` has given out on this thread.
-thread_local std::map<std::FILE*, pid_t> piped_children;
-
-/// What `execve` takes for the current context's environment.
-class child_environment {
-public:
-  child_environment() {
-    for (auto& line : lines_)
-      pointers_.push_back(line.data());
-    pointers_.push_back(nullptr);
-  }
-
-  [[nodiscard]] char* const* get() const noexcept { return pointers_.data(); }
-
-private:
-  std::vector<std::string> lines_ = environment_lines();
-  std::vector<char*> pointers_;
-};
 
 /// The argument of the `proc_open()` that is running, counted from 1. Null if there is none.
 zval* proc_open_argument(uint32_t position) noexcept {
@@ -80,11 +57,7 @@ int close_the_rest(posix_spawn_file_actions_t& actions) {
     }
     ZEND_HASH_FOREACH_END();
   }
-  for (int each = 0; each < *kept.rbegin(); ++each)
-    if (!kept.contains(each))
-      if (const int error = posix_spawn_file_actions_addclose(&actions, each))
-        return error;
-  return posix_spawn_file_actions_addclosefrom_np(&actions, *kept.rbegin() + 1);
+  return close_all_but(kept, actions);
 }
 
 int spawn(spawner* libc_spawn, pid_t* child, const char* program,
@@ -103,46 +76,6 @@ int spawn(spawner* libc_spawn, pid_t* child, const char* program,
                     environment == environ ? child_environment{}.get() : environment);
 }
 
-/// `posix_spawnp` would search the process's PATH. A name that is not found is left as it is.
-std::string find_program(const std::string& name) {
-  const char* path = getenv("PATH");
-  if (!path || name.find('/') != std::string::npos)
-    return name;
-  for (std::string_view rest = path; !rest.empty();) {
-    const auto directory = rest.substr(0, rest.find(':'));
-    rest.remove_prefix(std::min(rest.size(), directory.size() + 1));
-    auto candidate = std::string{directory}.append("/").append(name);
-    if (struct stat status{}; directory.starts_with('/') && stat(candidate.c_str(), &status) == 0 &&
-                              S_ISREG(status.st_mode) && access(candidate.c_str(), X_OK) == 0)
-      return candidate;
-  }
-  return name;
-}
-
-std::FILE* open_piped_child(const char* command, std::string_view mode) {
-  const bool reads = mode.starts_with('r');
-  std::array<int, 2> ends{};
-  if (!reads && !mode.starts_with('w'))
-    errno = EINVAL;
-  else if (pipe2(ends.data(), O_CLOEXEC) == 0) {
-    const auto [ours, theirs] = reads ? std::pair{ends[0], ends[1]} : std::pair{ends[1], ends[0]};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, theirs, reads ? STDOUT_FILENO : STDIN_FILENO);
-    const auto arguments = std::to_array<const char*>({"sh", "-c", command, nullptr});
-    pid_t child = 0;
-    const int error = posix_spawn(&child, "/bin/sh", &actions, nullptr,
-                                  const_cast<char* const*>(arguments.data()), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(theirs);
-    if (auto* stream = error == 0 ? fdopen(ours, reads ? "r" : "w") : nullptr)
-      return piped_children.emplace(stream, child).first->first;
-    close(ours);
-    errno = error;
-  }
-  return nullptr;
-}
-
 } // namespace
 
 void install_clean_children() {
@@ -153,6 +86,7 @@ void install_clean_children() {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
+using namespace troupe;
 using namespace troupe::php;
 
 extern "C" int posix_spawn(pid_t* child, const char* path,
@@ -169,26 +103,6 @@ extern "C" int posix_spawnp(pid_t* child, const char* name,
                             char* const environment[]) {
   return spawn(from_libc<spawner>("posix_spawnp"), child, find_program(name).c_str(), actions,
                attributes, arguments, environment);
-}
-
-extern "C" std::FILE* popen(const char* command, const char* mode) {
-  return context::current()
-             ? open_piped_child(command, mode)
-             : from_libc<std::FILE*(const char*, const char*)>("popen")(command, mode);
-}
-
-extern "C" int pclose(std::FILE* stream) {
-  const auto found = piped_children.extract(stream);
-  if (!found)
-    return from_libc<int(std::FILE*)>("pclose")(stream);
-  std::ignore = std::fclose(stream);
-  int status = 0;
-  return TEMP_FAILURE_RETRY(waitpid(found.mapped(), &status, 0)) < 0 ? -1 : status;
-}
-
-/// For `pcntl_exec()`, under `troupe run`.
-extern "C" int execv(const char* path, char* const arguments[]) noexcept {
-  return execve(path, arguments, child_environment{}.get());
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,15 +1,12 @@
-// The process's environment never changes, so any thread may read it at any time.
+// PHP's functions for the environment, on the caller's `process_state`.
 
+#include "actors/process/process_state.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
-#include "php_bridge/engine/request.hpp"
 #include "php_bridge/process/process.hpp"
-#include "php_bridge/process/process_state.hpp"
+#include "php_bridge/request/request.hpp"
 
 #include <php_variables.h>
-#include <unistd.h>
-
-#include <cstdlib>
 
 namespace troupe::php {
 namespace {
@@ -17,16 +14,12 @@ namespace {
 zif_handler engine_putenv = nullptr;
 decltype(php_import_environment_variables) engine_import = nullptr;
 
-std::string_view name_in(std::string_view line) noexcept {
-  return line.substr(0, line.find('='));
-}
-
 ZEND_NAMED_FUNCTION(private_putenv) {
   zend_string* given = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &given) != SUCCESS)
     return;
   const std::string_view line = ZSTR_VAL(given);
-  const auto name = name_in(line);
+  const auto name = line.substr(0, line.find('='));
   // `opcache.preload` runs before there are threads, and the engine has the words for a bad name.
   if (!context::current() || view(given).empty() || line.starts_with('='))
     return engine_putenv(INTERNAL_FUNCTION_PARAM_PASSTHRU);
@@ -64,35 +57,4 @@ void install_private_environment() {
   php_load_environment_variables = load_environment;
 }
 
-std::vector<std::string> environment_lines() {
-  const auto& changes = current_process_state().environment;
-  std::vector<std::string> lines;
-  for (char** each = environ; each && *each; ++each)
-    if (!changes.contains(name_in(*each)))
-      lines.emplace_back(*each);
-  for (const auto& [name, value] : changes)
-    if (value)
-      lines.push_back(name + '=' + *value);
-  return lines;
-}
-
 } // namespace troupe::php
-
-/// Libraries read their variables here too: libcurl its proxy, and libpq its password.
-extern "C" char* getenv(const char* name) noexcept {
-  using namespace troupe::php;
-  if (context::current()) {
-    const auto& changes = current_process_state().environment;
-    if (const auto found = changes.find(std::string_view{name}); found != changes.end())
-      return found->second ? const_cast<char*>(found->second->c_str()) : nullptr;
-  }
-  // The sanitizers call this before `dlsym` or their own `strncmp` would work.
-  for (char** each = environ; each && *each; ++each) {
-    std::size_t same = 0;
-    while (name[same] != '\0' && name[same] == (*each)[same])
-      ++same;
-    if (name[same] == '\0' && (*each)[same] == '=')
-      return *each + same + 1;
-  }
-  return nullptr;
-}

@@ -1,11 +1,11 @@
 // libc keeps one identity for the system log, and one set of text domains. So each call that uses
 // them has them to itself, and first sets them to its caller's.
 
+#include "actors/process/process_state.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/intercept.hpp"
 #include "php_bridge/process/process.hpp"
-#include "php_bridge/process/process_state.hpp"
 
 #include <libintl.h>
 

@@ -1,10 +1,7 @@
 /// Keeps PHP code from changing the process that all requests share. Each function that would is
 /// either made private to its caller, or refused.
-/// Thread: the main one, once the engine has started, unless a comment says otherwise.
+/// Thread: the main one, once the engine has started.
 #pragma once
-
-#include <string>
-#include <vector>
 
 namespace troupe::php {
 
@@ -36,11 +33,5 @@ void install_refusals();
 
 /// Debian's FPM has no pcntl, and libraries test for it. Call it before the engine starts.
 void leave_out_pcntl();
-
-/// Gives a new PHP thread a umask of its own. Call it on that thread.
-void separate_umask() noexcept;
-
-/// `NAME=value` for each variable that the current context sees. Call it on any thread.
-std::vector<std::string> environment_lines();
 
 } // namespace troupe::php

@@ -1,12 +1,12 @@
 #include "php_bridge/roles/engine_request.hpp"
 
+#include "php_bridge/api/executors/executor.hpp"
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/fatal.hpp"
 #include "php_bridge/engine/opcache.hpp"
-#include "php_bridge/engine/request.hpp"
 #include "php_bridge/engine/waiting.hpp"
-#include "php_bridge/executors/executor.hpp"
-#include "php_bridge/state/extensions.hpp"
+#include "php_bridge/request/request.hpp"
 
 #include <php_main.h>
 #include <standard/basic_functions.h>

@@ -3,7 +3,7 @@
 /// Thread: its PHP thread, with a context entered and the SAPI's record filled.
 #pragma once
 
-#include "actors/workers/code_cache.hpp"
+#include "actors/code/code_cache.hpp"
 
 #include <string>
 

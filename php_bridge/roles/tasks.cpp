@@ -1,5 +1,5 @@
-#include "actors/workers/task_pool.hpp"
-#include "php_bridge/engine/background_context.hpp"
+#include "actors/tasks/task_pool.hpp"
+#include "php_bridge/fibers/background_context.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -81,9 +81,9 @@ private:
                 .failure = std::make_shared<task_failure>(std::move(failure))};
   }
 
-  void turn_away() override { fail({"Error", "There is no memory for the task's stack"}); }
+  void reject() override { fail({"Error", "There is no memory for the task's stack"}); }
 
-  void hurry() override { task_->recycle_owner(); }
+  void on_deadline_near() override { task_->recycle_owner(); }
 
   std::shared_ptr<task> task_;
   std::optional<task_outcome> outcome_;
@@ -101,7 +101,7 @@ void run_tasks(worker& self) {
   self.serve(self.common().config.async.max_fibers, [&](std::shared_ptr<job> work) {
     fiber_context::launch(std::make_unique<task_context>(self, std::move(work)));
     // One task is often followed by the next.
-    self.events().expect_letter();
+    self.events().expect_message();
   });
 }
 

@@ -1,10 +1,11 @@
-#include "php_bridge/api/arguments.hpp"
-#include "php_bridge/engine/end_sapi.hpp"
-#include "php_bridge/engine/fiber_context.hpp"
+#include "actors/tasks/promises.hpp"
+#include "php_bridge/engine/arguments.hpp"
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/opcache.hpp"
-#include "php_bridge/engine/request.hpp"
+#include "php_bridge/fibers/fiber_context.hpp"
 #include "php_bridge/hooks/hooks.hpp"
+#include "php_bridge/request/end_sapi.hpp"
+#include "php_bridge/request/serving.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 
@@ -16,16 +17,11 @@ namespace troupe::php {
 namespace {
 
 /// Repeats, for one request, what `php_request_startup` and `php_request_shutdown` do for a thread.
-class worker_request final : public fiber_context {
+class worker_request final : public serving<fiber_context> {
 public:
   worker_request(worker& home, std::shared_ptr<job> work, zend_fcall_info_cache& handler)
-      : fiber_context{home, &web_}, http_{std::move(work), home}, handler_{handler} {}
-  ~worker_request() override {
-    home().end_request(began(), interrupted_by, http_.output().lost_its_client());
-    home().report_memory(zend_memory_usage(false));
-  }
-
-  request* http() noexcept override { return &http_; }
+      : serving{std::move(work), home, &web_}, handler_{handler} {}
+  ~worker_request() override { home().report_memory(zend_memory_usage(false)); }
 
 private:
   void run() override {
@@ -46,7 +42,7 @@ private:
     step(end_sapi);
   }
 
-  void turn_away() override { http_.output().refuse(refusal::queue_full); }
+  void reject() override { http_.output().refuse(refusal::queue_full); }
 
   void begin() {
     state().begin();
@@ -76,7 +72,6 @@ private:
   }
 
   web_state web_;
-  request http_;
   zend_fcall_info_cache& handler_;
 };
 
@@ -100,7 +95,7 @@ void run_worker_script(worker& self) {
   if (self.is_booting())
     self.fail(why_boot_failed());
   else
-    self.held_promises().outlive_those_of(boot);
+    promises::outlive_those_of(boot);
 }
 
 void serve_requests(worker& self, const zval& callable, std::size_t most_at_once) {

@@ -22,7 +22,7 @@ void compression::install() {
     throw std::runtime_error{"this PHP was built without the zlib extension that Troupe knows"};
 }
 
-void compression::trade() noexcept {
+void compression::swap() noexcept {
   std::swap_ranges(live(), live() + zlib->globals_size, held_.begin());
 }
 

@@ -1,5 +1,5 @@
 /// A request's share of zlib's output compression, which remembers what the client accepts.
-/// The extension does not publish the layout of its globals, so they are traded whole.
+/// The extension does not publish the layout of its globals, so they are swapped whole.
 /// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
@@ -13,7 +13,7 @@ public:
   /// Call it when the engine has started. Throws `std::runtime_error` if zlib does not fit.
   static void install();
 
-  void trade() noexcept;
+  void swap() noexcept;
 
   /// Changes the engine's live globals: they get the worker script's settings.
   void inherit() const noexcept;

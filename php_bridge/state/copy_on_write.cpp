@@ -1,6 +1,6 @@
 #include "php_bridge/state/copy_on_write.hpp"
 
-#include "php_bridge/engine/fiber_context.hpp"
+#include "php_bridge/state/private_state.hpp"
 
 #include <vector>
 
@@ -21,8 +21,8 @@ ZEND_NAMED_FUNCTION(set_directive) {
 } // namespace
 
 void ensure_copy(const std::type_info& type, copy_owner owner, state_copy* (*make)()) {
-  if (auto* running = dynamic_cast<fiber_context*>(context::current()))
-    running->state().ensure_copy(type, owner, make);
+  if (auto* running = private_state::current())
+    running->ensure_copy(type, owner, make);
 }
 
 void copy_before_directives(std::string_view prefix, void (*ensure)()) {

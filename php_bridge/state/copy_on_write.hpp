@@ -27,7 +27,7 @@ public:
   static constexpr copy_owner owner = copy_owner::family;
 
   /// Swaps what it holds with what the engine is using.
-  virtual void trade() noexcept = 0;
+  virtual void swap() noexcept = 0;
 
   /// Frees what it holds, which may run PHP code.
   virtual void release() = 0;

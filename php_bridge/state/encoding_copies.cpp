@@ -59,7 +59,7 @@ public:
 
     // Only the extension knows how to make the state of its regular expressions.
     mbstring->globals_ctor(&held_);
-    trade();
+    swap();
     auto* const regex = live().mb_regex_globals;
     mbstring->request_startup_func(mbstring->type, mbstring->module_number);
     efree(static_cast<void*>(live().current_detect_order_list));
@@ -73,17 +73,17 @@ public:
       call(regex_settings[index], nullptr, &values[index]);
       zval_ptr_dtor(&values[index]);
     }
-    trade();
+    swap();
   }
 
-  void trade() noexcept override {
+  void swap() noexcept override {
     for_each_field([](auto& used, auto& held) { std::swap(used, held); });
   }
 
   void release() override {
-    trade();
+    swap();
     mbstring->request_shutdown_func(mbstring->type, mbstring->module_number);
-    trade();
+    swap();
     mbstring->globals_dtor(&held_);
   }
 

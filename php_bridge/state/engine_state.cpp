@@ -1,7 +1,7 @@
 #include "php_bridge/state/engine_state.hpp"
 
+#include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/opcache.hpp"
-#include "php_bridge/state/extensions.hpp"
 
 #include <standard/basic_functions.h>
 
@@ -17,17 +17,17 @@ namespace troupe::php {
 namespace {
 
 template <std::size_t Capacity, class... Fields>
-void trade_fields(std::array<std::byte, Capacity>& record, Fields&... fields) noexcept {
+void swap_fields(std::array<std::byte, Capacity>& record, Fields&... fields) noexcept {
   static_assert((sizeof(Fields) + ...) <= Capacity); // NOLINT(bugprone-sizeof-expression)
   auto* next = record.data();
-  const auto trade = [&next]<class Field>(Field& field) {
+  const auto swap = [&next]<class Field>(Field& field) {
     std::array<std::byte, sizeof(Field)> held; // NOLINT(*-member-init, bugprone-sizeof-expression)
     std::memcpy(held.data(), &field, held.size());
     std::memcpy(&field, next, held.size());
     std::memcpy(next, held.data(), held.size());
     next += held.size();
   };
-  (trade(fields), ...);
+  (swap(fields), ...);
 }
 
 void release_string(zend_string*& text) {
@@ -42,7 +42,7 @@ engine_state::~engine_state() {
     efree(directory_.cwd);
 }
 
-void engine_state::trade() noexcept {
+void engine_state::swap() noexcept {
   auto& sapi = *TSRMG_FAST_BULK_STATIC(sapi_globals_offset, sapi_globals_struct*);
   auto& core = *TSRMG_FAST_BULK_STATIC(core_globals_offset, php_core_globals*);
   auto& executor = *TSRMG_FAST_BULK_STATIC(executor_globals_offset, zend_executor_globals*);
@@ -54,7 +54,7 @@ void engine_state::trade() noexcept {
   if (basic.CurrentStatFile || basic.CurrentLStatFile)
     php_clear_stat_cache(false, nullptr, 0);
 
-  trade_fields(
+  swap_fields(
       fields_,
       // The request and its response.
       sapi.server_context, sapi.request_info, sapi.sapi_headers, sapi.read_post_bytes,
@@ -76,10 +76,10 @@ void engine_state::trade() noexcept {
       core.php_sys_temp_dir);
 
   std::swap(lineno_override_, executor.lineno_override);
-  trade_heritage();
+  swap_inherited();
 }
 
-void engine_state::trade_heritage() noexcept {
+void engine_state::swap_inherited() noexcept {
   std::swap(timezone_, date_state().timezone);
   std::swap(directory_, directory_state());
 }

@@ -18,17 +18,17 @@ public:
   engine_state& operator=(const engine_state&) = delete;
   ~engine_state();
 
-  void trade() noexcept;
+  void swap() noexcept;
 
-  /// After a trade, if it has changed the working directory.
+  /// After a swap, if it has changed the working directory.
   void announce_directory() const;
 
   /// These two change the engine's live globals.
   void inherit() const;
   static void release();
 
-  /// Trades only what `inherit` copies.
-  void trade_heritage() noexcept;
+  /// Swaps only what `inherit` copies.
+  void swap_inherited() noexcept;
   void inherit_again() const;
 
   /// The engine keeps the level with each fiber, so only its ini value outlives one.
@@ -38,7 +38,7 @@ private:
   zend_long lineno_override_ = -1;
   char* timezone_ = nullptr;
   cwd_state directory_{};
-  /// The other fields, in the order that `trade` visits them.
+  /// The other fields, in the order that `swap` visits them.
   std::array<std::byte, 808> fields_{};
 };
 

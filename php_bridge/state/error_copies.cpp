@@ -28,7 +28,7 @@ blank_range intl{"intl", 4 * sizeof(void*), 2 * sizeof(zend_long)};
 template <const blank_range& Range>
 class blank_copy final : public state_copy {
 public:
-  void trade() noexcept override {
+  void swap() noexcept override {
     auto* live = TSRMG_BULK_STATIC(*Range.module->globals_id_ptr, std::byte*);
     std::swap_ranges(held_.begin(), held_.end(), live + Range.skipped_at_start);
   }
@@ -36,9 +36,9 @@ public:
   void release() override {
     const auto& module = *Range.module;
     if (module.request_shutdown_func) {
-      trade();
+      swap();
       module.request_shutdown_func(module.type, module.module_number);
-      trade();
+      swap();
     }
     if (module.globals_dtor && held_.size() == module.globals_size)
       module.globals_dtor(held_.data());

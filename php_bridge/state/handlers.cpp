@@ -19,7 +19,7 @@ void drop_all(zend_stack& earlier) {
 
 } // namespace
 
-void handlers::trade() noexcept {
+void handlers::swap() noexcept {
   std::swap(error_, EG(user_error_handler));
   std::swap(error_levels_, EG(user_error_handler_error_reporting));
   std::swap(exception_, EG(user_exception_handler));

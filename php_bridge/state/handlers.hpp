@@ -9,7 +9,7 @@ namespace troupe::php {
 
 class handlers {
 public:
-  void trade() noexcept;
+  void swap() noexcept;
 
   /// These two change the engine's live globals.
   void inherit() const;

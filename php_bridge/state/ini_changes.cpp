@@ -44,10 +44,10 @@ void commit_base() {
 void apply(zend_ini_entry& entry, zend_string* value) {
   if (std::exchange(entry.value, value) == value || !entry.on_modify)
     return;
-  // The session's globals are traded whole, and its handlers refuse while one is open.
+  // The session's globals are swapped whole, and its handlers refuse while one is open.
   if (view(entry.name).starts_with("session."))
     return;
-  // This is traded too, and its handler would undo a later `mb_substitute_character()`.
+  // This is swapped too, and its handler would undo a later `mb_substitute_character()`.
   if (view(entry.name) == "mbstring.substitute_character")
     return;
   // The engine keeps the level with each fiber, and this code runs outside the one that owns it.
@@ -91,7 +91,7 @@ void ini_changes::leave() {
   });
 }
 
-void ini_changes::bequeath() {
+void ini_changes::make_default() {
   if (EG(modified_ini_directives))
     commit_base();
 }

@@ -15,7 +15,7 @@ public:
   void leave();
 
   /// What the running fiber has changed so far joins the base.
-  static void bequeath();
+  static void make_default();
 
   /// What the worker script has changed becomes the base that requests return to. This tells the
   /// engine of those changes again, and must come before the engine request ends.

@@ -1,6 +1,6 @@
 #include "php_bridge/state/libraries.hpp"
 
-#include "php_bridge/state/extensions.hpp"
+#include "php_bridge/engine/extensions.hpp"
 
 #include <libxml/parser.h>
 #include <libxml/php_libxml.h>
@@ -34,17 +34,17 @@ xmlError* last_xml_error() noexcept {
 }
 
 template <class Code>
-void trade_code(int& held, Code& live) noexcept {
+void swap_code(int& held, Code& live) noexcept {
   live = static_cast<Code>(std::exchange(held, live));
 }
 
 } // namespace
 
-void libraries::trade() noexcept {
+void libraries::swap() noexcept {
   std::swap(stream_context_,
             TSRMG_BULK_STATIC(file_globals_id, php_file_globals*)->default_context);
-  trade_code(json_error_, JSON_G(error_code));
-  trade_code(pcre_error_, PCRE_G(error_code));
+  swap_code(json_error_, JSON_G(error_code));
+  swap_code(pcre_error_, PCRE_G(error_code));
   date_state().last_errors =
       static_cast<timelib_error_container*>(std::exchange(date_errors_, date_state().last_errors));
   if (auto* live = mysqli()) {

@@ -13,7 +13,7 @@ namespace troupe::php {
 
 class libraries {
 public:
-  void trade() noexcept;
+  void swap() noexcept;
 
   /// Changes the engine's live globals: they get the worker script's stream options, and collects
   /// libxml's errors if that does.

@@ -19,7 +19,8 @@ void private_state::prepare(std::shared_ptr<family_state>& family) {
 }
 
 void private_state::enter() {
-  trade();
+  entered_ = this;
+  swap();
   ini_.enter();
   engine_.announce_directory();
   if (web_)
@@ -27,8 +28,9 @@ void private_state::enter() {
 }
 
 void private_state::leave() {
+  entered_ = nullptr;
   ini_.leave();
-  trade();
+  swap();
   engine_.announce_directory();
 }
 
@@ -63,20 +65,20 @@ void private_state::ensure_copy(const std::type_info& type, copy_owner owner,
   state_copy* made = nullptr;
   const bool returned = survives([&] { made = make(); });
   if (returned)
-    copies.emplace_back(made)->trade();
+    copies.emplace_back(made)->swap();
   ini_.enter();
   is_copying_ = false;
   if (!returned)
     zend_bailout();
 }
 
-void private_state::bequeath() {
-  ini_changes::bequeath();
-  engine_.trade_heritage();
-  handlers_.trade();
-  libraries_.trade();
-  inherited_.trade();
-  family_->environment.trade();
+void private_state::make_default() {
+  ini_changes::make_default();
+  engine_.swap_inherited();
+  handlers_.swap();
+  libraries_.swap();
+  inherited_.swap();
+  family_->environment.swap();
   for (auto* copies : {&copies_, &family_->copies})
     while (!copies->empty())
       take_last(*copies)->release();
@@ -93,25 +95,25 @@ void private_state::inherit_again() const {
   family_->environment.inherit();
 }
 
-void private_state::trade() {
-  engine_.trade();
-  handlers_.trade();
-  libraries_.trade();
-  soap_.trade();
-  inherited_.trade();
+void private_state::swap() {
+  engine_.swap();
+  handlers_.swap();
+  libraries_.swap();
+  soap_.swap();
+  inherited_.swap();
   if (family_) {
-    family_->environment.trade();
+    family_->environment.swap();
     for (const auto& copy : family_->copies)
-      copy->trade();
+      copy->swap();
   }
   if (web_) {
-    web_->variables.trade();
-    web_->session.trade();
-    web_->zlib.trade();
-    web_->links.trade();
+    web_->variables.swap();
+    web_->session.swap();
+    web_->zlib.swap();
+    web_->links.swap();
   }
   for (const auto& copy : copies_)
-    copy->trade();
+    copy->swap();
 }
 
 std::unique_ptr<state_copy> private_state::take_last(state_copies& copies) noexcept {

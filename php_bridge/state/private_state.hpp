@@ -1,5 +1,5 @@
 /// The engine state that belongs to one request or task. The engine keeps all of it per thread,
-/// so the record trades places with the thread's whenever its fiber starts or stops running.
+/// so the record swaps places with the thread's whenever its fiber starts or stops running.
 /// While the fiber runs, the record holds the state of the script that started the worker.
 /// Thread: its PHP thread.
 #pragma once
@@ -29,7 +29,7 @@ struct web_state {
 
 using state_copies = std::vector<std::unique_ptr<state_copy>>;
 
-/// What the fibers of a request, or of an async task, have in common. They take turns with it.
+/// What the fibers of a request, or of an async task, have in common. It goes to whichever runs.
 struct family_state {
   inherited_superglobals environment{inherited_superglobals::environment};
   state_copies copies;
@@ -44,6 +44,9 @@ public:
 
   /// Before the first `enter`, while whoever starts the fiber is still the current context.
   void prepare(std::shared_ptr<family_state>& family);
+
+  /// That of the fiber that is running, if one is.
+  [[nodiscard]] static private_state* current() noexcept { return entered_; }
 
   void enter();
   void leave();
@@ -60,9 +63,9 @@ public:
   void ensure_copy(const std::type_info& type, copy_owner owner, state_copy* (*make)());
 
   /// What the fiber has set so far becomes what every later one on the thread starts from.
-  void bequeath();
+  void make_default();
 
-  /// For a fiber that had begun, and run no PHP code, when another called `bequeath`.
+  /// For a fiber that had begun, and run no PHP code, when another called `make_default`.
   void inherit_again() const;
 
   /// Frees it all. Each part is a call of its own, since any may bail out.
@@ -89,14 +92,14 @@ private:
   static void release(state_copies& copies, auto step) {
     while (!copies.empty()) {
       const auto last = take_last(copies);
-      last->trade();
+      last->swap();
       step([&] { last->release(); });
       step(zend_ini_deactivate);
     }
   }
 
   static std::unique_ptr<state_copy> take_last(state_copies& copies) noexcept;
-  void trade();
+  void swap();
 
   engine_state engine_;
   handlers handlers_;
@@ -110,6 +113,8 @@ private:
   family_state* family_ = nullptr;
   state_copies copies_;
   bool is_copying_ = false;
+
+  static inline thread_local private_state* entered_ = nullptr;
 };
 
 } // namespace troupe::php

@@ -21,7 +21,7 @@ void private_session::install() {
   engine_start = replace_function("session_start", guarded_start);
 }
 
-void private_session::trade() noexcept {
+void private_session::swap() noexcept {
   auto& live = session_state();
   std::swap(held_, live);
   // The generator stays with the thread. A copy would make the same choice about collecting old

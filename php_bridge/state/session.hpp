@@ -3,7 +3,7 @@
 /// Thread: its PHP thread, as a part of `private_state`.
 #pragma once
 
-#include "php_bridge/state/extensions.hpp"
+#include "php_bridge/engine/extensions.hpp"
 
 namespace troupe::php {
 
@@ -13,7 +13,7 @@ public:
   /// engine starts.
   static void install();
 
-  void trade() noexcept;
+  void swap() noexcept;
 
   /// Changes the engine's live globals. `shut_down_session` undoes it.
   void inherit() const;

@@ -1,8 +1,8 @@
 // Settings that a function changes, and that no ini directive holds.
 
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/state/copy_on_write.hpp"
-#include "php_bridge/state/extensions.hpp"
 #include "php_bridge/state/session.hpp"
 #include "php_bridge/state/url_rewriting.hpp"
 
@@ -29,7 +29,7 @@ public:
     zend_llist_apply(list_, [](void* each) { add_references(*static_cast<entry*>(each)); });
   }
 
-  void trade() noexcept override {
+  void swap() noexcept override {
     std::swap(list_, BG(user_tick_functions));
     std::swap(engine_callbacks_, PG(tick_functions));
   }
@@ -71,7 +71,7 @@ public:
       zend_fcc_dup(&loader_, &live().entity_loader_callback);
   }
 
-  void trade() noexcept override {
+  void swap() noexcept override {
     std::swap(stream_context_, live().stream_context);
     std::swap(loader_, live().entity_loader_callback);
     std::swap(is_disabled_, live().entity_loader_disabled);
@@ -96,7 +96,7 @@ private:
 class assert_callback final : public state_copy {
 public:
   assert_callback() { ZVAL_COPY(&held_, &live()); }
-  void trade() noexcept override { std::swap(held_, live()); }
+  void swap() noexcept override { std::swap(held_, live()); }
   void release() override { zval_ptr_dtor(&held_); }
 
 private:
@@ -108,7 +108,7 @@ private:
 
 class mysqli_reporting final : public state_copy {
 public:
-  void trade() noexcept override { std::swap(mode_, live()); }
+  void swap() noexcept override { std::swap(mode_, live()); }
   void release() override {}
 
   /// For `mysqli_driver::$report_mode`.
@@ -148,21 +148,21 @@ public:
   static constexpr copy_owner owner = copy_owner::fiber;
 
   task_web_settings() {
-    session_.trade();
+    session_.swap();
     session_.inherit();
-    session_.trade();
+    session_.swap();
   }
 
-  void trade() noexcept override {
-    session_.trade();
-    links_.trade();
+  void swap() noexcept override {
+    session_.swap();
+    links_.swap();
   }
 
   void release() override {
-    trade();
+    swap();
     shut_down_session();
     url_rewriting::release();
-    trade();
+    swap();
   }
 
   static void ensure() {

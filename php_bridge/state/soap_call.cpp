@@ -6,7 +6,7 @@ namespace troupe::php {
 namespace {
 
 /// Null unless the extension is loaded.
-const zend_module_entry* soap = nullptr;
+const ts_rsrc_id* globals_id = nullptr;
 
 } // namespace
 
@@ -14,7 +14,9 @@ struct soap_call::globals {
   std::array<HashTable, 3> default_encodings;
   faults own_faults;
   bool handles_errors;
-  std::array<void*, 4> cache_settings;
+  std::array<void*, 2> cache_settings;
+  zend_long cache_limit;
+  HashTable* memory_cache;
   encoding own_encoding;
   HashTable cache;
   references own_references;
@@ -26,15 +28,19 @@ soap_call::soap_call() noexcept {
 }
 
 void soap_call::install() {
-  soap = find_in<const zend_module_entry>(&module_registry, "soap");
-  if (soap && soap->globals_size != sizeof(globals))
+  // Only its directives say where its globals are.
+  const auto* limit = find_in<const zend_ini_entry>(EG(ini_directives), "soap.wsdl_cache_limit");
+  if (!limit)
+    return;
+  if (reinterpret_cast<std::uintptr_t>(limit->mh_arg1) != offsetof(globals, cache_limit))
     throw std::runtime_error{"this is not the SOAP extension that Troupe knows"};
+  globals_id = static_cast<const ts_rsrc_id*>(limit->mh_arg2);
 }
 
-void soap_call::trade() noexcept {
-  if (!soap)
+void soap_call::swap() noexcept {
+  if (!globals_id)
     return;
-  auto& live = *TSRMG_BULK_STATIC(*soap->globals_id_ptr, globals*);
+  auto& live = *TSRMG_BULK_STATIC(*globals_id, globals*);
   std::swap(faults_, live.own_faults);
   std::swap(handles_errors_, live.handles_errors);
   std::swap(encoding_, live.own_encoding);

@@ -15,7 +15,7 @@ public:
   /// Call it when the engine has started. Throws `std::runtime_error` if SOAP does not fit.
   static void install();
 
-  void trade() noexcept;
+  void swap() noexcept;
 
 private:
   // As in ext/soap/php_soap.h, which PHP does not install.

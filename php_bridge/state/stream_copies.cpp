@@ -55,7 +55,7 @@ zend_resource* resource_of(const zval* entry) noexcept {
 
 class wrappers final : public state_copy {
 public:
-  void trade() noexcept override { std::swap(table_, FG(stream_wrappers)); }
+  void swap() noexcept override { std::swap(table_, FG(stream_wrappers)); }
 
   void release() override {
     if (!table_)
@@ -76,7 +76,7 @@ private:
 
 class filters final : public state_copy {
 public:
-  void trade() noexcept override {
+  void swap() noexcept override {
     std::swap(factories_, FG(stream_filters));
     std::swap(classes_, BG(user_filter_map));
   }
@@ -99,7 +99,7 @@ private:
 /// What `readdir()` and the like take when they are given no handle. PHP's own is out of reach.
 class last_directory final : public state_copy {
 public:
-  void trade() noexcept override { std::swap(held_, live); }
+  void swap() noexcept override { std::swap(held_, live); }
   void release() override { zval_ptr_dtor(&held_); }
 
   static ZEND_NAMED_FUNCTION(open) {

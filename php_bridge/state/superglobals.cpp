@@ -1,6 +1,6 @@
 #include "php_bridge/state/superglobals.hpp"
 
-#include "php_bridge/state/extensions.hpp"
+#include "php_bridge/engine/extensions.hpp"
 
 #include <span>
 #include <utility>
@@ -25,7 +25,7 @@ void create(slot which) {
   auto_global(which).auto_global_callback(names[which]);
 }
 
-void trade_symbol(zend_string* name, zval& held) {
+void swap_symbol(zend_string* name, zval& held) {
   auto* live = zend_hash_find_known_hash(&EG(symbol_table), name);
   if (!live) {
     if (!Z_ISUNDEF(held))
@@ -52,7 +52,7 @@ void drop(zval& variable) {
 } // namespace
 
 superglobals::superglobals() noexcept {
-  // With a value on both sides, a trade leaves the symbol table's shape alone.
+  // With a value on both sides, a swap leaves the symbol table's shape alone.
   for (const auto which : {get, post, cookie, files})
     ZVAL_EMPTY_ARRAY(&symbols_[which]);
 }
@@ -64,9 +64,9 @@ void superglobals::prepare() {
     all_names[index++] = zend_string_init_interned(name.data(), name.size(), true);
 }
 
-void superglobals::trade() {
+void superglobals::swap() {
   for (std::size_t index = 0; index < count; ++index)
-    trade_symbol(names[index], symbols_[index]);
+    swap_symbol(names[index], symbols_[index]);
   for (const auto index : tracks)
     std::swap(tracked_[index], PG(http_globals)[index]);
   auto& filter = filter_state();
@@ -119,9 +119,9 @@ void inherited_superglobals::prepare() const {
   superglobals::catch_up();
 }
 
-void inherited_superglobals::trade() {
+void inherited_superglobals::swap() {
   for (std::size_t index = 0; index < names_.size(); ++index)
-    trade_symbol(names_[index], symbols_[index]);
+    swap_symbol(names_[index], symbols_[index]);
 }
 
 void inherited_superglobals::inherit() const {

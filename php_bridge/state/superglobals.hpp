@@ -19,7 +19,7 @@ public:
   /// Interns their names. Call it while the engine starts.
   static void prepare();
 
-  void trade();
+  void swap();
 
   // These change the engine's live globals.
 
@@ -49,7 +49,7 @@ public:
   /// Builds the thread's own, where no code has named them yet.
   void prepare() const;
 
-  void trade();
+  void swap();
 
   /// These two change the engine's live globals.
   void inherit() const;

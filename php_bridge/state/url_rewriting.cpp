@@ -23,11 +23,11 @@ zval* live_sid() noexcept {
 
 } // namespace
 
-void url_rewriting::trade() noexcept {
+void url_rewriting::swap() noexcept {
   auto* held = rewriters_.data();
   for (auto* live : live_rewriters()) {
     if (held->active || live->active) {
-      // The tags to rewrite come from ini, which is traded on its own.
+      // The tags to rewrite come from ini, which is swapped on its own.
       held->tags = live->tags;
       std::swap(*held, *live);
     }

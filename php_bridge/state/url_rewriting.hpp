@@ -15,7 +15,7 @@ namespace troupe::php {
 
 class url_rewriting {
 public:
-  void trade() noexcept;
+  void swap() noexcept;
 
   /// Adds the worker script's variables. Call it once the request has its output.
   void inherit() const;

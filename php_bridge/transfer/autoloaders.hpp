@@ -3,7 +3,7 @@
 /// Thread: a PHP thread, inside `native`; `autoloader` is plain data.
 #pragma once
 
-#include "php_bridge/transfer/routine.hpp"
+#include "php_bridge/transfer/closure_code.hpp"
 
 namespace troupe::php {
 

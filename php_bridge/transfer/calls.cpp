@@ -1,8 +1,8 @@
 #include "php_bridge/transfer/calls.hpp"
 
-#include "php_bridge/api/module.hpp"
 #include "php_bridge/engine/context.hpp"
-#include "php_bridge/transfer/adoption.hpp"
+#include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/transfer/code_import.hpp"
 #include "php_bridge/transfer/units.hpp"
 #include "php_bridge/transfer/values.hpp"
 
@@ -104,9 +104,9 @@ std::optional<unpacked_call> unpack_call(const task_call& call) {
   const auto& packed = static_cast<const packed_call&>(call);
   std::string cause;
   try {
-    if (adopt(*packed.declarations) == adoption::needs_fresh_thread)
+    if (import_code(*packed.declarations) == code_import::needs_fresh_thread)
       return std::nullopt;
-    adopt_process_state(packed.process);
+    inherit_process_state(packed.process);
     return unpacked_call{unpack_closure(packed.closure), unpack_arguments(packed.arguments)};
   } catch (code_clash& refused) {
     cause = std::move(refused.cause);

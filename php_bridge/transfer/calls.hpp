@@ -2,7 +2,7 @@
 /// Thread: a PHP thread. `pack_call` and `unpack_call` run inside `native`.
 #pragma once
 
-#include "actors/workers/task.hpp"
+#include "actors/tasks/task.hpp"
 #include "php_bridge/engine/boundary.hpp"
 
 #include <memory>

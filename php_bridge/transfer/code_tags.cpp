@@ -1,6 +1,6 @@
 #include "php_bridge/transfer/code_tags.hpp"
 
-#include "php_bridge/transfer/tables.hpp"
+#include "php_bridge/engine/tables.hpp"
 
 #include <zend_extensions.h>
 

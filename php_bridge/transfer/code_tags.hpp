@@ -4,7 +4,7 @@
 /// Thread: a PHP thread.
 #pragma once
 
-#include "actors/workers/sources.hpp"
+#include "actors/code/sources.hpp"
 #include "php_bridge/engine/zend.hpp"
 
 #include <span>

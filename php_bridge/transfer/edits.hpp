@@ -3,7 +3,7 @@
 /// Thread: one async thread.
 #pragma once
 
-#include "actors/workers/sources.hpp"
+#include "actors/code/sources.hpp"
 
 #include <functional>
 

@@ -2,7 +2,7 @@
 /// Thread: the task's, inside `contained`.
 #pragma once
 
-#include "actors/workers/task.hpp"
+#include "actors/tasks/task.hpp"
 #include "php_bridge/engine/boundary.hpp"
 
 #include <functional>

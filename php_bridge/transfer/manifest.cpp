@@ -1,10 +1,10 @@
 #include "php_bridge/transfer/manifest.hpp"
 
-#include "php_bridge/attributes/winter_aliases.hpp"
-#include "php_bridge/transfer/adoption.hpp"
-#include "php_bridge/transfer/journal.hpp"
-#include "php_bridge/transfer/tables.hpp"
+#include "php_bridge/engine/tables.hpp"
+#include "php_bridge/transfer/class_log.hpp"
+#include "php_bridge/transfer/code_import.hpp"
 #include "php_bridge/transfer/values.hpp"
+#include "php_bridge/winter/winter_aliases.hpp"
 
 #include <atomic>
 
@@ -16,7 +16,7 @@ struct progress {
   std::uint32_t functions = 0;
   std::uint32_t constants = 0;
   std::size_t classes = 0;
-  std::size_t adopted_classes = 0;
+  std::size_t imported_classes = 0;
   std::uint64_t autoloaders = 0;
 
   bool operator==(const progress&) const = default;
@@ -34,7 +34,7 @@ std::atomic<std::uint64_t> chains = 0;
 
 progress progress_now() noexcept {
   return {zend_hash_num_elements(EG(function_table)), zend_hash_num_elements(EG(zend_constants)),
-          this_journal().classes().size(), adopted_classes().size(), autoloader_changes()};
+          this_class_log().classes().size(), imported_classes().size(), autoloader_changes()};
 }
 
 void add_functions(manifest& segment) {
@@ -42,20 +42,20 @@ void add_functions(manifest& segment) {
   segment.functions.reserve(added.size());
   for (const auto& entry : added)
     if (const auto* function = user_function(entry))
-      if (auto code = this_journal().source_of(*function))
+      if (auto code = this_class_log().source_of(*function))
         segment.functions.push_back(
             {std::string{view(entry.key)}, std::move(code), tag_of(*function).ordinal});
 }
 
 void add_classes(manifest& segment) {
   // A task passes on the classes that it could use, whether or not it has.
-  for (const auto* adopted : std::span{adopted_classes()}.subspan(own.written.adopted_classes))
-    segment.classes.push_back(*adopted);
+  for (const auto* imported : std::span{imported_classes()}.subspan(own.written.imported_classes))
+    segment.classes.push_back(*imported);
 
-  const auto added = std::span{this_journal().classes()}.subspan(own.written.classes);
+  const auto added = std::span{this_class_log().classes()}.subspan(own.written.classes);
   segment.classes.reserve(segment.classes.size() + added.size());
   for (const auto& [type, key] : added) {
-    auto code = this_journal().source_of(*type);
+    auto code = this_class_log().source_of(*type);
     if (!code)
       continue;
     const bool is_own_name = zend_string_equals_ci(key, type->name);

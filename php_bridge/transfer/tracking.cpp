@@ -1,11 +1,11 @@
 #include "php_bridge/transfer/tracking.hpp"
 
 #include "php_bridge/engine/waiting.hpp"
-#include "php_bridge/transfer/adoption.hpp"
 #include "php_bridge/transfer/autoloaders.hpp"
 #include "php_bridge/transfer/calls.hpp"
+#include "php_bridge/transfer/class_log.hpp"
+#include "php_bridge/transfer/code_import.hpp"
 #include "php_bridge/transfer/constant_uses.hpp"
-#include "php_bridge/transfer/journal.hpp"
 #include "php_bridge/transfer/manifest.hpp"
 #include "php_bridge/transfer/units.hpp"
 
@@ -61,8 +61,8 @@ zend_op_array* on_compile_string(zend_string* text, const char* filename,
   if (!script || thread_duty == duty::none || !has_declarations(*script, before))
     return script;
   if (added_classes(before))
-    this_journal().note_script_with_classes(*script);
-  this_journal().note_evaluated(*script, view(text));
+    this_class_log().note_script_with_classes(*script);
+  this_class_log().note_evaluated(*script, view(text));
   if (thread_duty != duty::dispatches)
     these_units().retain(*script, before);
   return script;
@@ -70,19 +70,19 @@ zend_op_array* on_compile_string(zend_string* text, const char* filename,
 
 void on_class(zend_class_entry* type, zend_string* key) {
   if (thread_duty != duty::none)
-    this_journal().note_class({type, key});
+    this_class_log().note_class({type, key});
 }
 
 zend_class_entry* on_autoload(zend_string* name, zend_string* key) {
   zend_class_entry* type = nullptr;
   if (thread_duty == duty::runs_tasks)
-    native([&] { type = declare_adopted_class(view(key)); });
+    native([&] { type = declare_imported_class(view(key)); });
   if (type || EG(exception))
     return type;
-  const auto mark = this_journal().mark();
+  const auto mark = this_class_log().mark();
   type = next_autoload(name, key);
   if (type)
-    this_journal().note_autoloaded(*type, mark);
+    this_class_log().note_autoloaded(*type, mark);
   return type;
 }
 
@@ -98,7 +98,7 @@ zend_op_array* compile_and_note(zend_file_handle* file, int type) {
   if (!script)
     return nullptr;
   if (added_classes(before))
-    this_journal().note_script_with_classes(*script);
+    this_class_log().note_script_with_classes(*script);
   // On a hit in OPcache nothing was read, and the text was kept when it was.
   if (file->buf && has_declarations(*script, before))
     keep_text(tag_of(*script).version, {std::string{view(script->filename)},
@@ -128,13 +128,13 @@ void begin_code_tracking(bool runs_tasks) {
         is_request_worker && !config.php.worker_mode ? duty::dispatches : duty::keeps_code;
   // Or else the constants at hand would decide which branches are compiled, and so the ordinals.
   CG(compiler_options) |= ZEND_COMPILE_NO_CONSTANT_SUBSTITUTION;
-  this_journal().clear();
+  this_class_log().clear();
   begin_manifest();
 }
 
 void end_code_tracking() {
   restart_manifest();
-  forget_routines();
+  forget_closure_code();
 }
 
 } // namespace troupe::php

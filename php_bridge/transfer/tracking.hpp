@@ -3,7 +3,7 @@
 /// Thread: a PHP thread.
 #pragma once
 
-#include "php_bridge/transfer/tables.hpp"
+#include "php_bridge/engine/tables.hpp"
 
 namespace troupe::php {
 

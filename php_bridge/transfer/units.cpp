@@ -3,8 +3,8 @@
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/transfer/class_log.hpp"
 #include "php_bridge/transfer/edits.hpp"
-#include "php_bridge/transfer/journal.hpp"
 #include "php_bridge/transfer/tracking.hpp"
 
 #include <zend_closures.h>
@@ -58,7 +58,7 @@ zend_op_array* compile_kept(const kept_text& kept) {
     zend_destroy_file_handle(&file);
   });
   if (script && zend_hash_num_elements(CG(class_table)) != before.classes)
-    this_journal().note_script_with_classes(*script);
+    this_class_log().note_script_with_classes(*script);
   return script;
 }
 
@@ -175,7 +175,7 @@ unit& units::load(const source_ptr& wanted) {
       context::current()->home().kind() != role::async)
     throw code_clash{wanted->path + " has changed, and this thread has another version"};
 
-  this_journal().note_source(wanted);
+  this_class_log().note_source(wanted);
   zend_op_array* script = nullptr;
   if (wanted->evaluated) {
     script = compile_text(*wanted->evaluated, wanted->path.c_str(), zend_compile_string);

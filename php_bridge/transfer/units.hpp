@@ -5,8 +5,8 @@
 /// Lifetime: its engine request, whose heap holds the code.
 #pragma once
 
+#include "php_bridge/engine/tables.hpp"
 #include "php_bridge/transfer/code_tags.hpp"
-#include "php_bridge/transfer/tables.hpp"
 
 #include <unordered_map>
 #include <vector>

@@ -1,8 +1,7 @@
 // The bytes are not trusted. Every length is checked against what is left, and the memory that
 // they can claim is in proportion to their size.
-#include "actors/value_format.hpp"
-#include "php_bridge/api/shared.hpp"
-#include "php_bridge/api/shared_handle.hpp"
+#include "actors/core/value_format.hpp"
+#include "php_bridge/transfer/handles.hpp"
 #include "php_bridge/transfer/values.hpp"
 
 #include <array>
@@ -152,7 +151,7 @@ private:
     auto* const constant =
         type ? find_in<zend_class_constant>(CE_CONSTANTS_TABLE(type), case_name) : nullptr;
     if (!constant || !(ZEND_CLASS_CONST_FLAGS(constant) & ZEND_CLASS_CONST_IS_CASE)) {
-      zend_throw_exception_ex(shared_exceptions.base, 0,
+      zend_throw_exception_ex(decoding_exception, 0,
                               "The value holds the enum case %.*s::%.*s, which is not declared "
                               "here and could not be autoloaded",
                               static_cast<int>(enum_name.size()), enum_name.data(),
@@ -187,8 +186,8 @@ private:
 
 owned decode(const value& source) {
   if (source.format != value_format::version)
-    raise(shared_exceptions.base, "The stored value is in format " + std::to_string(source.format) +
-                                      ", which this version of Troupe does not know");
+    raise(decoding_exception, "The stored value is in format " + std::to_string(source.format) +
+                                  ", which this version of Troupe does not know");
   owned result;
   bool whole = false;
   guarded([&] {
@@ -198,7 +197,7 @@ owned decode(const value& source) {
   if (whole)
     return result;
   check_exception();
-  raise(shared_exceptions.base, "The serialized value is damaged");
+  raise(decoding_exception, "The serialized value is damaged");
 }
 
 } // namespace troupe::php

@@ -1,7 +1,7 @@
 // Two passes: the first checks the value and measures it, so that a refusal allocates nothing and
 // the second writes with no checks. Neither runs PHP code, so the value cannot change in between.
-#include "actors/value_format.hpp"
-#include "php_bridge/api/shared_handle.hpp"
+#include "actors/core/value_format.hpp"
+#include "php_bridge/transfer/handles.hpp"
 #include "php_bridge/transfer/values.hpp"
 
 #include <zend_enum.h>
@@ -31,9 +31,9 @@ std::size_t text_bytes(const zend_string* text) noexcept {
   return sizeof(length) + ZSTR_LEN(text);
 }
 
-class surveyor {
+class measurer {
 public:
-  explicit surveyor(std::size_t max_bytes) noexcept : max_bytes_{max_bytes} {}
+  explicit measurer(std::size_t max_bytes) noexcept : max_bytes_{max_bytes} {}
 
   /// One of the arrays around the value at hand.
   struct nesting {
@@ -220,10 +220,10 @@ std::string value_refusal::describe() const {
 }
 
 std::optional<value_refusal> encode(const zval& source, value& into, std::size_t max_bytes) {
-  surveyor survey{std::min(max_bytes, value_format::max_bytes)};
-  if (surveyor::nesting top{}; !survey.visit(&source, top))
-    return std::move(survey.refusal());
-  into.bytes.resize(survey.bytes());
+  measurer measure{std::min(max_bytes, value_format::max_bytes)};
+  if (measurer::nesting top{}; !measure.visit(&source, top))
+    return std::move(measure.refusal());
+  into.bytes.resize(measure.bytes());
   [[maybe_unused]] const auto* const end = put_value(into.bytes.data(), &source, into);
   assert(end == into.bytes.data() + into.bytes.size());
   return std::nullopt;

@@ -2,7 +2,7 @@
 /// Thread: a PHP thread, inside `native`.
 #pragma once
 
-#include "actors/value.hpp"
+#include "actors/core/value.hpp"
 #include "php_bridge/engine/boundary.hpp"
 
 #include <cstddef>

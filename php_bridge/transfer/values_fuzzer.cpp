@@ -1,10 +1,9 @@
 // For `make fuzz`: the decoder, on any bytes that a store might hold, in a bare embedded PHP.
-#include "php_bridge/api/shared.hpp"
-#include "php_bridge/api/shared_handle.hpp"
+#include "php_bridge/transfer/handles.hpp"
 #include "php_bridge/transfer/values.hpp"
-#include "tests/fuzz/fuzzing.hpp"
 
 #include <sapi/embed/php_embed.h>
+#include <tests/fuzz/fuzzing.hpp>
 
 #include <cassert>
 #include <cstdlib>
@@ -12,25 +11,13 @@
 ZEND_TSRMLS_CACHE_DEFINE()
 
 namespace troupe::php {
-
-// A stored value has no handles, so the Shared classes are left out.
-shared_exception_classes shared_exceptions;
-
-const std::shared_ptr<shared::entry>* find_entry(zend_object* /*object*/) noexcept {
-  return nullptr;
-}
-
-zend_object* new_handle(const std::shared_ptr<shared::entry>& /*target*/) {
-  std::abort();
-}
-
 namespace {
 
 bool start_php() {
   php_embed_init(0, nullptr);
   std::ignore = std::atexit(php_embed_shutdown);
   ZEND_TSRMLS_CACHE_UPDATE();
-  shared_exceptions.base = zend_ce_exception;
+  decoding_exception = zend_ce_exception;
   return zend_eval_string("enum E { case A; const B = 1; }", nullptr, "fuzzer") == SUCCESS;
 }
 

@@ -6,11 +6,11 @@ function(fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE spdlog::spdlog)
 endfunction()
 
-fuzzer(ranges tests/fuzz/ranges.cpp daemon/http/byte_range.cpp)
-fuzzer(routing tests/fuzz/routing.cpp daemon/http/router.cpp daemon/http/url_path.cpp config/text.cpp)
-fuzzer(forwarded tests/fuzz/forwarded.cpp daemon/http/forwarded.cpp daemon/http/authority.cpp
-  daemon/http/header_text.cpp config/network.cpp config/quantity.cpp config/text.cpp
-  actors/workers/spool.cpp actors/workers/spool_ledger.cpp)
+fuzzer(ranges tests/fuzz/ranges.cpp daemon/syntax/byte_range.cpp)
+fuzzer(routing tests/fuzz/routing.cpp daemon/sites/router.cpp daemon/syntax/url_path.cpp config/text.cpp)
+fuzzer(forwarded tests/fuzz/forwarded.cpp daemon/sites/forwarded.cpp daemon/syntax/authority.cpp
+  daemon/syntax/header_text.cpp config/network.cpp config/quantity.cpp config/text.cpp
+  actors/requests/spool.cpp actors/requests/spool_quota.cpp)
 
 if(PHP_CONFIG)
   fuzzer(values php_bridge/transfer/values_fuzzer.cpp php_bridge/transfer/value_decoding.cpp

@@ -1,4 +1,4 @@
-#include "daemon/http/forwarded.hpp"
+#include "daemon/sites/forwarded.hpp"
 #include "tests/fuzz/fuzzing.hpp"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "daemon/http/byte_range.hpp"
+#include "daemon/syntax/byte_range.hpp"
 #include "tests/fuzz/fuzzing.hpp"
 
 #include <cassert>

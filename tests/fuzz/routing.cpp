@@ -1,5 +1,5 @@
-#include "daemon/http/router.hpp"
-#include "daemon/http/url_path.hpp"
+#include "daemon/sites/router.hpp"
+#include "daemon/syntax/url_path.hpp"
 #include "tests/fuzz/fuzzing.hpp"
 
 #include <cassert>

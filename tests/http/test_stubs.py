@@ -50,7 +50,7 @@ echo json_encode($api);
 def test_the_stubs_and_the_engine_agree(tmp_path):
     script = tmp_path / "describe.php"
     script.write_text(DESCRIBE)
-    stubs = sorted(PROJECT.glob("php_bridge/api/*.stub.php"))
+    stubs = sorted(PROJECT.glob("php_bridge/api/*/*.stub.php"))
     declared, offered = (
         json.loads(subprocess.check_output(command, env=environment({}), timeout=60))
         for command in ([php_prefix() / "bin/php", "-n", script, *stubs], [TROUPE, "run", script])

@@ -43,7 +43,7 @@ CHANGES = {
     "socket errors": ("@socket_create(AF_INET, SOCK_STREAM, 17)", "socket_last_error()", "93", "0"),
     "openssl errors": ("openssl_pkey_get_public('no key')", "(int) (bool) openssl_error_string()", "1", "0"),
     "intl errors": ("grapheme_strlen(\"\\xFF\")", "intl_get_error_code()", "10", "0"),
-    "mysqli driver": ("(new mysqli_driver())->report_mode = 1", "(new mysqli_driver())->report_mode", "1", "3"),
+    "mysqli driver": ("($driver = new mysqli_driver()) && $driver->report_mode = 1", "(new mysqli_driver())->report_mode", "1", "3"),
     "libxml errors": ("@simplexml_load_string('<secret>')", "(int) (bool) libxml_get_last_error()", "1", "0"),
     "last directory": ("opendir('/')", "(function () { try { return (int) is_string(readdir()); } catch (TypeError) { return 0; } })()", "1", "0"),
     "directive, then function": (

@@ -15,7 +15,7 @@ if(CAF_SOURCE)
   set(caf_files scheduled_actor.cpp actor_control_block.cpp ref_counted.cpp)
   list(TRANSFORM caf_files PREPEND ${CAF_SOURCE}/libcaf_core/src/)
   set_source_files_properties(${caf_files} PROPERTIES COMPILE_OPTIONS -w)
-  list(FILTER tests INCLUDE REGEX "/tests/unit/(actors|workers|shared)/")
+  list(FILTER tests INCLUDE REGEX "/tests/unit/actors/")
 
   add_executable(actor_tests main.cpp ${tests} ${caf_files} $<TARGET_PROPERTY:troupe_actors,SOURCES>)
   target_include_directories(actor_tests PRIVATE $<TARGET_PROPERTY:troupe_actors,INCLUDE_DIRECTORIES>)

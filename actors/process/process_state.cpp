@@ -1,0 +1,70 @@
+#include "actors/process/process_state.hpp"
+
+#include "actors/process/umask.hpp"
+
+namespace troupe {
+namespace {
+
+thread_local shared_process_state* in_use = nullptr;
+thread_local shared_process_state from_bootstrap;
+
+template <class Map>
+void overlay(Map& base, const Map& changes) {
+  for (const auto& [name, value] : changes)
+    base.insert_or_assign(name, value);
+}
+
+template <class T>
+void overlay(std::optional<T>& base, const std::optional<T>& change) {
+  if (change)
+    base = change;
+}
+
+} // namespace
+
+void use_process_state(shared_process_state* state) noexcept {
+  in_use = state;
+  apply_umask();
+}
+
+bool has_process_state() noexcept {
+  return in_use != nullptr;
+}
+
+const process_state& current_process_state() noexcept {
+  // A program that PHP starts must not speak to systemd for the daemon.
+  static const process_state unchanged = [] {
+    process_state made;
+    made.environment["NOTIFY_SOCKET"].reset();
+    return made;
+  }();
+  return in_use && *in_use ? **in_use : unchanged;
+}
+
+process_state& own_process_state() {
+  auto& state = *in_use;
+  if (state.use_count() != 1)
+    state = std::make_shared<process_state>(current_process_state());
+  return *state;
+}
+
+void make_process_state_default() {
+  from_bootstrap = *in_use;
+}
+
+void inherit_process_state(const shared_process_state& dispatcher) {
+  auto& state = *in_use;
+  if (!state)
+    state = from_bootstrap ? from_bootstrap : dispatcher;
+  if (dispatcher && state != dispatcher) {
+    auto& own = own_process_state();
+    overlay(own.environment, dispatcher->environment);
+    overlay(own.umask, dispatcher->umask);
+    overlay(own.syslog, dispatcher->syslog);
+    overlay(own.text_domain, dispatcher->text_domain);
+    overlay(own.text_domains, dispatcher->text_domains);
+  }
+  apply_umask();
+}
+
+} // namespace troupe

@@ -1,0 +1,89 @@
+/// The Registry's keys: an actor that binds them to entries, and lets one caller at a time run the
+/// factory of a key that is free. Each question is answered exactly once.
+/// Thread: any.
+/// Lifetime: a key keeps its entry until it is removed, or this ends.
+#pragma once
+
+#include "actors/core/actor.hpp"
+#include "actors/core/answer.hpp"
+#include "actors/shared/entry.hpp"
+#include "actors/shared/waiters.hpp"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace troupe::shared {
+
+class names {
+public:
+  enum class verdict : std::uint8_t {
+    bound,
+    /// The asker runs its factory, and must then `settle` the key.
+    yours,
+    /// The asker is inside this key's factory.
+    reentrant,
+    /// This key's factory waits, perhaps through others, for one that the asker is inside.
+    cycle,
+    withdrawn,
+    closed,
+  };
+
+  struct claimed {
+    verdict end = verdict::closed;
+    std::shared_ptr<entry> target{};
+  };
+
+  struct claim {
+    std::string key;
+    /// Its coroutine, which waits for one key at a time.
+    const void* asker;
+    reply<claimed> respond;
+    /// The key belongs to a store, which does not close with this daemon.
+    bool is_stored = false;
+  };
+
+  /// With no `made`, the key stays free, and the first waiter may fill it.
+  struct settle {
+    std::string key;
+    std::shared_ptr<entry> made;
+  };
+
+  struct give_up {
+    std::string key;
+    withdrawal which;
+  };
+
+  /// The answer is the entry that was bound, if any.
+  struct remove {
+    std::string key;
+    reply<std::shared_ptr<entry>> respond;
+  };
+
+  /// A store may no longer have this key; or, with none, any key. The next claim must look again.
+  struct forget {
+    std::optional<std::string> key;
+  };
+
+  struct list {
+    reply<std::vector<std::string>> respond;
+  };
+
+  /// No more factories start. Bound keys stay, for the work that is still draining.
+  struct close {};
+
+  using message = std::variant<claim, settle, give_up, remove, forget, list, close>;
+
+  names();
+
+  void tell(message&& what) const;
+
+private:
+  class state;
+
+  actor<state, message> actor_;
+};
+
+} // namespace troupe::shared

@@ -1,0 +1,107 @@
+// While any worker has work, the supervisor sends each a probe every second. A thread that runs PHP
+// reads it at the next opcode, so one that does not is inside a call into C.
+
+#include "actors/code/code_cache.hpp"
+#include "actors/supervisor/supervised_pool.hpp"
+
+#include <pthread.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace troupe {
+namespace {
+
+std::chrono::nanoseconds processor_time(std::thread& thread) {
+  clockid_t clock{};
+  timespec used{};
+  if (pthread_getcpuclockid(thread.native_handle(), &clock) == 0)
+    clock_gettime(clock, &used);
+  return std::chrono::seconds{used.tv_sec} + std::chrono::nanoseconds{used.tv_nsec};
+}
+
+} // namespace
+
+void supervised_pool::note_work() {
+  // A script may block for as long as it likes.
+  if (kind_ == role::script)
+    return;
+  if (!is_checking_health_.load(std::memory_order_relaxed) && !is_checking_health_.exchange(true))
+    supervisor_->post([this] { check_health_later(); });
+}
+
+void supervised_pool::check_health_later() {
+  const auto& php = (current_ ? *current_->config : common_.config).php;
+  auto pause = std::min<deadline_clock::duration>(1s, php.stuck_timeout / 4);
+  if (php.slow_log_after > 0ms)
+    pause = std::min<deadline_clock::duration>(pause, php.slow_log_after / 4);
+  supervisor_->at(deadline_after(pause), [this] { check_health(); });
+}
+
+void supervised_pool::check_health() {
+  is_checking_health_ = false;
+  common_.code.ask_for_report();
+  const auto now = deadline_clock::now();
+  for (auto& each : members_) {
+    auto& metrics = each.self->metrics();
+    const bool has_work = each.self->jobs() > 0 || each.self->has_side_jobs();
+    if (has_work)
+      note_work();
+    else
+      metrics.last_lag = 0s;
+
+    const auto unread = metrics.unread_probe.load();
+    if (unread == never && has_work) {
+      each.processor_time = processor_time(each.thread);
+      metrics.unread_probe = now;
+      each.self->post_urgent([self = each.self.get()] { self->on_probe(); });
+    }
+    const auto unserved = std::min(unread, metrics.unserved_probe.load());
+    const auto patience = each.origin->config->php.stuck_timeout;
+    if (unread != never && now - unread >= patience)
+      on_stuck_in_c(each, now - unread);
+    else if (unserved != never && now - unserved >= patience)
+      report_stuck(each, "cpu", "has been running PHP, without a wait,");
+    else if (each.is_stuck) {
+      const std::scoped_lock lock{mutex_};
+      each.is_stuck = each.holds_up_pool = false;
+    }
+  }
+}
+
+void supervised_pool::report_stuck(member& who, const char* kind, const char* doing) {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(who.is_stuck, true))
+    return;
+  ++past_.times_stuck[{who.self->index(), kind}];
+  const auto request = who.self->metrics().running.describe();
+  spdlog::error("{} worker {} {} for {} ms{}", name(), who.self->index(), doing,
+                who.origin->config->php.stuck_timeout.count(),
+                request.empty() ? "" : ", in " + request);
+}
+
+void supervised_pool::on_stuck_in_c(member& who, deadline_clock::duration span) {
+  const bool computes = processor_time(who.thread) - who.processor_time > span / 10;
+  report_stuck(who, computes ? "c_call" : "io", "has been stuck in a call into C");
+  if (who.now != phase::serving)
+    return;
+
+  // Nothing can end such a thread, so each one that is replaced keeps its memory.
+  const auto replaced = std::ranges::count_if(
+      members_, [](const member& each) { return each.is_stuck && each.now == phase::draining; });
+  const auto bound = who.origin->config->php.max_stuck_workers;
+  const bool holds_up = std::cmp_greater_equal(replaced, bound);
+  {
+    const std::scoped_lock lock{mutex_};
+    if (!std::exchange(who.holds_up_pool, holds_up) && holds_up)
+      spdlog::error("{} stuck {} workers have been replaced, and no more will be "
+                    "(php.max_stuck_workers); the daemon is unhealthy",
+                    bound, name());
+  }
+  if (!holds_up) {
+    who.self->post_urgent([self = who.self.get()] { self->retire(retirement::stuck); });
+    on_retired(*who.self, retirement::stuck);
+  }
+}
+
+} // namespace troupe

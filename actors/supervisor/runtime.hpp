@@ -1,0 +1,64 @@
+/// Everything that runs PHP: the request workers, the async workers and their dispatchers.
+/// This is the daemon's whole view of the actors.
+/// Thread: `start`, `reload`, `run_script` and `stop` on the one that made it; the rest on any.
+/// Lifetime: one in a process, made after the engine and destroyed before it.
+#pragma once
+
+#include "actors/requests/exchange.hpp"
+#include "actors/workers/stats.hpp"
+#include "config/settings.hpp"
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+namespace shared {
+class registry;
+}
+class engine;
+
+class runtime {
+public:
+  runtime(const settings& config, engine& php);
+  runtime(const runtime&) = delete;
+  runtime& operator=(const runtime&) = delete;
+  ~runtime();
+
+  /// Starts the workers and waits until all have booted. Returns why not, in one line.
+  [[nodiscard]] std::optional<std::string> start();
+
+  /// Boots new workers, with fresh code and these settings, and lets them take over. If they do not
+  /// boot, or `give_up` says so, the old ones stay, and this returns why.
+  [[nodiscard]] std::optional<std::string> reload(const std::shared_ptr<const settings>& config,
+                                                  const std::function<bool()>& give_up);
+
+  /// In place of `start`: runs one script beside the async workers, and returns its exit
+  /// status. `arguments[0]` is the script.
+  [[nodiscard]] int run_script(const std::vector<std::string>& arguments);
+
+  /// Never blocks. The exchange is answered or refused, exactly once.
+  void submit(std::shared_ptr<exchange> request);
+
+  /// Refuses the exchange as `withdrawn` if it is still queued; otherwise does nothing.
+  void withdraw(std::shared_ptr<exchange> request);
+
+  /// Refuses new requests, gives the accepted ones and their tasks until `php.drain_timeout`,
+  /// cancels what remains, and returns when every PHP thread has ended. False means that one is
+  /// stuck: exit without destroying the runtime.
+  bool stop();
+
+  /// Never waits for a PHP thread.
+  [[nodiscard]] runtime_stats stats() const;
+
+  [[nodiscard]] const shared::registry& shared_entries() const noexcept;
+
+private:
+  struct parts;
+  std::unique_ptr<parts> parts_;
+};
+
+} // namespace troupe

@@ -1,0 +1,126 @@
+/// The workers of one role, and their generations. Whatever makes a worker retire, its
+/// replacement starts at once, while it finishes what it has until the drain deadline.
+/// Thread: the supervisor's, except where a section says "any thread".
+/// Lifetime: ends once `is_empty`, and after the supervisor's loop has stopped.
+#pragma once
+
+#include "actors/workers/stats.hpp"
+#include "actors/workers/worker_pool.hpp"
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace troupe {
+
+class engine;
+
+class supervised_pool final : public worker_pool {
+public:
+  supervised_pool(role kind, queue_limits limits, const services& common, engine& php,
+                  std::shared_ptr<loop> supervisor);
+
+  /// Boots a whole generation, which takes no job until `promote`.
+  void boot_generation(std::shared_ptr<const settings> config, std::size_t size);
+  [[nodiscard]] bool has_booted() const;
+
+  /// Why one of that generation did not boot.
+  [[nodiscard]] const std::optional<std::string>& failure() const noexcept {
+    return candidates_->failure;
+  }
+
+  /// The new generation takes over, and the old one retires for that `reason`.
+  void promote(retirement reason);
+  void dismiss_candidates();
+
+  /// Whether no older generation takes jobs any more.
+  [[nodiscard]] bool has_handed_over() const;
+
+  /// Refuses new jobs, and tells the coroutines that the daemon is shutting down.
+  void close();
+
+  /// Retires every worker for good. At `deadline`, what they still run is interrupted.
+  void stop(instant deadline);
+
+  [[nodiscard]] bool is_empty() const noexcept { return members_.empty(); }
+  [[nodiscard]] bool waits_only_for_peers() const;
+
+  // Any thread.
+
+  [[nodiscard]] pool_stats stats() const;
+
+  void at(instant when, std::function<void()> action) override;
+  void note_work() override;
+  void recycle_for_boot_task(const std::shared_ptr<worker>& who,
+                             std::function<bool()> was_handled) override;
+  void booted(const std::shared_ptr<worker>& who) override;
+  void retired(const std::shared_ptr<worker>& who, retirement reason) override;
+
+private:
+  enum class phase : std::uint8_t { booting, serving, draining };
+
+  /// The workers that one reading of the settings has, and their replacements.
+  struct generation {
+    std::shared_ptr<const settings> config;
+    /// For each index, the boots that have failed in a row.
+    std::vector<unsigned> failed_boots;
+    std::optional<std::string> failure{};
+    std::map<std::size_t, unsigned> boot_task_deaths{};
+  };
+  using generation_ptr = std::shared_ptr<generation>;
+
+  struct member {
+    std::shared_ptr<worker> self;
+    generation_ptr origin;
+    phase now = phase::booting;
+    std::thread thread{};
+    /// As of the probe that it has not read.
+    std::chrono::nanoseconds processor_time{};
+    bool is_stuck = false;
+    /// It is stuck, and too many have been replaced.
+    bool holds_up_pool = false;
+  };
+
+  void spawn(const generation_ptr& origin, std::size_t index);
+  void retire_all(const generation_ptr& origin, retirement reason);
+  void admit_jobs();
+  void on_booted(const worker& who);
+  void on_retired(const worker& who, retirement reason);
+  void on_ended(const worker& who);
+  void on_boot_failure(const generation_ptr& origin, std::size_t index, const std::string& cause);
+
+  // health_check.cpp
+  void check_health_later();
+  void check_health();
+  void report_stuck(member& who, const char* kind, const char* doing);
+  void on_stuck_in_c(member& who, deadline_clock::duration span);
+
+  void interrupt_at(instant deadline, const std::weak_ptr<worker>& whom);
+  void interrupt_after_its_jobs(std::chrono::milliseconds pause, const std::weak_ptr<worker>& whom);
+  std::list<member>::iterator find(const worker& who);
+  [[nodiscard]] std::size_t count(const generation_ptr& origin, phase wanted) const;
+  [[nodiscard]] const char* name() const noexcept;
+
+  engine& php_;
+  std::shared_ptr<loop> supervisor_;
+
+  generation_ptr candidates_;
+  std::atomic<bool> is_checking_health_ = false;
+  bool unavailable_ = false;
+  bool closed_ = false;
+  bool stopping_ = false;
+
+  /// Held to change these, and by other threads to read them.
+  mutable std::mutex mutex_;
+  generation_ptr current_;
+  std::list<member> members_;
+  /// The counts, but only those of workers that have ended.
+  pool_stats past_;
+};
+
+} // namespace troupe

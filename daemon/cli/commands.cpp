@@ -1,0 +1,113 @@
+#include "daemon/cli/commands.hpp"
+
+#include "actors/remote/store.hpp"
+#include "actors/supervisor/runtime.hpp"
+#include "config/load.hpp"
+#include "config/print.hpp"
+#include "daemon/cli/service.hpp"
+#include "daemon/cli/source_tree.hpp"
+#include "daemon/net/tls_context.hpp"
+#include "daemon/sites/site_policy.hpp"
+#include "daemon/system/logs.hpp"
+#include "daemon/system/process.hpp"
+#include "daemon/system/systemd.hpp"
+#include "php_bridge/api/attributes/source_check.hpp"
+#include "php_bridge/embed/embed.hpp"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+#include <stdexcept>
+
+namespace troupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+settings warn_of(loaded_settings loaded) {
+  for (const auto& warning : loaded.warnings)
+    spdlog::warn(warning);
+  return std::move(loaded.config);
+}
+
+settings load_and_start_logs(const fs::path& file, bool needs_site) {
+  auto loaded =
+      load_settings({.file = file, .variables = process_environment(), .needs_site = needs_site});
+  start_logs(loaded.config.log);
+  return warn_of(std::move(loaded));
+}
+
+void require_readable(const std::string& script) {
+  std::error_code error;
+  if (fs::is_directory(script, error))
+    error = std::make_error_code(std::errc::is_a_directory);
+  else if (access(script.c_str(), R_OK) != 0)
+    error = {errno, std::generic_category()};
+  if (error)
+    throw std::system_error{error, "cannot run " + script};
+}
+
+/// Preloading would run the application.
+settings without_preloading(settings config) {
+  config.php.ini.emplace_back("opcache.preload", "");
+  return config;
+}
+
+} // namespace
+
+int serve(const fs::path& file) {
+  catch_signals_for_boot();
+  const service_manager manager;
+  auto sockets = take_inherited_sockets();
+  // PHP's `putenv()` changes the process's own, and must not reach the settings at a reload.
+  const auto variables = process_environment();
+  service daemon{load_and_start_logs(file, /*needs_site=*/true), manager};
+  daemon.boot(std::move(sockets));
+  catch_stop_signals();
+  daemon.open();
+  while (wait_for_signal() == order::reload)
+    daemon.reload([&] {
+      return warn_of(load_settings({.file = file, .variables = variables, .needs_site = true}));
+    });
+  daemon.drain(stop_signal_name());
+  return 0;
+}
+
+int run(const fs::path& file, const std::vector<std::string>& arguments) {
+  const auto config = load_and_start_logs(file, /*needs_site=*/false);
+  require_readable(arguments.front());
+  const auto engine = php::embed(config, php::purpose::run_script);
+  return runtime{config, *engine}.run_script(arguments);
+}
+
+int check_sources(const fs::path& file, const std::vector<std::string>& paths) {
+  const auto config = without_preloading(load_and_start_logs(file, /*needs_site=*/false));
+  const auto sources = php_files_in(paths);
+  const auto engine = php::embed(config, php::purpose::run_script);
+  std::size_t faults = 0;
+  for (const auto& source : sources)
+    for (const auto& fault : php::check_source(read_source(source))) {
+      std::cout << printable(source.native()) << ':' << fault.line << ": "
+                << printable(fault.message) << '\n';
+      ++faults;
+    }
+  std::cout << "Files: " << sources.size() << ". Faults: " << faults << ".\n";
+  return faults == 0 ? 0 : 1;
+}
+
+int check(const fs::path& file) {
+  const auto config = load_and_start_logs(file, /*needs_site=*/true);
+  if (const auto tls = load_tls_context(config.http); std::holds_alternative<std::string>(tls))
+    throw std::runtime_error{std::get<std::string>(tls)};
+  std::ranges::for_each(config.shared.stores, remote::check_tls_files);
+  std::ignore = site_policy{config};
+  // Only PHP knows its directives.
+  const auto harmless = without_preloading(config);
+  const auto engine = php::embed(harmless, php::purpose::serve);
+  std::cout << settings_as_yaml(config);
+  return 0;
+}
+
+} // namespace troupe

@@ -1,0 +1,104 @@
+/// The command line.
+#include "config/print.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/system/logs.hpp"
+#include "daemon/system/process.hpp"
+#include "php_bridge/embed/embed.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+#include <span>
+
+namespace troupe {
+namespace {
+
+constexpr int failure = 1;
+constexpr int bad_usage = 2;
+
+/// How many words are Troupe's own. After `run` they end with the script: the rest are the
+/// script's, and must reach it untouched, however much they look like options.
+std::size_t own_words(std::span<char*> words) {
+  if (words.size() < 2 || words[1] != std::string_view{"run"})
+    return words.size();
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    if (word == "--config" || word == "-c")
+      ++i;
+    else if (word == "--")
+      return std::min(i + 2, words.size());
+    else if (!word.starts_with('-'))
+      return i + 1;
+  }
+  return words.size();
+}
+
+int dispatch(std::span<char*> words) {
+  CLI::App app{"Troupe, a PHP application server.", "troupe"};
+  app.set_version_flag("--version", "troupe " TROUPE_VERSION " (PHP " + php::version() + ')');
+  app.require_subcommand(0, 1);
+
+  std::string file;
+  const auto add_command = [&](const char* name, const char* summary) {
+    auto* command = app.add_subcommand(name, summary);
+    command->add_option("-c,--config", file, "A YAML settings file; variables override it")
+        ->type_name("FILE")
+        ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+    return command;
+  };
+  const auto* serving = add_command("serve", "Run the daemon in the foreground");
+
+  std::string script;
+  auto* running = add_command("run", "Run one script, with tasks and Shared types");
+  running->add_option("script", script, "The script; what follows it goes to its $argv")
+      ->type_name("FILE")
+      ->required();
+
+  auto* checking = add_command("check", "Validate the settings, and print them as resolved");
+  const auto* reference =
+      checking->add_flag("--reference")->description("Describe every setting instead, in Markdown");
+  std::vector<std::string> sources;
+  checking->add_option("paths", sources, "Find wrong #[Async] signatures in this PHP code instead")
+      ->type_name("PATH")
+      ->excludes("--reference");
+
+  const auto own = own_words(words);
+  try {
+    app.parse(static_cast<int>(own), words.data());
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    std::cerr << "troupe: " << printable(error.what()) << " (see troupe --help)\n";
+    return bad_usage;
+  }
+
+  if (*serving)
+    return serve(file);
+  if (*running) {
+    std::vector arguments{script};
+    std::ranges::copy(words.subspan(own), std::back_inserter(arguments));
+    return run(file, arguments);
+  }
+  if (*reference) {
+    std::cout << settings_reference();
+    return 0;
+  }
+  if (*checking)
+    return sources.empty() ? check(file) : check_sources(file, sources);
+  std::cerr << app.help();
+  return bad_usage;
+}
+
+} // namespace
+} // namespace troupe
+
+int main(int argc, char** argv) {
+  try {
+    troupe::ignore_broken_pipes();
+    troupe::raise_open_file_limit();
+    return troupe::dispatch({argv, static_cast<std::size_t>(argc)});
+  } catch (const std::exception& error) {
+    troupe::report_failure(error.what());
+    return troupe::failure;
+  }
+}

@@ -1,0 +1,10 @@
+/// HTTP/1.0 and 1.1, as a `protocol`.
+#pragma once
+
+#include "daemon/http/protocol.hpp"
+
+namespace troupe {
+
+std::shared_ptr<client_connection> speak_http1(io_thread& home, accepted_client client);
+
+} // namespace troupe

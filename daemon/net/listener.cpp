@@ -1,0 +1,169 @@
+#include "daemon/net/listener.hpp"
+
+#include "daemon/syntax/authority.hpp"
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/post.hpp>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace troupe {
+
+namespace {
+
+namespace ip = boost::asio::ip;
+
+constexpr std::chrono::milliseconds retry_delay{100};
+constexpr std::string_view unix_prefix = "unix:";
+constexpr int accepts_at_once = 64;
+
+ip::tcp::endpoint local_endpoint(int socket) {
+  ip::tcp::endpoint local;
+  auto size = static_cast<socklen_t>(local.capacity());
+  getsockname(socket, local.data(), &size);
+  return local;
+}
+
+/// An IPv4 client of an IPv6 socket keeps its usual spelling.
+std::string spell(const ip::address& address) {
+  if (address.is_v6() && address.to_v6().is_v4_mapped())
+    return ip::make_address_v4(ip::v4_mapped, address.to_v6()).to_string();
+  return address.to_string();
+}
+
+/// As a setting would give it. An abstract socket's name starts with `@`.
+std::string address_of(int socket) {
+  if (const auto bound = local_endpoint(socket); bound.data()->sa_family != AF_UNIX) {
+    const auto name = bound.address().to_string();
+    return (bound.address().is_v6() ? '[' + name + ']' : name) + ':' + std::to_string(bound.port());
+  }
+  boost::asio::local::stream_protocol::endpoint bound;
+  auto size = static_cast<socklen_t>(bound.capacity());
+  getsockname(socket, bound.data(), &size);
+  bound.resize(size);
+  auto path = bound.path();
+  if (path.starts_with('\0'))
+    path.front() = '@';
+  return std::string{unix_prefix} + path;
+}
+
+accepted_client describe(descriptor client, const ip::tcp::endpoint& remote) {
+  // The client of a Unix socket is on this machine, and scripts expect an IP address.
+  if (remote.data()->sa_family == AF_UNIX)
+    return {std::move(client), "127.0.0.1", "127.0.0.1"};
+  auto local = spell(local_endpoint(client.get()).address());
+  return {std::move(client), std::move(local), spell(remote.address()), remote.port()};
+}
+
+bool enable(int socket, int level, int option) {
+  const int on = 1;
+  return setsockopt(socket, level, option, &on, sizeof on) == 0;
+}
+
+} // namespace
+
+listener::listener(const io_executor& home, std::size_t max_clients,
+                   std::function<void(accepted_client)> on_client)
+    : home_{home}, max_clients_{max_clients},
+      on_client_{std::move(on_client)}, socket_{home}, retry_{home} {}
+
+std::optional<std::string> listener::bind(const std::string& address) {
+  if (address.starts_with(unix_prefix))
+    return bind_unix(address.substr(unix_prefix.size()));
+
+  const auto wanted = parse_authority(address);
+  if (!wanted || !wanted->port)
+    return "expected HOST:PORT or [IPV6]:PORT";
+  auto host = wanted->host;
+  if (host.starts_with('['))
+    host = host.substr(1, host.size() - 2);
+
+  boost::system::error_code error;
+  const auto found = ip::tcp::resolver{home_}.resolve(host, std::to_string(*wanted->port),
+                                                      ip::tcp::resolver::numeric_service, error);
+  if (error)
+    return error.message();
+  const auto endpoint = found.begin()->endpoint();
+
+  // Asio's acceptor cannot set close-on-exec at once, and a script may start a process at any time.
+  descriptor opened{
+      socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  if (!opened || !enable(opened.get(), SOL_SOCKET, SO_REUSEADDR) ||
+      ::bind(opened.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) != 0 ||
+      listen(opened.get(), SOMAXCONN) != 0)
+    return std::generic_category().message(errno);
+  inherit(std::move(opened));
+  return std::nullopt;
+}
+
+std::optional<std::string> listener::bind_unix(const std::string& path) {
+  descriptor opened{socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  if (auto why = file_.bind(opened.get(), path))
+    return why;
+  if (listen(opened.get(), SOMAXCONN) != 0)
+    return std::generic_category().message(errno);
+  inherit(std::move(opened));
+  return std::nullopt;
+}
+
+void listener::inherit(descriptor listening) {
+  // Accepted sockets inherit it. A Unix socket has no such option, and needs none.
+  enable(listening.get(), IPPROTO_TCP, TCP_NODELAY);
+  address_ = address_of(listening.get());
+  socket_.assign(listening.release());
+  socket_.native_non_blocking(true);
+}
+
+void listener::accept() {
+  if (!socket_.is_open())
+    return;
+
+  for (int count = 0; count < accepts_at_once; ++count) {
+    if (clients_ >= max_clients_)
+      return stall();
+
+    ip::tcp::endpoint remote;
+    auto size = static_cast<socklen_t>(remote.capacity());
+    descriptor client{
+        accept4(socket_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+    if (client) {
+      ++clients_;
+      on_client_(describe(std::move(client), remote));
+    } else if (errno == EAGAIN) {
+      break;
+    } else if (errno != ECONNABORTED && errno != EINTR) {
+      // Out of descriptors or memory. No event says when that is over.
+      retry_.expires_after(retry_delay);
+      retry_.async_wait([this](boost::system::error_code) { resume(); });
+      return stall();
+    }
+  }
+  socket_.async_wait(io_socket::wait_read, [this](boost::system::error_code) { accept(); });
+}
+
+void listener::stall() {
+  stalled_ = true;
+  stalls_.add();
+}
+
+void listener::resume() {
+  if (stalled_.exchange(false))
+    accept();
+}
+
+void listener::release() {
+  if (clients_-- == max_clients_)
+    boost::asio::post(home_, [this] { resume(); });
+}
+
+void listener::close() {
+  boost::system::error_code ignored;
+  file_.remove();
+  std::ignore = socket_.close(ignored);
+  retry_.cancel();
+}
+
+} // namespace troupe

@@ -1,0 +1,60 @@
+/// The listening socket. It accepts clients while there is room for them; the others wait in the
+/// kernel's backlog.
+/// Thread: `bind` or `inherit` before the loop runs, `release` on any thread, the rest on the
+/// loop's.
+#pragma once
+
+#include "actors/core/thread_counter.hpp"
+#include "daemon/net/client.hpp"
+#include "daemon/net/socket_file.hpp"
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace troupe {
+
+class listener {
+public:
+  listener(const io_executor& home, std::size_t max_clients,
+           std::function<void(accepted_client)> on_client);
+
+  /// Returns why not, without naming the address.
+  [[nodiscard]] std::optional<std::string> bind(const std::string& address);
+  /// In place of `bind`: takes a TCP or Unix socket that is listening already.
+  void inherit(descriptor listening);
+  [[nodiscard]] const std::string& address() const noexcept { return address_; }
+
+  /// Accepts the clients that are waiting, and from then on those that come.
+  void accept();
+
+  /// One of the accepted clients has gone.
+  void release();
+
+  void close();
+
+  /// How often accepting has paused, for want of room or of descriptors, and whether it is paused
+  /// now. Any thread may ask.
+  [[nodiscard]] std::uint64_t stalls() const noexcept { return stalls_.get(); }
+  [[nodiscard]] bool is_stalled() const noexcept { return stalled_; }
+
+private:
+  std::optional<std::string> bind_unix(const std::string& path);
+  void stall();
+  void resume();
+
+  io_executor home_;
+  std::size_t max_clients_;
+  std::function<void(accepted_client)> on_client_;
+  io_socket socket_;
+  io_timer retry_;
+  socket_file file_;
+  std::string address_;
+  std::atomic<std::size_t> clients_ = 0;
+  std::atomic<bool> stalled_ = false;
+  thread_counter stalls_;
+};
+
+} // namespace troupe

@@ -1,0 +1,55 @@
+#include "daemon/sites/access_log.hpp"
+
+#include "actors/core/log_fields.hpp"
+#include "daemon/syntax/header_text.hpp"
+#include "daemon/system/logs.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace troupe {
+namespace {
+
+/// Printable ASCII with no quote, so that a client cannot end a field or a line.
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const unsigned char byte : text) {
+    if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\')
+      result += fmt::format("\\x{:02x}", byte);
+    else
+      result += static_cast<char>(byte);
+  }
+  return result;
+}
+
+} // namespace
+
+void log_access(const http_request& request, const request_outcome& outcome) {
+  static const auto log = [] {
+    auto made = spdlog::default_logger()->clone("access");
+    made->set_level(spdlog::level::info);
+    return made;
+  }();
+  const std::int64_t micros = outcome.took / std::chrono::microseconds{1};
+  const auto referer = header_value(request, "Referer");
+  const auto agent = header_value(request, "User-Agent");
+  if (log_is_json()) {
+    const log_fields fields{{{"client", request.remote_address},
+                             {"method", request.method},
+                             {"uri", request.uri},
+                             {"status", outcome.status},
+                             {"bytes", static_cast<std::int64_t>(outcome.body_bytes)},
+                             {"duration_us", micros},
+                             {"request_id", request.id},
+                             {"host", request.host},
+                             {"referer", referer},
+                             {"agent", agent}}};
+    return log->info("access");
+  }
+  log->info(R"(access client={} method="{}" uri="{}" status={} bytes={} duration_us={} id={} )"
+            R"(host="{}" referer="{}" agent="{}")",
+            request.remote_address, escaped(request.method), escaped(request.uri), outcome.status,
+            outcome.body_bytes, micros, request.id, escaped(request.host), escaped(referer),
+            escaped(agent));
+}
+
+} // namespace troupe

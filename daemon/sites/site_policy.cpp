@@ -1,0 +1,37 @@
+#include "daemon/sites/site_policy.hpp"
+
+#include "daemon/syntax/ascii.hpp"
+#include "daemon/syntax/header_text.hpp"
+
+namespace troupe {
+
+site_policy::site_policy(const settings& config)
+    : routes{config}, proxies{config.http.trusted_proxies},
+      forwarded_headers{config.http.forwarded_headers}, pages{config.http.error_pages},
+      deny_status{ascii::to_number<std::uint16_t>(config.http.deny_fallback).value_or(404)},
+      rate_limit{config.http.rate_limit}, rate_window{config.http.rate_window} {
+  const auto& http = config.http;
+  if (http.static_max_age)
+    cache_control = "Cache-Control: public, max-age=" +
+                    std::to_string(*http.static_max_age / std::chrono::seconds{1});
+  if (const bool deny = http.frame_options == "deny"; deny || http.frame_options == "sameorigin") {
+    frame_options = deny ? "X-Frame-Options: DENY" : "X-Frame-Options: SAMEORIGIN";
+    frame_ancestors = deny ? "Content-Security-Policy: frame-ancestors 'none'"
+                           : "Content-Security-Policy: frame-ancestors 'self'";
+  }
+  if (http.access_log == "all")
+    least_logged_status = 0;
+  else if (http.access_log == "error")
+    least_logged_status = 400;
+}
+
+void site_policy::restrict_framing(response_head& head) const {
+  // Browsers prefer `frame-ancestors`, so ours would overrule a script's X-Frame-Options.
+  if (has_header(head, "X-Frame-Options"))
+    return;
+  head.headers.push_back(frame_options);
+  if (!has_header(head, "Content-Security-Policy"))
+    head.headers.push_back(frame_ancestors);
+}
+
+} // namespace troupe

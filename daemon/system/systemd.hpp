@@ -1,0 +1,43 @@
+/// What systemd gives the daemon, and what the daemon tells it. Without systemd, nothing is given
+/// and nothing is sent.
+/// Thread: made on the main one before any other starts, since it changes the environment. The
+/// reports may come from any.
+#pragma once
+
+#include "daemon/system/descriptor.hpp"
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+namespace troupe {
+
+/// Listening sockets. Either may be missing.
+struct inherited_sockets {
+  descriptor http;
+  descriptor internal;
+};
+
+/// Takes them out of the environment, and out of reach of the programs that PHP starts. Throws
+/// `std::runtime_error` if one cannot be served.
+inherited_sockets take_inherited_sockets();
+
+class service_manager {
+public:
+  /// Takes the watchdog's variables out of the environment. `process_state` hides NOTIFY_SOCKET.
+  service_manager();
+
+  void report_ready(std::string_view status) const;
+  void report_reloading() const;
+  /// It is asked to wait that long, if its own timeout is shorter.
+  void report_stopping(std::chrono::microseconds longest) const;
+  void report_alive() const;
+
+  /// How long it waits for `report_alive`. Zero if it does not.
+  [[nodiscard]] std::chrono::microseconds watchdog_timeout() const noexcept { return timeout_; }
+
+private:
+  std::chrono::microseconds timeout_{};
+};
+
+} // namespace troupe

@@ -1,0 +1,59 @@
+#include "php_bridge/api/http/http.hpp"
+#include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/startup.hpp"
+#include "php_bridge/request/request.hpp"
+
+#include <response_arginfo.h>
+
+using namespace troupe::php;
+
+namespace {
+
+/// Null outside a request, once it has finished, and inside an output handler.
+response* unfinished_response() {
+  auto* http = context::current() ? context::current()->http() : nullptr;
+  return http && !http->output().is_finished() && !OG(running) ? &http->output() : nullptr;
+}
+
+} // namespace
+
+ZEND_FUNCTION(oxphp_finish_request) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  auto* output = unfinished_response();
+  if (output) {
+    php_output_end_all();
+    sapi_send_headers();
+    native([&] { output->finish(); });
+  }
+  RETURN_BOOL(output);
+}
+
+ZEND_FUNCTION(oxphp_stream_start) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  auto* output = unfinished_response();
+  if (output)
+    output->start_stream();
+  RETURN_BOOL(output);
+}
+
+ZEND_FUNCTION(oxphp_stream_flush) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  auto* output = unfinished_response();
+  if (output) {
+    output->start_stream();
+    php_output_flush_all();
+    native([&] { output->flush(); });
+  }
+  RETURN_BOOL(output);
+}
+
+ZEND_FUNCTION(oxphp_is_streaming) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  auto* http = context::current() ? context::current()->http() : nullptr;
+  RETURN_BOOL(http && http->output().is_streaming());
+}
+
+void troupe::php::register_response_api() {
+  register_functions(ext_functions);
+}

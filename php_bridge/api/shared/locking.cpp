@@ -1,0 +1,72 @@
+#include "php_bridge/api/shared/locking.hpp"
+
+#include "php_bridge/engine/waiting.hpp"
+
+#include <array>
+
+namespace troupe::php {
+namespace {
+
+using status = shared::fiber_lock::status;
+
+void check_abandoned_wait() {
+  auto& running = *context::current();
+  if (!running.is_interrupted())
+    return;
+  try {
+    check_interruption(on_request_end::throw_first);
+  } catch (const exception_pending&) {
+    if (!running.is_task() || EG(exception)->ce != async_exception)
+      throw;
+  }
+  guarded(zend_clear_exception);
+  raise(async_exception, "Async task cancelled: wait abandoned, the request is being ended");
+}
+
+} // namespace
+
+shared::thread_name this_thread_name() noexcept {
+  constexpr std::array roles{"request", "async", "script"};
+  const auto& home = this_worker();
+  return {roles[static_cast<std::size_t>(home.kind())], home.index()};
+}
+
+bool was_cut_short() noexcept {
+  if (ZEND_HAS_OOM())
+    return true;
+  return EG(exception) && (zend_is_graceful_exit(EG(exception)) ||
+                           (zend_is_unwind_exit(EG(exception)) &&
+                            context::current()->interrupted_by != interruption::none));
+}
+
+status take_lock(const shared::fiber_lock& lock, std::optional<instant> until) {
+  auto& caller = this_coroutine();
+  answer<status> pending;
+  lock.tell(shared::fiber_lock::acquire{{&caller, EG(current_fiber_context), this_thread_name()},
+                                        until ? shared::patience::waits : shared::patience::none,
+                                        pending.ask()});
+  const auto withdraw = [&] { lock.tell(shared::withdrawal{pending.ticket()}); };
+  const auto end = until ? caller.await(pending, *until, withdraw) : pending.get();
+  if (end == status::reentry)
+    raise_in_method(shared_exceptions.deadlock,
+                    "reentrant call: this fiber holds the lock already");
+  if (end == status::cycle)
+    raise_in_method(shared_exceptions.deadlock,
+                    "lock cycle: the holder cannot go on until this fiber does");
+  if (end == status::withdrawn)
+    check_abandoned_wait();
+  return end;
+}
+
+held_lock::held_lock(std::function<void()> release) {
+  held_->release = std::move(release);
+  context::current()->hold(*held_);
+}
+
+void held_lock::check() const {
+  if (!held_->release)
+    raise_in_method(shared_exceptions.stale_handle,
+                    "the lock was released when the request that took it ended");
+}
+
+} // namespace troupe::php

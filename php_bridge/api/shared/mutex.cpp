@@ -1,0 +1,98 @@
+#include "actors/shared/mutex.hpp"
+
+#include "php_bridge/api/shared/locking.hpp"
+#include "php_bridge/transfer/values.hpp"
+
+namespace troupe::php {
+
+#include <mutex_arginfo.h>
+
+namespace {
+
+using status = shared::fiber_lock::status;
+
+void store(shared::mutex& target, const zval& content) {
+  value encoded;
+  encode_for_storage(content, encoded);
+  if (const auto refused = target.write(std::move(encoded)))
+    raise_refusal(*refused);
+}
+
+/// The callback's own exception says more than a refusal would.
+void store_if_possible(shared::mutex& target, const zval& content) {
+  if (value encoded; !encode(content, encoded, shared_limits().max_value_bytes))
+    std::ignore = target.write(std::move(encoded));
+}
+
+owned with_lock(zval* self, const user_callback& callback, std::optional<instant> until) {
+  const auto target = share_entry<shared::mutex>(self);
+  const auto end = take_lock(target->lock(), until);
+  if (end == status::would_wait)
+    raise(shared_exceptions.contention, "Mutex::tryWithLock: lock is held");
+  if (end == status::withdrawn)
+    raise_in_method(shared_exceptions.timeout, "timed out waiting for the lock");
+  const held_lock held{[target] { target->lock().release(); }};
+
+  auto variable = decode(*target->read());
+  guarded([&] { ZVAL_MAKE_REF(variable.get()); });
+  auto result = callback.attempt(variable);
+  if (was_cut_short())
+    return result;
+  held.check();
+  (EG(exception) ? store_if_possible : store)(*target, *Z_REFVAL_P(variable.get()));
+  return result;
+}
+
+} // namespace
+
+void register_mutex(zend_class_entry* shareable) {
+  declare_handle_class(register_class_OxPHP_Shared_Mutex(shareable), shared::entry_type::mutex);
+}
+
+ZEND_METHOD(OxPHP_Shared_Mutex, __construct) {
+  zval* initial = &EG(uninitialized_zval);
+  ZEND_PARSE_PARAMETERS_START(0, 1)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_ZVAL(initial)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] {
+    const auto made = make_entry<shared::mutex>();
+    store(*made, *initial);
+    bind_handle(ZEND_THIS, made);
+  });
+  RETURN_NULL();
+}
+
+ZEND_METHOD(OxPHP_Shared_Mutex, withLock) {
+  user_callback fn;
+  ZEND_PARSE_PARAMETERS_START(1, 1)
+    Z_PARAM_FUNC(fn.call, fn.cache)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { with_lock(ZEND_THIS, fn, never).move_to(return_value); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Mutex, tryWithLock) {
+  user_callback fn;
+  ZEND_PARSE_PARAMETERS_START(1, 1)
+    Z_PARAM_FUNC(fn.call, fn.cache)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { with_lock(ZEND_THIS, fn, std::nullopt).move_to(return_value); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Mutex, withLockTimeout) {
+  user_callback fn;
+  zval* ms = nullptr;
+  ZEND_PARSE_PARAMETERS_START(1, 2)
+    Z_PARAM_FUNC(fn.call, fn.cache)
+    Z_PARAM_OPTIONAL
+    Z_PARAM_ZVAL(ms)
+  ZEND_PARSE_PARAMETERS_END();
+  native([&] { with_lock(ZEND_THIS, fn, deadline_from_ms(ms)).move_to(return_value); });
+}
+
+ZEND_METHOD(OxPHP_Shared_Mutex, id) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] { RETVAL_LONG(entry_of(ZEND_THIS).id()); });
+}
+
+} // namespace troupe::php

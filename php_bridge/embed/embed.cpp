@@ -1,0 +1,110 @@
+#include "php_bridge/embed/embed.hpp"
+
+#include "actors/process/umask.hpp"
+#include "actors/workers/worker.hpp"
+#include "php_bridge/embed/module.hpp"
+#include "php_bridge/engine/autoload.hpp"
+#include "php_bridge/engine/extensions.hpp"
+#include "php_bridge/engine/fiber.hpp"
+#include "php_bridge/engine/opcache.hpp"
+#include "php_bridge/engine/startup.hpp"
+#include "php_bridge/hooks/hooks.hpp"
+#include "php_bridge/ini/directives.hpp"
+#include "php_bridge/ini/ini_files.hpp"
+#include "php_bridge/ini/session_directory.hpp"
+#include "php_bridge/process/process.hpp"
+#include "php_bridge/request/sapi.hpp"
+#include "php_bridge/roles/roles.hpp"
+#include "php_bridge/state/compression.hpp"
+#include "php_bridge/state/copy_on_write.hpp"
+#include "php_bridge/state/session.hpp"
+#include "php_bridge/state/soap_call.hpp"
+#include "php_bridge/transfer/calls.hpp"
+#include "php_bridge/winter/winter_aliases.hpp"
+
+#include <php_main.h>
+
+#include <stdexcept>
+
+ZEND_TSRMLS_CACHE_DEFINE()
+
+namespace troupe::php {
+namespace {
+
+class embedded_php final : public engine {
+public:
+  embedded_php(const settings& config, purpose use) : sapi_{describe_sapi(use)} {
+    php_tsrm_startup();
+    ZEND_TSRMLS_CACHE_UPDATE();
+    sapi_startup(&sapi_);
+    give_directives(sapi_, config, use);
+    if (use == purpose::serve)
+      choose_session_directory();
+    module_settings = &config;
+    if (use == purpose::serve)
+      leave_out_pcntl();
+    if (php_module_startup(&sapi_, &troupe_module) != SUCCESS)
+      throw std::runtime_error{"PHP did not start; the lines above say why"};
+
+    find_extensions();
+    fiber::install();
+    private_session::install();
+    compression::install();
+    soap_call::install();
+    install_opcache_hooks();
+    watch_for_winter();
+    install_code_tracking();
+    install_autoload_guard();
+    install_hooks(config);
+    install_state_copies();
+    install_private_process();
+    if (use == purpose::serve)
+      install_refusals();
+  }
+
+  ~embedded_php() override {
+    php_module_shutdown();
+    sapi_shutdown();
+    tsrm_shutdown();
+  }
+
+  void run(worker& self) override {
+    separate_umask();
+    ts_resource(0);
+    ZEND_TSRMLS_CACHE_UPDATE();
+    self.on_poll_request([flag = &EG(vm_interrupt)] { zend_atomic_bool_store_ex(flag, true); });
+
+    if (self.kind() == role::script)
+      run_script(self);
+    else if (self.kind() == role::async)
+      run_tasks(self);
+    else if (self.common().config.php.worker_mode)
+      run_worker_script(self);
+    else
+      run_classic_requests(self);
+
+    self.on_poll_request({});
+    // The engine closes persistent connections, and frees its float buffers, only at its own end.
+    zend_hash_graceful_reverse_destroy(&EG(persistent_list));
+    zend_shutdown_strtod();
+    ts_free_thread();
+  }
+
+private:
+  sapi_module_struct sapi_;
+};
+
+} // namespace
+
+std::unique_ptr<engine> embed(const settings& config, purpose use) {
+  auto started = std::make_unique<embedded_php>(config, use);
+  check_ini_files_and_extensions(config);
+  check_directives(config);
+  return started;
+}
+
+std::string version() {
+  return PHP_VERSION;
+}
+
+} // namespace troupe::php

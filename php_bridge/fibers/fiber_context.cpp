@@ -1,0 +1,81 @@
+#include "php_bridge/fibers/fiber_context.hpp"
+
+#include "actors/workers/worker.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace troupe::php {
+
+fiber_context::fiber_context(worker& home, web_state* web)
+    : context{home}, state_{web, !home.is_shared_by_requests()} {}
+
+void fiber_context::launch(std::unique_ptr<fiber_context> made) {
+  made.release()->resume();
+}
+
+void fiber_context::schedule(std::unique_ptr<fiber_context> made) {
+  auto* self = made.release();
+  self->home().make_ready(*self);
+}
+
+void fiber_context::wake() noexcept {
+  if (this == current())
+    context::wake();
+  else
+    home().make_ready(*this);
+}
+
+void fiber_context::end_state() {
+  if (would_leak())
+    step([] { gc_collect_cycles(); });
+  state_.end([this](auto part) { step(part); }, [this] { return is_last_of_family(); });
+}
+
+void fiber_context::pause() {
+  paused_at_ = EG(current_execute_data);
+  if (may_switch(fiber_->is_innermost()))
+    fiber_->leave();
+  else
+    home().events().run_once();
+}
+
+void fiber_context::resume() {
+  if (!fiber_) {
+    fiber_ = fiber::take();
+    if (!fiber_) {
+      spdlog::error("cannot map a stack for another fiber; see vm.max_map_count");
+      reject();
+      delete this;
+      return;
+    }
+    state_.prepare(share().settings);
+    fiber_->assign([this] { run(); });
+  }
+
+  bool ended = false;
+  {
+    const entered now{*this};
+    const running_request::scope shown{home().metrics().running, incoming()};
+    const auto thread_limit = PG(memory_limit);
+    state_.enter();
+    std::swap(deferred_bailout_, deferred_bailout());
+    {
+      const metered_run metered{thread_limit};
+      if (is_interrupted() || ZEND_HAS_OOM())
+        zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
+      ended = fiber_->enter();
+      note_damage(home());
+    }
+    std::swap(deferred_bailout_, deferred_bailout());
+    state_.leave();
+  }
+  if (ended) {
+    announce_end();
+    fiber::give_back(std::move(fiber_));
+    auto& thread = home();
+    delete this;
+    retire_if_leaking(thread);
+  }
+}
+
+} // namespace troupe::php

@@ -1,0 +1,39 @@
+/// Makes a kind of context answer one HTTP request.
+/// Thread: its PHP thread.
+#pragma once
+
+#include "actors/workers/worker.hpp"
+#include "php_bridge/request/request.hpp"
+
+#include <memory>
+#include <utility>
+
+namespace troupe::php {
+
+template <class Context>
+class serving : public Context {
+public:
+  template <class... Args>
+  serving(std::shared_ptr<job> work, worker& home, Args... arguments)
+      : Context{home, arguments...}, http_{std::move(work), home} {}
+
+  ~serving() override {
+    this->home().end_request(this->began(), this->interrupted_by, http_.output().lost_its_client());
+  }
+
+  request* http() noexcept final { return &http_; }
+  [[nodiscard]] const http_request* incoming() const noexcept final { return &http_.input(); }
+  void note_failure(interruption cause) final { http_.output().fail(cause); }
+
+protected:
+  request http_;
+
+private:
+  // A stream may never end by itself.
+  void on_shutdown() final {
+    if (http_.output().is_open())
+      this->interrupt(interruption::shutdown);
+  }
+};
+
+} // namespace troupe::php
