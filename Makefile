@@ -5,6 +5,7 @@
 #   make test     run every test; PYTEST="-k name" picks among those that are not unit tests
 #   make tsan     run the unit tests of the actors under ThreadSanitizer
 #   make soak     mixed load and failures, for SOAK_SECONDS (1800); `make test` does one minute
+#   make renewals 1,000 crashes, 100 reloads and 20 upgrades under load; `make test` does a tenth
 #   make sanitize run every test under AddressSanitizer and UBSan, with a second PHP built for it
 #   make fuzz     run each fuzzer for FUZZ_SECONDS (120)
 #   make lint     check formatting and the order of the folders, and run the linters
@@ -33,7 +34,7 @@ PYTHON ?= /usr/bin/python3
 export PHP_CONFIG PHP_SOURCE DESTDIR
 export TROUPE = $(abspath $(BUILD))/troupe
 
-.PHONY: all configure run test tsan soak sanitize fuzz lint format docs bench built install deb test-install clean
+.PHONY: all configure run test tsan soak renewals sanitize fuzz lint format docs bench built install deb test-install clean
 .NOTPARALLEL:
 
 all: configure
@@ -58,6 +59,10 @@ tsan:
 soak: all
 	@scripts/install-packages.sh test
 	SOAK_SECONDS=$(or $(SOAK_SECONDS),1800) $(PYTHON) -m pytest tests/http/test_soak.py -rP --show-capture=stdout
+
+renewals: all
+	@scripts/install-packages.sh test
+	RENEWALS="1000 100 20" $(PYTHON) -m pytest tests/http/test_renewals.py -s
 
 # PHP's own allocator would hide its memory from the sanitizer. The tracked one keeps memory_limit.
 sanitize:

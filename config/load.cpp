@@ -136,8 +136,11 @@ store_settings load_store(const std::string& key, const std::string& origin,
 loaded_settings load_settings(const settings_sources& sources) {
   loaded_settings result;
   const auto table = settings_table(result.config);
-  const auto in_file = sources.file.empty() ? std::map<std::string, written>{}
-                                            : read_settings_file(sources.file, table);
+  const auto in_file =
+      sources.file.empty()
+          ? std::map<std::string, written>{}
+          : read_settings_file(sources.file, sources.copy.empty() ? sources.file : sources.copy,
+                               table);
   const auto in_variables = read_variables(sources.variables, table, result.warnings);
 
   origins from;

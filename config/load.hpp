@@ -18,6 +18,8 @@ struct settings_sources {
   environment variables{};
   /// Whether the document root and the entry file must exist. A script that is run needs neither.
   bool needs_site = true;
+  /// If not empty, it is read in place of `file`, which still gives the name and the directory.
+  std::filesystem::path copy{};
 };
 
 struct loaded_settings {

@@ -68,8 +68,8 @@ public:
   file_reader(fs::path file, const std::vector<setting>& table)
       : file_{std::move(file)}, table_{table} {}
 
-  std::map<std::string, written> read() && {
-    const auto root = read_yaml_document(file_);
+  std::map<std::string, written> read(const fs::path& text_in) && {
+    const auto root = read_yaml_document(text_in);
     read_section(root, "", place_in(file_, root.Mark()));
     return std::move(values_);
   }
@@ -207,9 +207,9 @@ private:
 
 } // namespace
 
-std::map<std::string, written> read_settings_file(const fs::path& file,
+std::map<std::string, written> read_settings_file(const fs::path& file, const fs::path& text_in,
                                                   const std::vector<setting>& table) {
-  return file_reader{file, table}.read();
+  return file_reader{file, table}.read(text_in);
 }
 
 } // namespace troupe

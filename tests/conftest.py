@@ -1,5 +1,7 @@
 """Fixtures for the black-box tests, and the hook that collects .phpt files."""
 
+import subprocess
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -8,7 +10,7 @@ from harness.daemon import Daemon  # noqa: E402
 from harness.mariadb import running_mariadb  # noqa: E402
 from harness.phpt import PhptFile  # noqa: E402
 from harness.postgres import running_postgres  # noqa: E402
-from harness.program import ENGINES  # noqa: E402
+from harness.program import ENGINES, PROJECT, php_prefix  # noqa: E402
 from harness.redis import running_redis  # noqa: E402
 from harness.tls import Certificate  # noqa: E402
 
@@ -47,6 +49,15 @@ def no_leak_check(monkeypatch):
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
     return Certificate(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture(scope="session")
+def faulty(tmp_path_factory):
+    """The ini settings that load harness/faulty.c."""
+    built = tmp_path_factory.mktemp("extension") / "faulty.so"
+    includes = subprocess.check_output([php_prefix() / "bin/php-config", "--includes"], text=True).split()
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", *includes, PROJECT / "tests/harness/faulty.c", "-o", built], check=True)
+    return {"extension": str(built)}
 
 
 @pytest.fixture

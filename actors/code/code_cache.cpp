@@ -49,15 +49,6 @@ code_cache::use::~use() {
     cache_.reader_left();
 }
 
-void code_cache::refresh_if_stale(const std::function<void()>& invalidate) {
-  if (!stale_)
-    return;
-  const std::scoped_lock lock{refresh_mutex_};
-  if (stale_)
-    invalidate();
-  stale_ = false;
-}
-
 void code_cache::report(const opcache_stats& now) {
   const std::scoped_lock lock{mutex_};
   report_ = now;

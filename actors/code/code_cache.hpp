@@ -41,12 +41,6 @@ public:
     bool reads_ = true;
   };
 
-  /// A reload wants every file read again.
-  void mark_stale() noexcept { stale_ = true; }
-
-  /// Calls `invalidate` once after `mark_stale`. Meanwhile other callers wait.
-  void refresh_if_stale(const std::function<void()>& invalidate);
-
   /// Only a PHP thread can read OPcache's figures, and a scrape must not wait for one. So a thread
   /// reports them between requests, when it finds that they are wanted.
   void ask_for_report() noexcept { report_wanted_ = true; }
@@ -71,8 +65,6 @@ private:
   std::atomic<phase> now_ = phase::in_use;
   std::atomic<std::size_t> readers_ = 0;
 
-  std::atomic<bool> stale_ = false;
-  std::mutex refresh_mutex_;
   std::atomic<bool> report_wanted_ = true;
 
   mutable std::mutex mutex_;

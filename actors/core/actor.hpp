@@ -1,12 +1,13 @@
 /// An actor is a plain `State` behind a CAF mailbox. `Message` is a variant of all that it can be
-/// sent, and the state has a `handle` overload for each. It has no thread: an idle actor runs on
-/// the sender's, so its reply is there when `send` returns. If another thread is inside it, that
-/// thread handles the message too. Thread: `send` on any. Handlers run one at a time, and must not
-/// block or run PHP. Lifetime: the state ends with the `actor`, or after the last message sent to
-/// it.
+/// sent, and the state has a `handle` that takes each. It has no thread: an idle actor runs on the
+/// sender's, so its reply is there when `send` returns. If another thread is inside it, that thread
+/// handles the message too.
+/// Thread: `send` on any. Handlers run one at a time, and must not block or run PHP.
+/// Lifetime: the state ends with the `actor`, or after the last message sent to it.
 #pragma once
 
 #include "actors/core/mailbox.hpp"
+#include "actors/core/on_fault.hpp"
 
 #include <memory>
 #include <utility>
@@ -33,6 +34,7 @@ public:
       : actor{std::make_shared<State>(std::forward<Args>(arguments)...)} {}
 
   void send(Message&& message) const noexcept {
+    const vital_section inside;
     if (mailbox_.try_enter()) {
       contain_faults(
           [&] { std::visit([&](auto& each) { state_.handle(std::move(each)); }, message); });

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <thread>
 #include <utility>
 
 namespace troupe {
@@ -36,6 +37,7 @@ public:
   static void notify(std::shared_ptr<answer_slot> slot);
 
   std::string failure;
+  std::atomic<bool> is_given_up = false;
 
 private:
   enum class state : std::uint8_t { open, watched, given };
@@ -79,6 +81,9 @@ public:
   /// Names the question, for a message that withdraws it.
   [[nodiscard]] const void* ticket() const noexcept { return slot_.get(); }
 
+  /// Null if nobody asks.
+  [[nodiscard]] std::shared_ptr<const answer_slot> slot() const noexcept { return slot_; }
+
 private:
   void give() {
     if (auto slot = std::move(slot_); slot && slot->give())
@@ -100,6 +105,13 @@ public:
   [[nodiscard]] reply<T> ask() const noexcept { return reply<T>{slot_}; }
 
   [[nodiscard]] const void* ticket() const noexcept { return slot_.get(); }
+
+  /// The ticket, for a withdrawal. A question that is between two servers then finds the mark.
+  [[nodiscard]] const void* give_up() noexcept {
+    slot_->is_given_up = true;
+    return ticket();
+  }
+
   [[nodiscard]] bool ready() const noexcept { return slot_->ready(); }
 
   /// Once it is ready: what was given to `fail`, or else nothing.
@@ -114,6 +126,13 @@ public:
   [[nodiscard]] T& get() {
     if (!ready())
       slot_->block();
+    return slot_->content;
+  }
+
+  /// `get`, on another thread, once the asker's has faulted.
+  [[nodiscard]] T& get_for_lost_thread() {
+    while (!ready())
+      std::this_thread::sleep_for(1ms);
     return slot_->content;
   }
 

@@ -85,13 +85,13 @@ public:
     spins_to_skip_ = (1U << spins_missed_) / 4;
   }
 
-  /// The next `run_once` looks out before it sleeps.
+  /// The next `run_once` spins for a moment before it sleeps.
   void expect_message() noexcept { expecting_ = true; }
 
   class wake_ups;
 
 private:
-  /// A loop's one message. Unlike `std::function`, it may own what cannot be copied.
+  /// A loop's one type of message. Unlike `std::function`, it may own what cannot be copied.
   class callback {
   public:
     virtual void run() = 0;

@@ -67,7 +67,7 @@ public:
 
   void post(envelope message) const;
 
-  /// Call it once for each ring.
+  /// Call it once for each call of `notify`.
   void run() const;
 
   /// Call it from the handler. Those that come later are dropped.

@@ -1,5 +1,6 @@
-/// A PHP value on its way between threads, or at rest in a Shared entry.
-/// `value_format.hpp` describes the bytes. Thread: any; it is plain data.
+/// A PHP value on its way between threads, or at rest in a Shared entry. `value_format.hpp`
+/// describes the bytes.
+/// Thread: any; it is plain data.
 #pragma once
 
 #include "actors/core/value_format.hpp"

@@ -2,7 +2,7 @@
 /// can start a job now, so nothing queues behind a busy thread while another is idle. The rest
 /// wait here, in order, in one bounded queue.
 /// Thread: any.
-/// Lifetime: ends after a `flush`, and after `timers` has stopped turning.
+/// Lifetime: ends after a `flush`, and after `timers` has stopped running.
 #pragma once
 
 #include "actors/core/actor.hpp"

@@ -29,6 +29,9 @@ public:
   /// The job will never run. Called on any thread, perhaps inside the call that submitted it.
   virtual void refuse(refusal reason) noexcept = 0;
 
+  /// The thread that was running it has faulted. It may have ended first. Called on another thread.
+  virtual void lose() noexcept = 0;
+
   /// How long it was queued, if its queue keeps time.
   [[nodiscard]] auto waited() const noexcept { return waited_; }
 

@@ -6,7 +6,7 @@ namespace troupe {
 
 class_loads::claim::claim(class_loads& all, std::string_view name, coroutine& by) noexcept
     : all_{all}, name_{name}, by_{by} {
-  all.locks_.push_back(*this);
+  all.claims_.push_back(*this);
 }
 
 class_loads::claim::~claim() {
@@ -16,8 +16,8 @@ class_loads::claim::~claim() {
 }
 
 const coroutine* class_loads::loader_of(std::string_view name) const {
-  const auto found = std::ranges::find(locks_, name, &claim::name_);
-  return found == locks_.end() ? nullptr : &found->by_;
+  const auto found = std::ranges::find(claims_, name, &claim::name_);
+  return found == claims_.end() ? nullptr : &found->by_;
 }
 
 bool class_loads::is_worth_waiting_for(std::string_view name, const coroutine& asker) const {

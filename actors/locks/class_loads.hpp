@@ -41,7 +41,7 @@ private:
 
   [[nodiscard]] const coroutine* loader_of(std::string_view name) const;
 
-  hooked_list<claim, claim> locks_;
+  hooked_list<claim, claim> claims_;
   hooked_list<waiter, waiter> waiters_;
 };
 

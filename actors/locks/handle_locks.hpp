@@ -1,7 +1,7 @@
 /// Who is using each of a thread's cURL handles, which are known only by their addresses.
 /// Unlike `connection_locks`, a free handle goes to whoever asks first. So a coroutine that has
-/// waited can set options and then start its transfer, with no other coroutine in between. Thread:
-/// one worker's.
+/// waited can set options and then start its transfer, with no other coroutine in between.
+/// Thread: one worker's.
 #pragma once
 
 #include "actors/workers/coroutine.hpp"

@@ -32,12 +32,7 @@ bool has_process_state() noexcept {
 }
 
 const process_state& current_process_state() noexcept {
-  // A program that PHP starts must not speak to systemd for the daemon.
-  static const process_state unchanged = [] {
-    process_state made;
-    made.environment["NOTIFY_SOCKET"].reset();
-    return made;
-  }();
+  static const process_state unchanged;
   return in_use && *in_use ? **in_use : unchanged;
 }
 

@@ -7,8 +7,11 @@
 #include "actors/core/actor.hpp"
 #include "actors/core/answer.hpp"
 #include "actors/shared/entry.hpp"
+#include "actors/shared/lock_holder.hpp"
+#include "actors/shared/route.hpp"
 #include "actors/shared/waiters.hpp"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,12 +40,10 @@ public:
   };
 
   struct claim {
-    std::string key;
-    /// Its coroutine, which waits for one key at a time.
-    const void* asker;
-    reply<claimed> respond;
-    /// The key belongs to a store, which does not close with this daemon.
-    bool is_stored = false;
+    std::string key{};
+    /// It waits for one key at a time.
+    coroutine_id asker{};
+    reply<claimed> respond{};
   };
 
   /// With no `made`, the key stays free, and the first waiter may fill it.
@@ -68,15 +69,26 @@ public:
   };
 
   struct list {
-    reply<std::vector<std::string>> respond;
+    reply<std::vector<std::string>> respond{};
+    /// Those that the servers on its way have open in a store.
+    std::vector<std::string> stored{};
   };
 
   /// No more factories start. Bound keys stay, for the work that is still draining.
   struct close {};
 
-  using message = std::variant<claim, settle, give_up, remove, forget, list, close>;
+  /// The keys of stores never move: each server opens those itself.
+  struct arrive {
+    std::vector<std::pair<std::string, std::shared_ptr<entry>>> bound{};
+    /// The keys whose factories are running, and who runs each.
+    std::vector<std::pair<std::string, coroutine_id>> claimed{};
+  };
 
-  names();
+  using message = std::variant<claim, settle, give_up, remove, list, abandon, arrive, forget, close,
+                               stand_in<names>, move_to<names>>;
+
+  /// `is_stored` says whether a key belongs to a store, which does not close with this daemon.
+  explicit names(std::function<bool(const std::string&)> is_stored);
 
   void tell(message&& what) const;
 

@@ -40,9 +40,10 @@ struct registry::directory {
   std::map<entry_type, std::uint64_t> ended_ops;
 };
 
-registry::registry(const shared_settings& config, std::shared_ptr<loop> timekeeper)
+registry::registry(const shared_settings& config, std::shared_ptr<loop> timekeeper,
+                   server_number server)
     : totals_{std::make_shared<shared_totals>(config)}, directory_{std::make_shared<directory>()},
-      timekeeper_{std::move(timekeeper)} {
+      timekeeper_{std::move(timekeeper)}, server_{server} {
   if (config.enabled)
     for (const auto& each : config.stores)
       stores_.push_back(std::make_shared<remote::store>(
@@ -64,7 +65,10 @@ std::shared_ptr<entry> registry::add(std::unique_ptr<entry> made) {
   const auto unlist = [listed = directory_](entry* ended) {
     {
       const std::lock_guard lock{listed->mutex};
-      listed->by_id.erase(ended->id());
+      // A twin may be made again while the last one is ending.
+      if (const auto own = listed->by_id.find(ended->id());
+          own != listed->by_id.end() && own->second.subject == ended)
+        listed->by_id.erase(own);
       listed->ended_ops[ended->type()] += ended->ops();
     }
     destroy(ended);
@@ -72,7 +76,7 @@ std::shared_ptr<entry> registry::add(std::unique_ptr<entry> made) {
   std::shared_ptr<entry> handle{made.release(), unlist};
   {
     const std::lock_guard lock{directory_->mutex};
-    directory_->by_id.emplace(handle->id(), directory::listing{handle, handle.get()});
+    directory_->by_id.insert_or_assign(handle->id(), directory::listing{handle, handle.get()});
   }
   if (closed_ && handle->is_remote())
     handle->shut_down();
@@ -117,7 +121,7 @@ std::shared_ptr<entry> registry::find(entry_id id) const {
 }
 
 bool registry::is_reachable_by_name(const entry& target) const {
-  if (!target.name().empty())
+  if (!target.name().empty() || target.is_away())
     return true;
   std::vector<entry_id> next;
   for (const auto& each : entries())

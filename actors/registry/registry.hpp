@@ -25,13 +25,15 @@ class registry {
 public:
   /// `timekeeper` runs the timers of entries.
   explicit registry(const shared_settings& config,
-                    std::shared_ptr<loop> timekeeper = loop::current());
+                    std::shared_ptr<loop> timekeeper = loop::current(), server_number server = 0);
   registry(const registry&) = delete;
   registry& operator=(const registry&) = delete;
   ~registry();
 
   [[nodiscard]] const std::shared_ptr<loop>& timekeeper() const noexcept { return timekeeper_; }
   [[nodiscard]] const names& keys() const noexcept { return names_; }
+
+  [[nodiscard]] server_number server() const noexcept { return server_; }
 
   /// One for each of `shared.stores`.
   [[nodiscard]] const auto& stores() const noexcept { return stores_; }
@@ -49,6 +51,13 @@ public:
         std::make_unique<Entry>(std::get<0>(std::move(opened)), std::forward<Args>(arguments)...)));
   }
 
+  /// The same for another server's entry, whose id it takes.
+  template <class Entry, class... Args>
+  [[nodiscard]] std::shared_ptr<Entry> make_twin(entry_id id, Args&&... arguments) {
+    return std::static_pointer_cast<Entry>(add(std::make_unique<Entry>(
+        account::open_twin(totals_, Entry::own_bytes, id), std::forward<Args>(arguments)...)));
+  }
+
   /// Those alive now, the oldest first.
   [[nodiscard]] std::vector<std::shared_ptr<entry>> entries() const;
 
@@ -58,7 +67,8 @@ public:
     return totals_->graph.held_by(id);
   }
 
-  /// Whether it has a name, or is held, however indirectly, by an entry that has.
+  /// Whether it has a name, or is held, however indirectly, by an entry that has. One that is in
+  /// another server counts as such.
   [[nodiscard]] bool is_reachable_by_name(const entry& target) const;
 
   struct type_total {
@@ -90,7 +100,8 @@ private:
   std::shared_ptr<directory> directory_;
   std::shared_ptr<loop> timekeeper_;
   std::vector<std::shared_ptr<remote::store>> stores_;
-  names names_;
+  server_number server_;
+  names names_{[this](const std::string& key) { return store_of(key) != nullptr; }};
   std::atomic<bool> closed_ = false;
 };
 

@@ -80,6 +80,17 @@ or_refusal<std::shared_ptr<shared::entry>> stored_entries::attach(shared::regist
                                        : make<remote_counter>(all, place);
 }
 
+std::shared_ptr<shared::entry> stored_entries::attach_twin(shared::registry& all,
+                                                           const subject& about) const {
+  const record place{home_, about};
+  const auto id = all.totals().next_id++;
+  if (about.type == entry_type::channel)
+    return all.make_twin<remote_channel>(id, place);
+  if (about.type == entry_type::map)
+    return all.make_twin<remote_map>(id, place);
+  return all.make_twin<remote_counter>(id, place);
+}
+
 template <class Reply>
 void stored_entries::relay(subject about, words operation, Reply respond,
                            const auto& interpret) const {

@@ -48,6 +48,10 @@ public:
   [[nodiscard]] shared::or_refusal<std::shared_ptr<shared::entry>>
   attach(shared::registry& all, const subject& about) const;
 
+  /// The same for a handle that another server has passed on. No limit refuses it.
+  [[nodiscard]] std::shared_ptr<shared::entry> attach_twin(shared::registry& all,
+                                                           const subject& about) const;
+
   void tell(find&& asked) const;
   void tell(create&& asked) const;
   void tell(remove&& asked) const;

@@ -38,7 +38,6 @@ struct sender : channel::send {
 };
 
 struct receiver : channel::receive {
-  channel::batch items{};
   std::uint64_t joined = 0;
 
   [[nodiscard]] std::size_t left() const noexcept { return wanted - items.size(); }
@@ -66,6 +65,11 @@ public:
   gauges readings;
 
 private:
+  // Each server opens it for itself.
+  static void on(const arrive& /*contents*/) {}
+  static void on(const shared::stand_in<channel>& /*order*/) {}
+  static void on(const shared::move_to<channel>& /*order*/) {}
+
   void on(send&& asked) {
     if (auto refused = refuse_handles({asked.items.data(), asked.items.size()}))
       asked.respond({.refused = std::move(refused)});
@@ -156,9 +160,9 @@ private:
     const auto has_enough = [&] {
       return operation.size() > offer_ || bytes >= most_offered_bytes;
     };
-    for (const auto& party : senders_.waiting) {
-      for (auto next = party.accepted; next < party.items.size() && !has_enough(); ++next)
-        bytes += operation.emplace_back(stored_form(party.items[next])).size();
+    for (const auto& waiter : senders_.waiting) {
+      for (auto next = waiter.accepted; next < waiter.items.size() && !has_enough(); ++next)
+        bytes += operation.emplace_back(stored_form(waiter.items[next])).size();
       if (++group == wait_queue<sender>::largest_group || has_enough())
         break;
     }
@@ -188,8 +192,8 @@ private:
   void ask_for_items() {
     std::size_t group = 0;
     std::size_t wanted = 0;
-    for (const auto& party : receivers_.waiting) {
-      wanted += std::min(party.left(), place_.about.limit);
+    for (const auto& waiter : receivers_.waiting) {
+      wanted += std::min(waiter.left(), place_.about.limit);
       if (++group == wait_queue<receiver>::largest_group)
         break;
     }

@@ -10,7 +10,7 @@ namespace {
 using shared::counter;
 using stored_number = boost::endian::big_int64_buf_t;
 
-words operation_for(const counter::message& asked) {
+words operation_for(const counter::operation& asked) {
   const auto operand = std::to_string(asked.operand);
   const stored_number expected{asked.expected};
   switch (asked.what) {
@@ -20,10 +20,9 @@ words operation_for(const counter::message& asked) {
     return {"add", operand};
   case counter::action::compare_and_set:
     return {"set", operand, {expected.data(), expected.data() + sizeof expected}};
-  case counter::action::get:
-    break;
+  default:
+    return {"get"};
   }
-  return {"get"};
 }
 
 void answer_with_number(response& got, reply<std::int64_t>& respond) {
@@ -38,16 +37,18 @@ void answer_with_number(response& got, reply<std::int64_t>& respond) {
 } // namespace
 
 struct remote_counter::state {
-  void handle(message&& asked) const {
-    auto operation = operation_for(asked);
-    place.relay(std::move(operation), std::move(asked.respond), answer_with_number);
+  void handle(operation&& asked) const {
+    auto call = operation_for(asked);
+    place.relay(std::move(call), std::move(asked.respond), answer_with_number);
   }
 
   record place;
 };
 
 remote_counter::remote_counter(std::shared_ptr<shared::account> holdings, const record& place)
-    : counter{std::move(holdings)}, actor_{place.home, std::make_shared<state>(place)} {}
+    : counter{shared::entry_type::counter, std::move(holdings)}, actor_{place.home,
+                                                                        std::make_shared<state>(
+                                                                            place)} {}
 
 shared::or_refusal<words> remote_counter::contents_of(counter& model) {
   answer<std::int64_t> number;
@@ -55,7 +56,7 @@ shared::or_refusal<words> remote_counter::contents_of(counter& model) {
   return words{std::to_string(number.get())};
 }
 
-void remote_counter::deliver(message&& asked) {
+void remote_counter::pass_on(operation&& asked) {
   actor_.send(std::move(asked));
 }
 

@@ -22,9 +22,9 @@ public:
 private:
   struct state;
 
-  void deliver(message&& asked) override;
+  void pass_on(operation&& asked) override;
 
-  pinned_actor<state, std::variant<message>> actor_;
+  pinned_actor<state, std::variant<operation>> actor_;
 };
 
 } // namespace troupe::remote

@@ -106,7 +106,11 @@ public:
   }
 
   /// Redis expires the keys.
+  // Redis expires its keys, and each server opens it for itself.
   static void handle(sweep /*fired*/) {}
+  static void handle(const arrive& /*part*/) {}
+  static void handle(const shared::stand_in<shared::map>& /*order*/) {}
+  static void handle(const shared::move_to<shared::map>& /*order*/) {}
 
   std::atomic<std::size_t> keys = 0;
 

@@ -1,7 +1,7 @@
 /// The senders, or the receivers, that one daemon has on a channel in Redis. They ask in rounds:
 /// one call at a time, on behalf of those at the front. After a round that finds the channel dry
 /// (empty for receivers, full for senders) they rest until it changes.
-/// A party that gives up is let go only between rounds, and only once a round that began after it
+/// A waiter that gives up is let go only between rounds, and only once a round that began after it
 /// joined was dry. So nothing is in flight for it, and it has had what there was.
 /// Thread: the store's.
 #pragma once
@@ -15,8 +15,8 @@
 
 namespace troupe::remote {
 
-/// A `Party` has `respond`, `wait`, `joined`, and `finish(status, failure)`.
-template <class Party>
+/// A `Waiter` has `respond`, `wait`, `joined`, and `finish(status, failure)`.
+template <class Waiter>
 class wait_queue {
 public:
   using status = shared::channel::status;
@@ -24,13 +24,13 @@ public:
   /// Bounds a round's cost, however many wait.
   static constexpr std::size_t largest_group = 64;
 
-  shared::waiters<Party> waiting;
+  shared::waiters<Waiter> waiting;
 
-  void join(Party party) {
-    party.joined = rounds_;
-    if (party.wait == shared::patience::none)
-      leaving_.push_back({party.respond.ticket()});
-    waiting.push(std::move(party));
+  void join(Waiter waiter) {
+    waiter.joined = rounds_;
+    if (waiter.wait == shared::patience::none)
+      leaving_.push_back({waiter.respond.ticket()});
+    waiting.push(std::move(waiter));
     wake();
   }
 
@@ -80,8 +80,8 @@ public:
 private:
   void let_go() {
     std::erase_if(leaving_, [this](shared::withdrawal which) {
-      const auto* party = waiting.find(which);
-      if (party && party->joined >= last_dry_round_)
+      const auto* waiter = waiting.find(which);
+      if (waiter && waiter->joined >= last_dry_round_)
         return false;
       if (auto gone = waiting.withdraw(which))
         gone->finish(gone->wait == shared::patience::none ? status::would_wait : status::withdrawn);

@@ -35,7 +35,7 @@ struct contents {
 
 bool quota::try_take(std::size_t amount) noexcept {
   auto before = used_.load();
-  while (amount <= limit_ - before)
+  while (amount <= limit_ - std::min(before, limit_))
     if (used_.compare_exchange_weak(before, before + amount))
       return true;
   return false;
@@ -66,11 +66,18 @@ or_refusal<std::shared_ptr<account>> account::open(const std::shared_ptr<shared_
     totals->entries.give_back(1);
     return out_of_bytes(totals->bytes.limit());
   }
-  return std::shared_ptr<account>{new account{totals, own_bytes}};
+  return std::shared_ptr<account>{new account{totals, own_bytes, totals->next_id++}};
 }
 
-account::account(std::shared_ptr<shared_totals> totals, std::size_t own_bytes) noexcept
-    : totals_{std::move(totals)}, id_{totals_->next_id++}, bytes_{own_bytes} {}
+std::shared_ptr<account> account::open_twin(const std::shared_ptr<shared_totals>& totals,
+                                            std::size_t own_bytes, entry_id id) {
+  totals->entries.take_anyway(1);
+  totals->bytes.take_anyway(own_bytes);
+  return std::shared_ptr<account>{new account{totals, own_bytes, id}};
+}
+
+account::account(std::shared_ptr<shared_totals> totals, std::size_t own_bytes, entry_id id) noexcept
+    : totals_{std::move(totals)}, id_{id}, bytes_{own_bytes} {}
 
 account::~account() {
   if (references_ > 0)
@@ -92,6 +99,15 @@ std::optional<refusal> account::take_in(std::span<const value> values, std::size
   }
   bytes_.store(bytes() + coming.bytes, std::memory_order_relaxed);
   return std::nullopt;
+}
+
+void account::take_over(std::span<const value> values, std::size_t extra_bytes) {
+  const contents coming{values, extra_bytes};
+  totals_->bytes.take_anyway(coming.bytes);
+  if (!coming.held.empty())
+    totals_->graph.link_unchecked(id_, coming.held);
+  references_ += coming.held.size();
+  bytes_.store(bytes() + coming.bytes, std::memory_order_relaxed);
 }
 
 void account::let_go(std::span<const value> values, std::size_t extra_bytes) {

@@ -1,6 +1,7 @@
 /// What entries hold: an `account` for each, in one `shared_totals` that keeps the process's
-/// limits. Lifetime: an entry shares its account with its actor, which may outlive it by a message.
-/// The account's end gives back all that is still on it.
+/// limits.
+/// Lifetime: an entry shares its account with its actor, which may outlive it by a message. The
+/// account's end gives back all that is still on it.
 #pragma once
 
 #include "actors/core/value.hpp"
@@ -15,13 +16,15 @@
 
 namespace troupe::shared {
 
-/// A total that never passes its limit.
+/// A total with a limit.
 /// Thread: any.
 class quota {
 public:
   explicit quota(std::size_t limit) noexcept : limit_{limit} {}
 
   [[nodiscard]] bool try_take(std::size_t amount) noexcept;
+  /// For what another server hands over, which must not be lost to a lower limit.
+  void take_anyway(std::size_t amount) noexcept { used_ += amount; }
   void give_back(std::size_t amount) noexcept { used_ -= amount; }
 
   [[nodiscard]] std::size_t used() const noexcept { return used_; }
@@ -59,6 +62,9 @@ public:
   /// `own_bytes` is what the entry takes while it is empty.
   static or_refusal<std::shared_ptr<account>> open(const std::shared_ptr<shared_totals>& totals,
                                                    std::size_t own_bytes);
+  /// For the twin of another server's entry. No limit refuses it.
+  static std::shared_ptr<account> open_twin(const std::shared_ptr<shared_totals>& totals,
+                                            std::size_t own_bytes, entry_id id);
   account(const account&) = delete;
   account& operator=(const account&) = delete;
   ~account();
@@ -74,14 +80,20 @@ public:
   [[nodiscard]] std::optional<refusal> take_in(std::span<const value> values,
                                                std::size_t extra_bytes = 0);
 
+  /// The same for values that another server has accepted already.
+  void take_over(std::span<const value> values, std::size_t extra_bytes = 0);
+
   /// Call it for values that were taken in, before anybody else can have them.
   void let_go(std::span<const value> values, std::size_t extra_bytes = 0);
 
   /// Both in one step, which needs room only for the growth.
   [[nodiscard]] std::optional<refusal> replace(const value& before, const value& after);
 
+  /// The entry's contents are in another server. Any thread may read it.
+  std::atomic<bool> is_away = false;
+
 private:
-  account(std::shared_ptr<shared_totals> totals, std::size_t own_bytes) noexcept;
+  account(std::shared_ptr<shared_totals> totals, std::size_t own_bytes, entry_id id) noexcept;
 
   std::shared_ptr<shared_totals> totals_;
   entry_id id_;

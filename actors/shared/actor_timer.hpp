@@ -1,5 +1,5 @@
 /// A timer for an actor, which has no thread and so no loop. It borrows one.
-/// Thread: its actor's. `notify` is called on the loop's, and may come after the alarm's end.
+/// Thread: its actor's. `notify` is called on the loop's, and may come after the timer's end.
 #pragma once
 
 #include "actors/core/loop.hpp"

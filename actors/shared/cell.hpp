@@ -1,42 +1,46 @@
-/// An Atomic or a Flag: one word that threads use directly.
+/// A Counter, Atomic or Flag in this process. Its work is so short that a lock does for a mailbox.
 /// Thread: any.
 #pragma once
 
-#include "actors/shared/entry.hpp"
-#include "actors/shared/scalar.hpp"
+#include "actors/shared/counter.hpp"
+#include "actors/shared/route.hpp"
 
-#include <atomic>
-#include <concepts>
+#include <mutex>
+#include <variant>
 
 namespace troupe::shared {
 
-template <class Word>
-class cell final : public entry {
+class cell final : public counter {
 public:
   static constexpr std::size_t own_bytes = 256;
 
-  cell(std::shared_ptr<account> holdings, Word initial) noexcept
-      : entry{is_flag ? entry_type::flag : entry_type::atomic, std::move(holdings)}, word_{
-                                                                                         initial} {}
+  struct arrive {
+    std::int64_t number = 0;
+  };
 
-  /// For one operation.
-  [[nodiscard]] std::atomic<Word>& use() noexcept {
-    count_op();
-    return word_;
-  }
+  using message = std::variant<operation, arrive, stand_in<cell>, move_to<cell>>;
 
-  [[nodiscard]] report describe() const override {
-    return {{{.name = is_flag ? "set" : "value", .content = word_.load(), .is_stored = true}}};
-  }
+  cell(const std::shared_ptr<account>& holdings, entry_type type, std::int64_t initial) noexcept
+      : counter{type, holdings}, route_{holdings.get()}, number_{initial} {}
 
-  [[nodiscard]] sample peek(std::size_t /*most_items*/) const override {
-    return {{{.content = value_of(word_.load())}}};
-  }
+  void deliver(message&& what);
+
+  [[nodiscard]] report describe() const override;
+  [[nodiscard]] sample peek(std::size_t most_items) const override;
 
 private:
-  static constexpr bool is_flag = std::same_as<Word, bool>;
+  std::optional<std::int64_t> apply_here(const operation& asked) override;
+  void pass_on(operation&& asked) override { deliver(std::move(asked)); }
 
-  std::atomic<Word> word_;
+  void on(operation&& asked) { asked.respond(apply(asked)); }
+  void on(arrive contents);
+  void on(move_to<cell>&& order);
+  std::int64_t apply(const operation& asked) noexcept;
+  [[nodiscard]] std::int64_t last_seen() const;
+
+  mutable std::mutex mutex_;
+  route<cell> route_;
+  std::int64_t number_;
 };
 
 } // namespace troupe::shared

@@ -7,6 +7,7 @@
 #include "actors/core/answer.hpp"
 #include "actors/core/value.hpp"
 #include "actors/shared/entry.hpp"
+#include "actors/shared/route.hpp"
 #include "actors/shared/waiters.hpp"
 
 #include <boost/container/small_vector.hpp>
@@ -16,6 +17,7 @@
 #include <cstdint>
 #include <optional>
 #include <variant>
+#include <vector>
 
 namespace troupe::shared {
 
@@ -49,6 +51,8 @@ public:
     reply<sent> respond{};
     /// What a batch leaves unsent counts as dropped.
     bool is_batch = false;
+    /// Items of its batch that went in before it moved here, and are no longer in `items`.
+    std::size_t accepted_before = 0;
   };
 
   struct receive {
@@ -56,6 +60,8 @@ public:
     std::size_t wanted = 1;
     patience wait = patience::waits;
     reply<received> respond{};
+    /// What it has been given while it waits for more.
+    batch items{};
   };
 
   /// The answer is true for the one that closed it.
@@ -102,8 +108,15 @@ public:
   /// them, so that work which is draining can still send, and other daemons take the backlog.
   struct stop {};
 
-  using message = std::variant<send, receive, withdrawal, put_back, set_aside, review, close,
-                               inspect, preview, watch_leftovers, stop>;
+  struct arrive {
+    std::vector<value> items{};
+    std::vector<value> unreadable{};
+    bool closed = false;
+  };
+
+  using message =
+      std::variant<send, receive, withdrawal, put_back, set_aside, review, close, inspect, arrive,
+                   preview, watch_leftovers, stop, stand_in<channel>, move_to<channel>>;
 
   /// For a scrape. They may lag an answer by a moment.
   struct gauges {
@@ -130,6 +143,9 @@ public:
     deliver(std::move(what));
   }
 
+  /// `tell`, for a message that its twin has counted.
+  virtual void deliver(message&& what) = 0;
+
   [[nodiscard]] report describe() const override;
   void shut_down() override;
   void report_leftovers() { deliver(watch_leftovers{title()}); }
@@ -145,7 +161,6 @@ protected:
   [[nodiscard]] std::string title() const;
 
 private:
-  virtual void deliver(message&& what) = 0;
   void note_unreadable_item();
 
   std::size_t capacity_;

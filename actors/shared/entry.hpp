@@ -44,6 +44,9 @@ public:
   /// Whether its answers cross a network. Then the asker should suspend, and an answer may fail.
   [[nodiscard]] virtual bool is_remote() const noexcept { return false; }
 
+  /// Whether it only stands in for its twin in another server. Then an answer may fail too.
+  [[nodiscard]] bool is_away() const noexcept { return account_->is_away; }
+
   /// It may ask the entry's actor, but never waits for PHP.
   [[nodiscard]] virtual report describe() const { return {}; }
   [[nodiscard]] virtual sample peek(std::size_t /*most_items*/) const { return {}; }

@@ -1,5 +1,6 @@
-/// A lock that a fiber holds, across its waits. Waiters get it in the order that they came, and a
-/// wait that could never end is refused. Each question is answered exactly once.
+/// A value behind a lock that a fiber holds, across its waits: the actor of a Mutex or a Once.
+/// Waiters get it in the order that they came, and a wait that could never end is refused. A write
+/// replaces the whole value, so a holder that dies leaves the last one intact.
 /// Thread: any.
 #pragma once
 
@@ -7,6 +8,7 @@
 #include "actors/core/answer.hpp"
 #include "actors/shared/account.hpp"
 #include "actors/shared/lock_holder.hpp"
+#include "actors/shared/route.hpp"
 #include "actors/shared/waiters.hpp"
 
 #include <optional>
@@ -24,19 +26,49 @@ public:
     reentry,
     /// Its holder waits for the asker.
     cycle,
-    /// The holder did what all were waiting to do.
+    /// Its contents are final, so nobody takes it any more.
     dismissed,
   };
 
-  enum class then : bool { hand_over, dismiss_waiters };
+  struct failure {
+    std::string description{};
+    std::int64_t code = 0;
+  };
+
+  struct contents {
+    std::shared_ptr<const value> held{};
+    bool is_final = false;
+    /// Why a final one has no value.
+    std::optional<failure> poison{};
+  };
+
+  struct grant {
+    status end = status::withdrawn;
+    /// With `taken`.
+    std::shared_ptr<const value> held{};
+  };
 
   struct acquire {
     lock_holder who{};
     patience wait = patience::waits;
-    reply<status> respond{};
+    reply<grant> respond{};
+  };
+
+  /// From the holder. It is answered once the lock has moved on. If `next` is refused, nothing has
+  /// changed, and it holds the lock still.
+  struct unlock {
+    std::optional<contents> next{};
+    reply<std::optional<refusal>> respond{};
+  };
+
+  /// The answer is false if somebody holds the lock, or the contents are final.
+  struct write_if_free {
+    contents next{};
+    reply<or_refusal<bool>> respond{};
   };
 
   struct condition {
+    contents now{};
     std::optional<thread_name> held_by{};
     std::size_t waiters = 0;
     std::uint64_t acquires = 0;
@@ -45,17 +77,17 @@ public:
     std::int64_t last_acquire_ms = 0;
   };
 
-  /// From the holder. It is answered once the lock has moved on.
-  struct unlock {
-    then next = then::hand_over;
-    reply<bool> respond{};
-  };
-
   struct get_condition {
     reply<condition> respond{};
   };
 
-  using message = std::variant<acquire, withdrawal, unlock, get_condition>;
+  struct arrive {
+    contents now{};
+    std::optional<lock_holder> holder{};
+  };
+
+  using message = std::variant<acquire, withdrawal, unlock, write_if_free, get_condition, abandon,
+                               arrive, stand_in<fiber_lock>, move_to<fiber_lock>>;
 
   explicit fiber_lock(const std::shared_ptr<account>& holdings);
 
@@ -63,7 +95,7 @@ public:
 
   /// For the holder. It returns once the lock has moved on, or else the caller's next wait could
   /// look like a cycle.
-  void release(then next = then::hand_over) const;
+  void release() const;
 
   [[nodiscard]] condition inspect() const;
 

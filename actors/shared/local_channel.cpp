@@ -27,7 +27,7 @@ public:
 
   template <class Message>
   void handle(Message&& what) {
-    on(std::forward<Message>(what));
+    route_.deliver(std::forward<Message>(what), [this](auto&& own) { this->on(std::move(own)); });
     publish();
   }
 
@@ -39,50 +39,50 @@ private:
   };
 
   struct receiver : receive {
-    batch items{};
-
     [[nodiscard]] bool done() const noexcept { return items.size() == wanted; }
   };
 
   void on(send&& asked) {
     if (closed_ || (asked.wait == patience::none && is_full())) {
       count_dropped(asked, asked.items.size());
-      return asked.respond({closed_ ? status::closed : status::would_wait});
+      return asked.respond({closed_ ? status::closed : status::would_wait, asked.accepted_before});
     }
     if (auto refused = account_->take_in({asked.items.data(), asked.items.size()}))
-      return asked.respond({.refused = std::move(refused)});
+      return asked.respond({.accepted = asked.accepted_before, .refused = std::move(refused)});
 
-    sender party{std::move(asked)};
-    while (!party.done() && !is_full())
-      accept_one(party);
-    if (party.done())
-      finish(std::move(party), status::ok);
-    else if (party.wait == patience::none)
-      finish(std::move(party), status::would_wait);
+    sender asker{std::move(asked)};
+    while (!asker.done() && !is_full())
+      accept_one(asker);
+    if (asker.done())
+      finish(std::move(asker), status::ok);
+    else if (asker.wait == patience::none)
+      finish(std::move(asker), status::would_wait);
     else
-      senders_.push(std::move(party));
+      senders_.push(std::move(asker));
   }
 
   void on(receive&& asked) {
-    receiver party{std::move(asked)};
-    while (!party.done() && !buffer_.empty()) {
-      party.items.push_back(std::move(buffer_.front()));
+    receiver asker{std::move(asked)};
+    if (!asker.items.empty())
+      account_->take_over({asker.items.data(), asker.items.size()});
+    while (!asker.done() && !buffer_.empty()) {
+      asker.items.push_back(std::move(buffer_.front()));
       buffer_.pop_front();
       refill();
     }
-    if (party.done())
-      finish(std::move(party), status::ok);
+    if (asker.done())
+      finish(std::move(asker), status::ok);
     else if (closed_)
-      finish(std::move(party), status::closed);
-    else if (party.wait == patience::none)
-      finish(std::move(party), status::would_wait);
+      finish(std::move(asker), status::closed);
+    else if (asker.wait == patience::none)
+      finish(std::move(asker), status::would_wait);
     else
-      receivers_.push(std::move(party));
+      receivers_.push(std::move(asker));
   }
 
   void on(withdrawal which) {
-    if (auto party = receivers_.withdraw(which))
-      finish(std::move(*party), status::withdrawn);
+    if (auto asker = receivers_.withdraw(which))
+      finish(std::move(*asker), status::withdrawn);
     else if (auto other = senders_.withdraw(which))
       finish(std::move(*other), status::withdrawn);
   }
@@ -133,6 +133,44 @@ private:
     asked.respond(std::move(first));
   }
 
+  void on(move_to<channel>&& order) {
+    arrive contents{
+        {std::make_move_iterator(buffer_.begin()), std::make_move_iterator(buffer_.end())},
+        std::exchange(unreadable_, {}),
+        closed_};
+    buffer_.clear();
+    account_->let_go(contents.items);
+    account_->let_go(contents.unreadable);
+    route_.point_at(std::move(order.there));
+    route_.forward(std::move(contents));
+
+    while (!senders_.empty()) {
+      auto asker = senders_.pop();
+      asker.items.erase(asker.items.begin(), asker.items.begin() + asker.accepted);
+      asker.accepted_before += asker.accepted;
+      move_waiter<send>(asker);
+    }
+    while (!receivers_.empty()) {
+      auto asker = receivers_.pop();
+      move_waiter<receive>(asker);
+    }
+  }
+
+  template <class Question>
+  void move_waiter(Question& asker) {
+    account_->let_go({asker.items.data(), asker.items.size()});
+    route_.forward(std::move(asker));
+  }
+
+  void on(arrive&& contents) {
+    account_->take_over(contents.items);
+    account_->take_over(contents.unreadable);
+    put_first(contents.items);
+    unreadable_ = std::move(contents.unreadable);
+    closed_ = contents.closed;
+    route_.point_at(nullptr);
+  }
+
   [[nodiscard]] bool is_full() const noexcept { return buffer_.size() >= capacity_; }
 
   /// `items` are on the account, and are moved from.
@@ -172,16 +210,16 @@ private:
       finish(senders_.pop(), status::ok);
   }
 
-  void finish(sender&& party, status end) {
-    const auto unsent = std::span{party.items.data(), party.items.size()}.subspan(party.accepted);
+  void finish(sender&& asker, status end) {
+    const auto unsent = std::span{asker.items.data(), asker.items.size()}.subspan(asker.accepted);
     account_->let_go(unsent);
-    count_dropped(party, unsent.size());
-    party.respond({end, party.accepted});
+    count_dropped(asker, unsent.size());
+    asker.respond({end, asker.accepted_before + asker.accepted});
   }
 
-  void finish(receiver&& party, status end) {
-    account_->let_go({party.items.data(), party.items.size()});
-    party.respond({end, std::move(party.items)});
+  void finish(receiver&& asker, status end) {
+    account_->let_go({asker.items.data(), asker.items.size()});
+    asker.respond({end, std::move(asker.items)});
   }
 
   void count_dropped(const send& asked, std::size_t items) noexcept {
@@ -200,6 +238,7 @@ private:
   }
 
   std::shared_ptr<account> account_;
+  route<channel> route_{account_.get()};
   std::shared_ptr<gauges> readings_;
   std::size_t capacity_;
   bool closed_ = false;

@@ -19,11 +19,10 @@ public:
 
   [[nodiscard]] const gauges& readings() const noexcept override { return *readings_; }
   [[nodiscard]] sample peek(std::size_t most_items) const override;
+  void deliver(message&& what) override;
 
 private:
   class queue;
-
-  void deliver(message&& what) override;
 
   std::shared_ptr<gauges> readings_ = std::make_shared<gauges>();
   actor<queue, message> actor_;

@@ -14,6 +14,8 @@ namespace {
 /// A sweep comes this long after the first expiry, so that it frees many keys at once.
 constexpr auto sweep_delay = 20ms;
 constexpr std::size_t sampled_keys = 20;
+/// How much of a map moves to another server between two of its other messages.
+constexpr std::size_t bytes_in_a_part = std::size_t{256} * 1024;
 
 std::size_t hash_of(map::key_view which) noexcept {
   return std::hash<map::key_view>{}(which);
@@ -44,10 +46,12 @@ public:
 
   template <class Message>
   void handle(Message&& what) {
-    drop_expired();
-    on(std::forward<Message>(what));
-    if (!expiries_.empty() && next_sweep() < timer_.when())
-      set_timer();
+    route_.deliver(std::forward<Message>(what), [this](auto&& own) {
+      drop_expired();
+      this->on(std::move(own));
+      if (!expiries_.empty() && next_sweep() < timer_.when())
+        set_timer();
+    });
   }
 
   /// Its actor, for the timer. It is set before the first message.
@@ -94,6 +98,48 @@ private:
     asked.respond(std::move(keys));
   }
 
+  // The rows that have moved are not freed, which would take as long again. This server is ending.
+  void on(move_to<map>&& order) {
+    arrive part{.is_first = !moved_up_to_};
+    for (const auto& which : std::exchange(changed_since_moved_, {})) {
+      const auto row = rows_.find(which);
+      part.rows.emplace_back(which, row == rows_.end() ? found{} : row->second);
+    }
+    auto next = moved_up_to_ ? rows_.upper_bound(*moved_up_to_) : rows_.begin();
+    for (std::size_t bytes = 0; next != rows_.end() && bytes < bytes_in_a_part; ++next) {
+      bytes += bytes_of(next->first) + footprint(*next->second.held);
+      part.rows.emplace_back(*next);
+    }
+    part.is_last = next == rows_.end();
+    if (part.is_last) {
+      moved_up_to_.reset();
+      route_.point_at(order.there);
+      publish_change_to_all();
+    } else {
+      moved_up_to_ = part.rows.back().first;
+    }
+    order.there->forward(route_.id(), std::move(part));
+  }
+
+  void on(arrive&& part) {
+    if (part.is_first)
+      on(clear{});
+    for (auto& [which, kept] : part.rows) {
+      if (const auto before = rows_.find(which); before != rows_.end())
+        erase(before);
+      if (!kept.held)
+        continue;
+      account_->take_over({kept.held.get(), 1}, bytes_of(which));
+      write given{.next = std::move(kept.held), .expires = kept.expires};
+      fill(*rows_.try_emplace(rows_.end(), std::move(which)), given);
+    }
+    if (part.is_last) {
+      publish_change_to_all();
+      route_.point_at(nullptr);
+      set_timer();
+    }
+  }
+
   std::optional<refusal> insert(write& asked) {
     if (rows_.size() == max_entries_)
       return full(rows_.size());
@@ -132,6 +178,13 @@ private:
 
   void publish_change(const key& which) {
     ++(*versions_)[hash_of(view_of(which)) % versions_->size()];
+    if (moved_up_to_ && which <= *moved_up_to_)
+      changed_since_moved_.insert(which);
+  }
+
+  void publish_change_to_all() {
+    for (auto& each : *versions_)
+      ++each;
   }
 
   void drop_expired() {
@@ -154,11 +207,15 @@ private:
   }
 
   std::shared_ptr<account> account_;
+  route<map> route_{account_.get()};
   std::shared_ptr<versions> versions_;
   std::optional<std::size_t> max_entries_;
   rows rows_;
   std::set<std::pair<instant, const key*>> expiries_;
   actor_timer timer_;
+  /// Set while it is moving.
+  std::optional<key> moved_up_to_;
+  std::set<key> changed_since_moved_;
 };
 
 local_map::local_map(const std::shared_ptr<account>& holdings,
@@ -184,10 +241,17 @@ void local_map::deliver(message&& what) {
 std::optional<map::content> local_map::look_up(key_view which) const {
   const auto hash = hash_of(which);
   const read_cache::question asked{id(), which, hash, (*versions_)[hash % versions_->size()]};
+  // After the version is read: a map that leaves says so first, and then changes every version.
+  if (is_away())
+    return std::nullopt;
   auto& cache = read_cache::of_this_thread();
   if (auto known = cache.find(asked))
     return known;
-  auto got = ask<found>(read{copy_of(which)});
+  answer<found> pending;
+  actor_->send(read{copy_of(which), pending.ask()});
+  auto& got = pending.get();
+  if (!pending.failure().empty())
+    return std::nullopt;
   cache.keep(asked, got);
   return std::move(got.held);
 }

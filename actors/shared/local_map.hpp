@@ -24,6 +24,7 @@ public:
 
   [[nodiscard]] report describe() const override;
   [[nodiscard]] sample peek(std::size_t most_items) const override;
+  void deliver(message&& what) override;
 
 private:
   class table;
@@ -31,7 +32,6 @@ private:
   /// Keys share them by their hash, so that a write leaves most cached reads good.
   using versions = std::array<std::atomic<std::uint64_t>, 64>;
 
-  void deliver(message&& what) override;
   [[nodiscard]] std::optional<content> look_up(key_view which) const override;
 
   template <class Outcome, class Question>

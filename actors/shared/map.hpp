@@ -7,6 +7,7 @@
 #include "actors/core/clock.hpp"
 #include "actors/core/value.hpp"
 #include "actors/shared/entry.hpp"
+#include "actors/shared/route.hpp"
 
 #include <cstdint>
 #include <limits>
@@ -72,7 +73,16 @@ public:
   /// From its own timer: some keys have expired, and nobody has asked since.
   struct sweep {};
 
-  using message = std::variant<read, write, clear, count, list, sweep>;
+  /// A map moves in parts, one for each `move_to`, and takes messages in between. A later part
+  /// repeats the keys that have changed since, with null for one that has gone.
+  struct arrive {
+    std::vector<std::pair<key, found>> rows{};
+    bool is_first = false;
+    bool is_last = true;
+  };
+
+  using message =
+      std::variant<read, write, clear, count, list, arrive, sweep, stand_in<map>, move_to<map>>;
 
   [[nodiscard]] static key_view view_of(const key& which) {
     return std::visit([](const auto& each) { return key_view{each}; }, which);
@@ -88,6 +98,9 @@ public:
     count_op();
     deliver(std::move(what));
   }
+
+  /// `tell`, for a message that its twin has counted.
+  virtual void deliver(message&& what) = 0;
 
   /// What `read` would answer, if the store can tell at once. Otherwise the caller must ask.
   [[nodiscard]] std::optional<content> read_now(key_view which) {
@@ -108,7 +121,6 @@ protected:
   [[nodiscard]] report report_of(std::size_t keys, std::vector<std::string> sample_keys) const;
 
 private:
-  virtual void deliver(message&& what) = 0;
   [[nodiscard]] virtual std::optional<content> look_up(key_view /*which*/) const { return {}; }
 
   std::optional<std::size_t> max_entries_;

@@ -4,47 +4,24 @@
 
 namespace troupe::shared {
 
-or_refusal<bool> once::fill(status expected, value content) {
-  count_op();
-  const std::lock_guard guard{changing_};
-  if (state_ != expected)
-    return false;
-  if (auto refused = holdings_.take_in({&content, 1}))
-    return std::move(*refused);
-  content_ = std::move(content);
-  state_ = status::ready;
-  return true;
+once::status once::status_of(const fiber_lock::condition& seen) noexcept {
+  if (seen.now.is_final)
+    return seen.now.held ? status::ready : status::poisoned;
+  return seen.held_by ? status::pending : status::uninitialized;
 }
 
-bool once::begin() {
-  const std::lock_guard guard{changing_};
-  auto expected = status::uninitialized;
-  return state_.compare_exchange_strong(expected, status::pending);
-}
-
-void once::fail(failure cause) {
-  if (on_failure_ == failure_mode::reset)
-    return;
-  poison_ = std::move(cause);
-  state_ = status::poisoned;
-}
-
-void once::leave() {
-  auto found = status::pending;
-  state_.compare_exchange_strong(found, status::uninitialized);
-  const bool is_final = found == status::ready || found == status::poisoned;
-  lock_.release(is_final ? fiber_lock::then::dismiss_waiters : fiber_lock::then::hand_over);
+void once::remember(const fiber_lock::contents& final_contents) {
+  std::call_once(remembering_, [&] {
+    known_ = final_contents;
+    is_known_ = true;
+  });
 }
 
 report once::describe() const {
   constexpr std::array names{"uninitialized", "pending", "ready", "poisoned"};
-  const auto now = state();
+  const auto now = status_of(lock().inspect());
   return {{{"status", std::string{names.at(static_cast<std::size_t>(now))}},
            {"initialized", now == status::ready}}};
-}
-
-sample once::peek(std::size_t /*most_items*/) const {
-  return state() == status::ready ? sample{{{.content = content_}}} : sample{};
 }
 
 } // namespace troupe::shared

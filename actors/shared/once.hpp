@@ -1,65 +1,39 @@
-/// A cell that is filled one time. Those who would fill it with a factory wait for its lock.
+/// A value that is written one time. Those who would make it with a factory wait for its lock.
 /// Thread: any.
 #pragma once
 
-#include "actors/shared/entry.hpp"
-#include "actors/shared/fiber_lock.hpp"
+#include "actors/shared/locked_entry.hpp"
 
 #include <mutex>
 
 namespace troupe::shared {
 
-class once final : public entry {
+class once final : public locked_entry {
 public:
-  /// Mostly its actor.
-  static constexpr std::size_t own_bytes = 2048;
-
   /// `ready` and `poisoned` are final.
   enum class status : std::uint8_t { uninitialized, pending, ready, poisoned };
   enum class failure_mode : bool { reset, poison };
 
-  struct failure {
-    std::string description{};
-    std::int64_t code = 0;
-  };
-
   once(const std::shared_ptr<account>& holdings, failure_mode on_failure)
-      : entry{entry_type::once, holdings}, holdings_{*holdings}, lock_{holdings}, on_failure_{
-                                                                                      on_failure} {}
+      : locked_entry{entry_type::once, holdings}, on_failure_{on_failure} {}
 
-  [[nodiscard]] const fiber_lock& lock() const noexcept { return lock_; }
-  [[nodiscard]] status state() const noexcept { return state_; }
+  [[nodiscard]] static status status_of(const fiber_lock::condition& seen) noexcept;
 
-  /// Only once it is `ready`.
-  [[nodiscard]] const value& read() noexcept {
-    count_op();
-    return content_;
+  [[nodiscard]] failure_mode on_failure() const noexcept { return on_failure_; }
+
+  /// Its final contents, which then take no message to read. Null until `remember`.
+  [[nodiscard]] const fiber_lock::contents* known() const noexcept {
+    return is_known_ ? &known_ : nullptr;
   }
-
-  /// Only once it is `poisoned`.
-  [[nodiscard]] const failure& poison() const noexcept { return poison_; }
-
-  /// False unless its state was `expected`: `pending` for the one who began, or `uninitialized`.
-  [[nodiscard]] or_refusal<bool> fill(status expected, value content);
-
-  /// The rest are for the lock's holder. After true, it is `pending` until `fill` or `fail`.
-  [[nodiscard]] bool begin();
-  void fail(failure cause);
-  /// Empties it if it is still `pending`, and releases the lock.
-  void leave();
+  void remember(const fiber_lock::contents& final_contents);
 
   [[nodiscard]] report describe() const override;
-  [[nodiscard]] sample peek(std::size_t most_items) const override;
 
 private:
-  account& holdings_;
-  fiber_lock lock_;
   failure_mode on_failure_;
-  /// Guards the moves from `uninitialized`.
-  std::mutex changing_;
-  std::atomic<status> state_ = status::uninitialized;
-  value content_;
-  failure poison_;
+  std::once_flag remembering_;
+  fiber_lock::contents known_;
+  std::atomic<bool> is_known_ = false;
 };
 
 } // namespace troupe::shared

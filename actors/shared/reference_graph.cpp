@@ -35,6 +35,12 @@ std::optional<refusal> reference_graph::link(entry_id holder, std::span<const en
   return std::nullopt;
 }
 
+void reference_graph::link_unchecked(entry_id holder, std::span<const entry_id> held) {
+  const std::lock_guard lock{mutex_};
+  for (const auto each : held)
+    ++edges_[holder][each];
+}
+
 void reference_graph::unlink(entry_id holder, std::span<const entry_id> held) {
   const std::lock_guard lock{mutex_};
   auto& counts = edges_.at(holder);

@@ -25,6 +25,7 @@ public:
 
   /// Adds a reference from `holder` to each of `held`, or to none.
   [[nodiscard]] std::optional<refusal> link(entry_id holder, std::span<const entry_id> held);
+  void link_unchecked(entry_id holder, std::span<const entry_id> held);
 
   /// Takes back references that `link` added.
   void unlink(entry_id holder, std::span<const entry_id> held);

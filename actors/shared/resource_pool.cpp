@@ -6,8 +6,8 @@
 namespace troupe::shared {
 
 /// Between messages, somebody waits only while the pool is full, and a slot is idle only while
-/// each waiter has a condemned one to look forward to. So a newcomer that is served at once takes
-/// nothing from them.
+/// each waiter can count on a slot that is being evicted. So a newcomer that is served at once
+/// takes nothing from them.
 class resource_pool::state {
 public:
   state(entry_id id, std::size_t max_size) : id_{id} { now_.max_size = max_size; }
@@ -57,8 +57,8 @@ private:
   }
 
   void on(withdrawal which) {
-    if (auto party = waiters_.withdraw(which))
-      finish_wait(std::move(*party), {status::withdrawn});
+    if (auto gone = waiters_.withdraw(which))
+      finish_wait(std::move(*gone), {status::withdrawn});
   }
 
   void on(const put_back& asked) {
@@ -157,8 +157,8 @@ private:
     return now_.evictions.at(static_cast<std::size_t>(reason));
   }
 
-  void finish_wait(waiter party, grant outcome) {
-    finish(party, outcome, (deadline_clock::now() - party.since) / 1.0s);
+  void finish_wait(waiter asker, grant outcome) {
+    finish(asker, outcome, (deadline_clock::now() - asker.since) / 1.0s);
   }
 
   void finish(acquire& asked, grant outcome, double seconds = 0) {
@@ -179,9 +179,8 @@ private:
 
 resource_pool::resource_pool(const std::shared_ptr<account>& holdings, std::size_t max_size,
                              std::chrono::milliseconds idle_timeout)
-    : entry{entry_type::pool, holdings}, idle_timeout_{idle_timeout}, actor_{std::in_place,
-                                                                             holdings->id(),
-                                                                             max_size} {}
+    : entry{entry_type::pool, holdings}, max_size_{max_size},
+      idle_timeout_{idle_timeout}, actor_{std::in_place, holdings->id(), max_size} {}
 
 resource_pool::~resource_pool() {
   actor_.send(end{});

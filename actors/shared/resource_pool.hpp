@@ -1,5 +1,5 @@
 /// The budget of a pool: which thread has which slots, and who waits for one. The resources stay
-/// with their keepers. A slot counts against the limit until its keeper has dropped it.
+/// with their owners. A slot counts against the limit until its owner has dropped it.
 /// Thread: any.
 /// Lifetime: whoever has a slot in use, or waits for one, keeps a handle meanwhile.
 #pragma once
@@ -15,7 +15,7 @@
 
 namespace troupe::shared {
 
-/// How to make and destroy a resource. Only the bridge knows what is in it.
+/// How to make and destroy a resource.
 struct pool_callbacks;
 
 class resource_pool final : public entry {
@@ -55,12 +55,12 @@ public:
     double seconds_waited = 0;
   };
 
-  /// The keeper will be told when the pool ends, even if it never has a slot.
+  /// The owner will be told when the pool ends, even if it never has a slot.
   struct join {
     owner who;
   };
 
-  /// The keeper's resources are gone, whatever their state.
+  /// The owner's resources are gone, whatever their state.
   struct leave {
     owner who;
   };
@@ -82,7 +82,7 @@ public:
     slot_id slot;
   };
 
-  /// The keeper must destroy and `drop` each slot in the answer.
+  /// The owner must destroy and `drop` each slot in the answer.
   struct evict {
     owner who{};
     instant idle_since = never;
@@ -97,7 +97,7 @@ public:
   /// The daemon is shutting down, so no more slots are given.
   struct close {};
 
-  /// Its last handle has gone. Each keeper is told.
+  /// Its last handle has gone. Each owner is told.
   struct end {};
 
   using message = std::variant<join, leave, acquire, withdrawal, put_back, drop, evict,
@@ -111,6 +111,7 @@ public:
   void tell(message&& what);
   [[nodiscard]] condition inspect() const;
 
+  [[nodiscard]] std::size_t max_size() const noexcept { return max_size_; }
   [[nodiscard]] std::chrono::milliseconds idle_timeout() const noexcept { return idle_timeout_; }
   [[nodiscard]] std::shared_ptr<pool_callbacks> callbacks() const;
   void set_callbacks(std::shared_ptr<pool_callbacks> next);
@@ -121,6 +122,7 @@ public:
 private:
   class state;
 
+  std::size_t max_size_;
   std::chrono::milliseconds idle_timeout_;
   mutable std::mutex callbacks_mutex_;
   std::shared_ptr<pool_callbacks> callbacks_;

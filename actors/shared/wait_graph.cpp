@@ -2,9 +2,9 @@
 
 namespace troupe::shared {
 
-bool wait_graph::begin_wait(const void* waiter, const void* lock, const void* holder) {
+bool wait_graph::begin_wait(coroutine_id waiter, const void* lock, coroutine_id holder) {
   const std::lock_guard guard{mutex_};
-  for (const auto* blocker = holder; blocker != waiter;) {
+  for (auto blocker = holder; blocker != waiter;) {
     const auto next = awaited_.find(blocker);
     if (next == awaited_.end()) {
       awaited_[waiter] = lock;
@@ -17,7 +17,7 @@ bool wait_graph::begin_wait(const void* waiter, const void* lock, const void* ho
   return false;
 }
 
-void wait_graph::end_wait(const void* waiter, const void* holder) {
+void wait_graph::end_wait(coroutine_id waiter, coroutine_id holder) {
   const std::lock_guard guard{mutex_};
   const auto wanted = locks_.find(awaited_.extract(waiter).mapped());
   wanted->second.holder = holder;

@@ -3,6 +3,9 @@
 /// Thread: any.
 #pragma once
 
+#include "actors/shared/lock_holder.hpp"
+
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -11,19 +14,19 @@ namespace troupe::shared {
 class wait_graph {
 public:
   /// False, with nothing changed, if `holder` is waiting for `waiter`, however indirectly.
-  [[nodiscard]] bool begin_wait(const void* waiter, const void* lock, const void* holder);
+  [[nodiscard]] bool begin_wait(coroutine_id waiter, const void* lock, coroutine_id holder);
 
   /// `holder` has the lock now, and may be `waiter`.
-  void end_wait(const void* waiter, const void* holder);
+  void end_wait(coroutine_id waiter, coroutine_id holder);
 
 private:
   struct contested {
-    const void* holder = nullptr;
+    coroutine_id holder;
     std::size_t waiters = 0;
   };
 
   std::mutex mutex_;
-  std::unordered_map<const void*, const void*> awaited_;
+  std::map<coroutine_id, const void*> awaited_;
   std::unordered_map<const void*, contested> locks_;
 };
 

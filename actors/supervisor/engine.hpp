@@ -4,6 +4,7 @@
 namespace troupe {
 
 class worker;
+struct code_position;
 
 class engine {
 public:
@@ -14,6 +15,9 @@ public:
 
   /// The whole life of one PHP thread: boots, calls `self.serve`, and cleans up.
   virtual void run(worker& self) = 0;
+
+  /// Says where the calling thread is. It runs in a signal's handler, and may itself fault.
+  virtual void locate(code_position& /*found*/) const noexcept {}
 };
 
 } // namespace troupe

@@ -12,6 +12,11 @@
 namespace troupe {
 namespace {
 
+/// How long a call into C may run on past a time limit. PHP's `hard_timeout` gives it as long.
+constexpr auto time_to_return = 2s;
+/// How often a thread that computes is looked for outside libc, before it is parked wherever it is.
+constexpr unsigned tries_outside_libc = 20;
+
 std::chrono::nanoseconds processor_time(std::thread& thread) {
   clockid_t clock{};
   timespec used{};
@@ -31,7 +36,7 @@ void supervised_pool::note_work() {
 }
 
 void supervised_pool::check_health_later() {
-  const auto& php = (current_ ? *current_->config : common_.config).php;
+  const auto& php = common_.config.php;
   auto pause = std::min<deadline_clock::duration>(1s, php.stuck_timeout / 4);
   if (php.slow_log_after > 0ms)
     pause = std::min<deadline_clock::duration>(pause, php.slow_log_after / 4);
@@ -56,8 +61,10 @@ void supervised_pool::check_health() {
       metrics.unread_probe = now;
       each.self->post_urgent([self = each.self.get()] { self->on_probe(); });
     }
+    if (unread != never)
+      park_if_overdue(each.self, tries_outside_libc);
     const auto unserved = std::min(unread, metrics.unserved_probe.load());
-    const auto patience = each.origin->config->php.stuck_timeout;
+    const auto patience = common_.config.php.stuck_timeout;
     if (unread != never && now - unread >= patience)
       on_stuck_in_c(each, now - unread);
     else if (unserved != never && now - unserved >= patience)
@@ -69,6 +76,24 @@ void supervised_pool::check_health() {
   }
 }
 
+void supervised_pool::park_if_overdue(const std::shared_ptr<worker>& who, unsigned polite_tries) {
+  const auto found = find(*who);
+  if (found == members_.end())
+    return;
+  const auto& metrics = who->metrics();
+  const auto long_ago = deadline_clock::now() - time_to_return;
+  if (metrics.unread_probe.load() > long_ago)
+    return;
+  const bool is_overdue =
+      metrics.deadline.load() <= long_ago ||
+      metrics.processor_limit.load() <= processor_time(found->thread) - time_to_return;
+  if (!is_overdue && !may_wait_for_parked_thread(*found->fault))
+    return;
+  park_stuck_thread(found->thread.native_handle(), polite_tries == 0);
+  if (polite_tries > 0)
+    supervisor_->at(deadline_after(5ms), [=, this] { park_if_overdue(who, polite_tries - 1); });
+}
+
 void supervised_pool::report_stuck(member& who, const char* kind, const char* doing) {
   const std::scoped_lock lock{mutex_};
   if (std::exchange(who.is_stuck, true))
@@ -76,8 +101,7 @@ void supervised_pool::report_stuck(member& who, const char* kind, const char* do
   ++past_.times_stuck[{who.self->index(), kind}];
   const auto request = who.self->metrics().running.describe();
   spdlog::error("{} worker {} {} for {} ms{}", name(), who.self->index(), doing,
-                who.origin->config->php.stuck_timeout.count(),
-                request.empty() ? "" : ", in " + request);
+                common_.config.php.stuck_timeout.count(), request.empty() ? "" : ", in " + request);
 }
 
 void supervised_pool::on_stuck_in_c(member& who, deadline_clock::duration span) {
@@ -86,10 +110,10 @@ void supervised_pool::on_stuck_in_c(member& who, deadline_clock::duration span) 
   if (who.now != phase::serving)
     return;
 
-  // Nothing can end such a thread, so each one that is replaced keeps its memory.
+  // Such a thread may yet return, so each one that is replaced keeps its memory.
   const auto replaced = std::ranges::count_if(
       members_, [](const member& each) { return each.is_stuck && each.now == phase::draining; });
-  const auto bound = who.origin->config->php.max_stuck_workers;
+  const auto bound = common_.config.php.max_stuck_workers;
   const bool holds_up = std::cmp_greater_equal(replaced, bound);
   {
     const std::scoped_lock lock{mutex_};

@@ -13,21 +13,18 @@
 
 namespace troupe {
 
-/// A reload gives up on new code that has not booted by then.
-constexpr auto longest_boot = 120s;
-
 /// What threads get after the drain deadline, to run their shutdown functions and end.
 constexpr auto time_to_unwind = 3s;
 
 /// The pools, and the supervisor's thread that looks after them.
 struct runtime::parts {
-  parts(const settings& given, engine& php)
-      : config{given}, shared{config.shared, supervisor}, requests{role::request,
-                                                                   {config.php.queue_capacity,
-                                                                    config.php.queue_timeout, true},
-                                                                   common,
-                                                                   php,
-                                                                   supervisor},
+  parts(const settings& given, engine& php, std::uint64_t server)
+      : config{given}, shared{config.shared, supervisor, server},
+        requests{role::request,
+                 {config.php.queue_capacity, config.php.queue_timeout, true},
+                 common,
+                 php,
+                 supervisor},
         async{role::async, {config.async.queue_capacity}, common, php, supervisor},
         scripts{role::script, {}, common, php, supervisor} {}
 
@@ -59,46 +56,23 @@ struct runtime::parts {
       supervisor->run_once();
   }
 
-  /// For what the workers do not announce. Only a reload or a shutdown waits this way.
+  /// For what the workers do not announce. Only a start or an end waits this way.
   void check_until(const std::function<bool()>& done, instant deadline) const {
     for (timer tick{*supervisor}; !done() && deadline_clock::now() < deadline;
          supervisor->run_once())
       tick.set(deadline_after(5ms), [] {});
   }
 
-  /// Boots a generation and promotes it, or says why not.
-  std::optional<std::string> boot(supervised_pool& workers,
-                                  const std::shared_ptr<const settings>& wanted,
-                                  const std::function<bool()>& give_up = {}) const {
-    const bool is_async = workers.kind() == role::async;
-    workers.boot_generation(wanted, is_async ? wanted->async.workers : wanted->php.workers);
-    if (give_up)
-      check_until([&] { return workers.has_booted() || give_up(); }, deadline_after(longest_boot));
-    else
-      run_until([&] { return workers.has_booted(); });
-
-    auto failure = workers.has_booted() ? workers.failure() : "the boot has not finished";
-    if (failure)
-      workers.dismiss_candidates();
-    else
-      workers.promote(is_async ? retirement::clash : retirement::stale);
-    // One that does not answer is inside a long call, and takes no job either.
-    check_until([&] { return workers.has_handed_over(); }, deadline_after(1s));
-    return failure;
-  }
-
-  // The async workers go first, so that the new boot tasks start on new threads. The old ones have
-  // no deadline, since they hold the boot tasks of request workers that may have to serve on.
-  std::optional<std::string> renew(const std::shared_ptr<const settings>& wanted,
-                                   const std::function<bool()>& give_up = {}) {
-    if (auto failure = boot(async, wanted, give_up))
-      return failure;
-    auto failure = boot(requests, wanted, give_up);
-    if (!failure)
-      current = wanted;
-    else if (wanted != current)
-      boot(async, current);
-    return failure;
+  /// Says why not.
+  std::optional<std::string> boot(supervised_pool& workers, std::size_t size,
+                                  const std::function<bool()>& give_up) const {
+    workers.boot(size);
+    check_until([&] { return workers.has_booted() || (give_up && give_up()); }, never);
+    if (!workers.has_booted())
+      return "the boot was called off";
+    if (!workers.failure())
+      workers.open();
+    return workers.failure();
   }
 
   /// False if a thread is stuck.
@@ -113,14 +87,22 @@ struct runtime::parts {
     return workers.is_empty();
   }
 
-  bool drain(std::chrono::milliseconds time) {
+  bool drain(std::chrono::milliseconds time, const std::function<bool()>& others_use_entries = {}) {
     const auto deadline = deadline_after(time);
     requests.close();
 
     // Requests may still be feeding the channels. Consumers get the other half for the backlog.
-    check_until([&] { return requests.jobs().depth() == 0 && requests.waits_only_for_peers(); },
-                deadline_after(time / 2));
-    shared.close_all();
+    // An older server's may too. At a renewal nothing ends those, so the entries stay open for
+    // them.
+    const auto is_needed = [&] { return others_use_entries && others_use_entries(); };
+    check_until(
+        [&] {
+          return requests.jobs().depth() == 0 && requests.waits_only_for_peers() &&
+                 (has_wound_down || !is_needed());
+        },
+        deadline_after(time / 2));
+    if (!has_wound_down || !is_needed())
+      shared.close_all();
 
     check_until([&] { return requests.jobs().depth() == 0; }, deadline);
     const bool requests_ended = dismiss(requests, deadline);
@@ -128,8 +110,24 @@ struct runtime::parts {
     return dismiss(async, deadline) && requests_ended;
   }
 
+  /// Returns what is left of the drain time.
+  std::chrono::milliseconds wind_down(const std::function<bool()>& is_hurried,
+                                      const std::function<bool()>& is_stopping,
+                                      std::chrono::milliseconds time) {
+    check_until([&] { return requests.jobs().depth() == 0 || is_hurried(); }, never);
+    check_until([&] { return requests.jobs().depth() == 0 || is_stopping(); },
+                deadline_after(time));
+    requests.wind_down();
+    has_wound_down = true;
+    check_until([&] { return !requests.has_jobs() || is_hurried(); }, never);
+    const auto deadline = deadline_after(time);
+    check_until([&] { return requests.is_empty() || is_stopping(); }, deadline);
+    return std::max(std::chrono::ceil<std::chrono::milliseconds>(deadline - deadline_clock::now()),
+                    0ms);
+  }
+
   const settings& config;
-  std::shared_ptr<const settings> current = std::make_shared<settings>(config);
+  std::chrono::milliseconds drain_time = config.php.drain_timeout;
   std::shared_ptr<loop> supervisor = std::make_shared<loop>();
   shared::registry shared;
   script_run script;
@@ -143,12 +141,13 @@ struct runtime::parts {
   task_pool tasks{config.async, async};
 
   std::packaged_task<void()> order;
+  bool has_wound_down = false;
   bool dismissed = false;
   std::thread thread{[this] { run_supervisor(); }};
 };
 
-runtime::runtime(const settings& config, engine& php)
-    : parts_{std::make_unique<parts>(config, php)} {}
+runtime::runtime(const settings& config, engine& php, std::uint64_t server)
+    : parts_{std::make_unique<parts>(config, php, server)} {}
 
 runtime::~runtime() {
   parts_->supervise([this] {
@@ -157,26 +156,30 @@ runtime::~runtime() {
   });
 }
 
-std::optional<std::string> runtime::start() {
+std::optional<std::string> runtime::start(const std::function<bool()>& give_up) {
   std::optional<std::string> failure;
-  parts_->supervise([&] { failure = parts_->renew(parts_->current); });
+  // The async workers go first, for the boot tasks.
+  parts_->supervise([&] {
+    failure = parts_->boot(parts_->async, parts_->config.async.workers, give_up);
+    if (!failure)
+      failure = parts_->boot(parts_->requests, parts_->config.php.workers, give_up);
+  });
   return failure;
 }
 
-std::optional<std::string> runtime::reload(const std::shared_ptr<const settings>& config,
-                                           const std::function<bool()>& give_up) {
-  std::optional<std::string> failure;
-  parts_->code.mark_stale();
-  parts_->supervise([&] { failure = parts_->renew(config, give_up); });
-  return failure;
+void runtime::wind_down(const std::function<bool()>& is_hurried,
+                        const std::function<bool()>& is_stopping,
+                        std::chrono::milliseconds drain_time) {
+  parts_->supervise(
+      [&] { parts_->drain_time = parts_->wind_down(is_hurried, is_stopping, drain_time); });
 }
 
 int runtime::run_script(const std::vector<std::string>& arguments) {
   parts_->script.arguments = arguments;
   parts_->supervise([this] {
-    if (const auto failure = parts_->boot(parts_->async, parts_->current))
+    if (const auto failure = parts_->boot(parts_->async, parts_->config.async.workers, {}))
       throw std::runtime_error{*failure};
-    parts_->scripts.boot_generation(parts_->current, 1);
+    parts_->scripts.boot(1);
     parts_->run_until([this] { return parts_->scripts.is_empty(); });
   });
   if (!stop())
@@ -192,15 +195,19 @@ void runtime::withdraw(std::shared_ptr<exchange> request) {
   parts_->requests.jobs().tell(dispatcher::withdraw{std::move(request)});
 }
 
-bool runtime::stop() {
-  bool ended = false;
-  parts_->supervise([&] { ended = parts_->drain(parts_->current->php.drain_timeout); });
-  if (!ended)
-    spdlog::error("a PHP thread is stuck in a call into C, and is left behind");
-  return ended;
+void runtime::leave_named_channels() {
+  parts_->supervise([this] { parts_->requests.replace_boot_work(); });
 }
 
-const shared::registry& runtime::shared_entries() const noexcept {
+bool runtime::stop(const std::function<bool()>& others_use_entries) {
+  bool ended = false;
+  parts_->supervise([&] { ended = parts_->drain(parts_->drain_time, others_use_entries); });
+  if (!ended)
+    spdlog::error("a PHP thread is stuck in a call into C, and is left behind");
+  return ended && !parts_->requests.has_lost_threads() && !parts_->async.has_lost_threads();
+}
+
+shared::registry& runtime::shared_entries() const noexcept {
   return parts_->shared;
 }
 

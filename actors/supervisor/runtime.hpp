@@ -1,6 +1,6 @@
 /// Everything that runs PHP: the request workers, the async workers and their dispatchers.
 /// This is the daemon's whole view of the actors.
-/// Thread: `start`, `reload`, `run_script` and `stop` on the one that made it; the rest on any.
+/// Thread: `start`, `wind_down`, `run_script` and `stop` on the one that made it; the rest on any.
 /// Lifetime: one in a process, made after the engine and destroyed before it.
 #pragma once
 
@@ -23,18 +23,23 @@ class engine;
 
 class runtime {
 public:
-  runtime(const settings& config, engine& php);
+  /// `server` tells this process from those that it overlaps with.
+  runtime(const settings& config, engine& php, std::uint64_t server = 0);
   runtime(const runtime&) = delete;
   runtime& operator=(const runtime&) = delete;
   ~runtime();
 
   /// Starts the workers and waits until all have booted. Returns why not, in one line.
-  [[nodiscard]] std::optional<std::string> start();
+  [[nodiscard]] std::optional<std::string> start(const std::function<bool()>& give_up = {});
 
-  /// Boots new workers, with fresh code and these settings, and lets them take over. If they do not
-  /// boot, or `give_up` says so, the old ones stay, and this returns why.
-  [[nodiscard]] std::optional<std::string> reload(const std::shared_ptr<const settings>& config,
-                                                  const std::function<bool()>& give_up);
+  /// Another server has taken over, with consumers of its own. Those here end between two items.
+  void leave_named_channels();
+
+  /// Comes before `stop`, when another server has taken over. The request workers finish what they
+  /// have. `drain_time` starts to run when their requests have ended, or it `is_hurried`. That must
+  /// be true whenever it `is_stopping`.
+  void wind_down(const std::function<bool()>& is_hurried, const std::function<bool()>& is_stopping,
+                 std::chrono::milliseconds drain_time);
 
   /// In place of `start`: runs one script beside the async workers, and returns its exit
   /// status. `arguments[0]` is the script.
@@ -48,13 +53,13 @@ public:
 
   /// Refuses new requests, gives the accepted ones and their tasks until `php.drain_timeout`,
   /// cancels what remains, and returns when every PHP thread has ended. False means that one is
-  /// stuck: exit without destroying the runtime.
-  bool stop();
+  /// stuck or parked: exit without destroying the runtime.
+  bool stop(const std::function<bool()>& others_use_entries = {});
 
   /// Never waits for a PHP thread.
   [[nodiscard]] runtime_stats stats() const;
 
-  [[nodiscard]] const shared::registry& shared_entries() const noexcept;
+  [[nodiscard]] shared::registry& shared_entries() const noexcept;
 
 private:
   struct parts;

@@ -6,63 +6,48 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <sys/eventfd.h>
 
 namespace troupe {
 namespace {
 
 /// With more old threads than this, each of which keeps its heap, the drain time holds for all.
-constexpr std::ptrdiff_t most_lingering = 64;
+constexpr std::size_t most_lingering = 64;
 
 } // namespace
 
 supervised_pool::supervised_pool(role kind, queue_limits limits, const services& common,
                                  engine& php, std::shared_ptr<loop> supervisor)
-    : worker_pool{kind, limits, common, supervisor}, php_{php}, supervisor_{std::move(supervisor)} {
-}
+    : worker_pool{kind, limits, common, supervisor}, php_{php}, supervisor_{std::move(supervisor)},
+      fault_notice_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {}
 
-void supervised_pool::boot_generation(std::shared_ptr<const settings> config, std::size_t size) {
-  candidates_ =
-      std::make_shared<generation>(generation{std::move(config), std::vector<unsigned>(size)});
+void supervised_pool::boot(std::size_t size) {
+  watch_for_faults();
+  failed_boots_.resize(size);
   for (std::size_t index = 0; index < size; ++index)
-    spawn(candidates_, index);
+    spawn(index);
 }
 
 bool supervised_pool::has_booted() const {
-  return failure() || count(candidates_, phase::serving) == candidates_->failed_boots.size();
+  return failure_ || count(phase::serving) == failed_boots_.size();
 }
 
-void supervised_pool::promote(retirement reason) {
-  const auto old = current_;
-  {
-    const std::scoped_lock lock{mutex_};
-    current_ = std::exchange(candidates_, nullptr);
-  }
-  retire_all(old, reason);
+void supervised_pool::open() {
+  is_open_ = true;
   for (const auto& each : members_)
-    if (each.origin == current_)
-      each.self->post_urgent([self = each.self.get()] { self->admitted_ = true; });
-  admit_jobs();
+    each.self->post_urgent([self = each.self.get()] { self->admitted_ = true; });
 }
 
-void supervised_pool::dismiss_candidates() {
-  retire_all(std::exchange(candidates_, nullptr), retirement::stale);
+void supervised_pool::wind_down() {
+  closed_ = stopping_ = true;
+  dispatcher_.tell(dispatcher::refuse_new{refusal::shutting_down});
+  for (const auto& each : members_)
+    each.self->post_urgent([self = each.self.get()] { self->retire(retirement::renewal); });
 }
 
-bool supervised_pool::has_handed_over() const {
-  return std::ranges::none_of(members_, [this](const member& each) {
-    return each.origin != current_ && each.now == phase::serving;
-  });
-}
-
-void supervised_pool::retire_all(const generation_ptr& origin, retirement reason) {
-  for (const auto& each : members_) {
-    if (each.origin != origin)
-      continue;
-    each.self->post_urgent([self = each.self.get(), reason] { self->retire(reason); });
-    // It reports that only once it has booted, which may be never.
-    if (each.now == phase::booting)
-      interrupt_at(deadline_after(origin->config->php.drain_timeout), each.self);
-  }
+void supervised_pool::replace_boot_work() {
+  for (const auto& each : members_)
+    each.self->post_urgent([self = each.self.get()] { self->replace_boot_work(); });
 }
 
 void supervised_pool::admit_jobs() {
@@ -70,25 +55,30 @@ void supervised_pool::admit_jobs() {
     dispatcher_.tell(dispatcher::refuse_new{std::nullopt});
 }
 
-void supervised_pool::spawn(const generation_ptr& origin, std::size_t index) {
-  if (stopping_ || (origin != current_ && origin != candidates_))
+void supervised_pool::spawn(std::size_t index) {
+  if (stopping_ || failure_)
     return;
-  const auto self = std::make_shared<worker>(*this, index, origin->config);
-  self->admitted_ = origin == current_;
-  const auto life = [this, self] {
+  const auto self = std::make_shared<worker>(*this, index);
+  const auto fault = std::make_shared<fault_report>();
+  self->admitted_ = is_open_;
+  const auto life = [this, self, fault] {
     pthread_setname_np(pthread_self(), fmt::format("{}-{}", name(), self->index()).c_str());
     loop::make_current(self->loop_);
-    php_.run(*self);
+    {
+      const fault_zone contained{*fault, php_, fault_notice_.get()};
+      fault_cleanup::of_this_thread = &self->fault_cleanups_;
+      php_.run(*self);
+    }
     supervisor_->post([this, self] { on_ended(*self); });
   };
   try {
     // Locked first, so that no statistics can miss a worker that already serves.
     const std::scoped_lock lock{mutex_};
     std::thread thread{life};
-    members_.push_back({.self = self, .origin = origin, .thread = std::move(thread)});
+    members_.push_back({.self = self, .fault = fault, .thread = std::move(thread)});
     ++past_.spawned;
   } catch (const std::system_error& error) {
-    on_boot_failure(origin, index, fmt::format("cannot start a thread: {}", error.what()));
+    on_boot_failure(index, fmt::format("cannot start a thread: {}", error.what()));
   }
 }
 
@@ -102,13 +92,14 @@ void supervised_pool::retired(const std::shared_ptr<worker>& who, retirement rea
 
 void supervised_pool::on_booted(const worker& who) {
   const auto booted = find(who);
+  if (booted == members_.end())
+    return;
   {
     const std::scoped_lock lock{mutex_};
     booted->now = phase::serving;
   }
-  booted->origin->failed_boots[who.index()] = 0;
-  if (booted->origin == current_)
-    admit_jobs();
+  failed_boots_[who.index()] = 0;
+  admit_jobs();
 }
 
 void supervised_pool::on_retired(const worker& who, retirement reason) {
@@ -124,17 +115,17 @@ void supervised_pool::on_retired(const worker& who, retirement reason) {
     if (reason != retirement::shutdown)
       ++past_.recycled_by_reason[name_of(reason)];
   }
-  if (reason == retirement::shutdown)
+  if (reason == retirement::shutdown || reason == retirement::renewal)
     return;
   spdlog::log(reason == retirement::error ? spdlog::level::warn : spdlog::level::debug,
               "replacing {} worker {}{}", name(), who.index(),
               reason == retirement::error ? " after a fatal error" : "");
-  spawn(retiring->origin, who.index());
+  spawn(who.index());
   // Nothing is wrong with the work that such a thread has.
   if (reason == retirement::clash || reason == retirement::stuck)
     return;
 
-  const auto drain_time = retiring->origin->config->php.drain_timeout;
+  const auto drain_time = common_.config.php.drain_timeout;
   const std::weak_ptr<worker> whom = retiring->self;
   supervisor_->at(deadline_after(drain_time / 2), [whom] {
     if (const auto self = whom.lock())
@@ -153,7 +144,7 @@ void supervised_pool::interrupt_after_its_jobs(std::chrono::milliseconds pause,
     const auto self = whom.lock();
     if (!self)
       return;
-    if (std::ranges::count(members_, phase::draining, &member::now) > most_lingering)
+    if (count(phase::draining) > most_lingering)
       return interrupt_at(deadline_clock::now(), whom);
     self->post_urgent([self = self.get()] {
       if (!self->has_work_beyond_boot())
@@ -167,16 +158,16 @@ void supervised_pool::on_ended(const worker& who) {
   const auto ended = find(who);
   ended->thread.join();
   const auto last_phase = ended->now;
-  const auto origin = ended->origin;
-  {
-    const std::scoped_lock lock{mutex_};
-    ended->self->metrics().add_to(past_.totals);
-    past_.long_running[who.index()] += ended->self->metrics().long_running.get();
-    members_.erase(ended);
-  }
+  forget(ended);
   if (last_phase != phase::draining && kind_ != role::script && !stopping_)
-    on_boot_failure(origin, who.index(),
-                    who.failure_.empty() ? "it ended as it booted" : who.failure_);
+    on_boot_failure(who.index(), who.failure_.empty() ? "it ended as it booted" : who.failure_);
+}
+
+void supervised_pool::forget(std::list<member>::iterator ended) {
+  const std::scoped_lock lock{mutex_};
+  ended->self->metrics().add_to(past_.totals);
+  past_.long_running[ended->self->index()] += ended->self->metrics().long_running.get();
+  members_.erase(ended);
 }
 
 void supervised_pool::recycle_for_boot_task(const std::shared_ptr<worker>& who,
@@ -186,11 +177,11 @@ void supervised_pool::recycle_for_boot_task(const std::shared_ptr<worker>& who,
     if (owner == members_.end() || owner->now == phase::draining)
       return;
     // A consumer that dies at once would have its worker booting all the time.
-    auto& deaths = owner->origin->boot_task_deaths[who->index()];
+    auto& deaths = boot_task_deaths_[who->index()];
     if (std::chrono::system_clock::now() - who->started_at() > 1min)
       deaths = 0;
     const auto pause = 100ms * (1U << std::min(deaths, 8U));
-    supervisor_->at(deadline_after(pause), [=, this, &deaths, origin = owner->origin] {
+    supervisor_->at(deadline_after(pause), [=, this, &deaths] {
       const auto still = find(*who);
       if (was_handled() || still == members_.end() || still->now == phase::draining)
         return;
@@ -205,18 +196,17 @@ void supervised_pool::recycle_for_boot_task(const std::shared_ptr<worker>& who,
   });
 }
 
-void supervised_pool::on_boot_failure(const generation_ptr& origin, std::size_t index,
-                                      const std::string& cause) {
+void supervised_pool::on_boot_failure(std::size_t index, const std::string& cause) {
   const auto message = fmt::format("{} worker {} did not boot: {}", name(), index, cause);
-  if (origin != current_) {
-    origin->failure = origin->failure.value_or(message);
+  if (!is_open_) {
+    failure_ = failure_.value_or(message);
     return;
   }
 
-  const auto pause = 100ms * (1U << std::min(origin->failed_boots[index]++, 7U));
+  const auto pause = 100ms * (1U << std::min(failed_boots_[index]++, 7U));
   spdlog::error("{}; trying again in {} ms", message, pause.count());
-  supervisor_->at(deadline_after(pause), [this, origin, index] { spawn(origin, index); });
-  if (count(current_, phase::serving) == 0) {
+  supervisor_->at(deadline_after(pause), [this, index] { spawn(index); });
+  if (count(phase::serving) == 0) {
     unavailable_ = true;
     dispatcher_.tell(dispatcher::refuse_new{refusal::pool_unavailable});
     dispatcher_.tell(dispatcher::refuse_queued{refusal::pool_unavailable});
@@ -254,6 +244,10 @@ bool supervised_pool::waits_only_for_peers() const {
   return std::ranges::all_of(members_, &worker::waits_only_for_peers, &member::self);
 }
 
+bool supervised_pool::has_jobs() const {
+  return dispatcher_.depth() > 0 || std::ranges::any_of(members_, &worker::jobs, &member::self);
+}
+
 pool_stats supervised_pool::stats() const {
   using seconds = std::chrono::duration<double>;
   const auto now = deadline_clock::now();
@@ -268,7 +262,7 @@ pool_stats supervised_pool::stats() const {
     metrics.add_to(all.totals);
     all.long_running[self.index()] += metrics.long_running.get();
     all.is_stalled = all.is_stalled || each.holds_up_pool;
-    if (each.origin != current_ || each.now != phase::serving)
+    if (each.now != phase::serving)
       continue;
 
     const auto waiting_since =
@@ -303,9 +297,8 @@ std::list<supervised_pool::member>::iterator supervised_pool::find(const worker&
   return std::ranges::find(members_, &who, [](const member& each) { return each.self.get(); });
 }
 
-std::size_t supervised_pool::count(const generation_ptr& origin, phase wanted) const {
-  return std::ranges::count_if(
-      members_, [&](const member& each) { return each.origin == origin && each.now == wanted; });
+std::size_t supervised_pool::count(phase wanted) const {
+  return std::ranges::count(members_, wanted, &member::now);
 }
 
 const char* supervised_pool::name() const noexcept {

@@ -126,6 +126,12 @@ void promises::cancel(promise& unwanted) {
   held_.erase(promise_id{unwanted.id});
 }
 
+// Boot tasks end as they do when their worker is replaced.
+void promises::abandon_all() {
+  for (auto& [id, each] : held_)
+    each.from_boot ? each.work->mark_replaced() : each.work->cancel();
+}
+
 void promises::withdraw_if_queued(promise_id id) {
   if (const auto found = held_.find(id); found != held_.end())
     found->second.work->withdraw();

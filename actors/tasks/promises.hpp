@@ -3,10 +3,12 @@
 /// Thread: its worker's.
 #pragma once
 
+#include "actors/core/on_fault.hpp"
 #include "actors/tasks/task.hpp"
 #include "actors/workers/coroutine.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -80,9 +82,11 @@ private:
                        await_report& report);
   bool take(promise*& settled, await_report& report);
   void cancel(promise& unwanted);
+  void abandon_all();
 
   std::unordered_map<promise_id, promise> held_;
   promise_id last_id_ = 0;
+  on_fault<std::function<void()>> guard_{[this] { abandon_all(); }};
 };
 
 } // namespace troupe

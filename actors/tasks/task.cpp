@@ -153,4 +153,11 @@ void task::refuse(refusal reason) noexcept {
                 task_failure{"Error", "No async worker could start; the log says why"})});
 }
 
+void task::lose() noexcept {
+  if (!settled_)
+    settle({.what = task_outcome::kind::failed,
+            .failure = std::make_shared<task_failure>(task_failure{
+                "Error", "The task's thread crashed, or was stuck; the log says more"})});
+}
+
 } // namespace troupe

@@ -100,6 +100,7 @@ public:
 
   void settle(task_outcome outcome);
   void refuse(refusal reason) noexcept override;
+  void lose() noexcept override;
 
 private:
   void tell_runner(const std::shared_ptr<worker>& host, void (*what)(coroutine&));

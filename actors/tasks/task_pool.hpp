@@ -1,4 +1,4 @@
-/// The door to the async workers: it admits tasks within the limits, and keeps their counts.
+/// Admits tasks to the async workers, within the limits, and keeps their counts.
 /// Thread: any.
 #pragma once
 

@@ -60,17 +60,32 @@ void coroutine::limit_time(std::chrono::seconds limit) {
   if (pending_ == interruption::time_limit)
     pending_ = interruption::none;
   budget_.restart(limit);
+  publish_limits();
   check_time();
 }
 
 void coroutine::set_deadline(instant when) {
   deadline_ = when;
+  publish_limits();
   check_time();
 }
 
 void coroutine::allow_only(deadline_clock::duration span) {
   deadline_ = deadline_after(span);
   limit_time(0s);
+}
+
+void coroutine::set_running(bool is_running) noexcept {
+  budget_.set_running(is_running);
+  if (is_running)
+    return publish_limits();
+  home_.metrics().deadline.store(never, std::memory_order_relaxed);
+  home_.metrics().processor_limit.store(std::chrono::nanoseconds::max(), std::memory_order_relaxed);
+}
+
+void coroutine::publish_limits() noexcept {
+  home_.metrics().deadline.store(deadline_, std::memory_order_relaxed);
+  home_.metrics().processor_limit.store(budget_.processor_limit(), std::memory_order_relaxed);
 }
 
 void coroutine::check_time() {

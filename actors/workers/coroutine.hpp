@@ -6,10 +6,9 @@
 #pragma once
 
 #include "actors/core/answer.hpp"
+#include "actors/core/hooked_list.hpp"
 #include "actors/core/loop.hpp"
 #include "actors/workers/time_budget.hpp"
-
-#include <boost/intrusive/list.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -30,16 +29,6 @@ enum class interruption : std::uint8_t {
 };
 
 enum class wait_end : std::uint8_t { ready, timed_out, interrupted };
-
-template <class Tag>
-using list_hook =
-    boost::intrusive::list_base_hook<boost::intrusive::tag<Tag>,
-                                     boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
-
-/// A list that owns nothing, and that an element leaves when it is destroyed.
-template <class T, class Tag>
-using hooked_list = boost::intrusive::list<T, boost::intrusive::base_hook<list_hook<Tag>>,
-                                           boost::intrusive::constant_time_size<false>>;
 
 struct alive_tag;
 struct ready_tag;
@@ -205,7 +194,7 @@ protected:
   virtual void pause();
 
   /// The thread's processor time is this coroutine's while it runs.
-  void set_running(bool is_running) noexcept { budget_.set_running(is_running); }
+  void set_running(bool is_running) noexcept;
 
   /// Goes on from `pause`, after `worker::make_ready`. It may destroy the coroutine.
   virtual void resume() {}
@@ -231,6 +220,7 @@ private:
   [[nodiscard]] bool is_alone() const noexcept;
   void count_peer_wait(int change) noexcept;
   void check_time();
+  void publish_limits() noexcept;
 
   worker& home_;
   loop& loop_;

@@ -64,6 +64,8 @@ struct pool_stats {
   std::map<std::string, std::uint64_t> recycled_by_reason{};
   /// By index and kind.
   std::map<std::pair<std::size_t, std::string>, std::uint64_t> times_stuck{};
+  /// Threads that were parked, by the name of the signal, or `stuck`.
+  std::map<std::string, std::uint64_t> faults{};
   /// By index.
   std::map<std::size_t, std::uint64_t> long_running{};
   /// A worker is stuck that may not be replaced.

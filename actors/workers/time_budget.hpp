@@ -1,6 +1,7 @@
 /// What is left of a `max_execution_time`. It counts processor time, as FPM does, and the waits
 /// that FPM does not have. So a slow query never uses it up, and a wait for a channel is never
-/// endless. Thread: its coroutine's.
+/// endless.
+/// Thread: its coroutine's.
 #pragma once
 
 #include "actors/core/clock.hpp"
@@ -22,6 +23,11 @@ public:
 
   /// When it would run out if it were spent without a pause. It may be past.
   [[nodiscard]] instant earliest_end() noexcept;
+
+  /// While it runs: the reading of the thread's processor clock at which it runs out.
+  [[nodiscard]] std::chrono::nanoseconds processor_limit() const noexcept {
+    return running_since_ ? *running_since_ + *left_ : std::chrono::nanoseconds::max();
+  }
 
 private:
   using span = deadline_clock::duration;

@@ -4,6 +4,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <thread>
+
 namespace troupe {
 
 const char* name_of(retirement reason) noexcept {
@@ -12,9 +14,8 @@ const char* name_of(retirement reason) noexcept {
                                                                     : "scheduled";
 }
 
-worker::worker(worker_pool& pool, std::size_t index, std::shared_ptr<const settings> config)
-    : pool_{pool}, index_{index}, config_{std::move(config)}, common_{
-                                                                  pool.common().with(*config_)} {}
+worker::worker(worker_pool& pool, std::size_t index)
+    : pool_{pool}, index_{index}, common_{pool.common()} {}
 
 role worker::kind() const noexcept {
   return pool_.kind();
@@ -54,9 +55,13 @@ void worker::serve(std::size_t capacity, const job_handler& start) {
     action();
   // At shutdown nothing takes over, so consumers go on to the end of their backlog.
   if (!closing_)
-    for (auto& each : coroutines_)
-      if (each.stems_from_boot())
-        each.mark_replaced();
+    replace_boot_work();
+}
+
+void worker::replace_boot_work() {
+  for (auto& each : coroutines_)
+    if (each.stems_from_boot())
+      each.mark_replaced();
 }
 
 void worker::retire(retirement reason) {
@@ -132,14 +137,29 @@ void worker::retract_offer() noexcept {
 }
 
 void worker::assign(std::shared_ptr<job> work) {
-  auto accept = [this, work = std::move(work)]() mutable {
+  on_its_way_ = std::move(work);
+  is_job_on_its_way_.store(true, std::memory_order_release);
+  const auto accept = [this] {
+    is_job_on_its_way_.store(false, std::memory_order_relaxed);
     offered_ = false;
-    assigned_ = std::move(work);
+    assigned_ = std::move(on_its_way_);
   };
   if (loop_->is_current())
     accept();
   else
-    loop_->post(std::move(accept));
+    loop_->post(accept);
+}
+
+void worker::clean_up_after_fault() {
+  retract_offer();
+  while (offered_ && !is_job_on_its_way_)
+    std::this_thread::yield();
+  if (auto unstarted = offered_ ? on_its_way_ : assigned_)
+    pool_.jobs().tell(dispatcher::give_back{std::move(unstarted)});
+  for (const auto& action : when_drained_)
+    action();
+  for (auto& each : fault_cleanups_)
+    each.run();
 }
 
 void worker::make_ready(coroutine& woken) noexcept {
@@ -217,8 +237,8 @@ void worker::interrupt_all() {
     coroutines_.front().interrupt(interruption::shutdown);
 }
 
-// Time limits mostly end unused, and each is later than the last. So one alarm is set at a
-// time, and when it comes it orders the next.
+// Time limits mostly end unused, and each is later than the last. So one timer is set at a
+// time, and when it fires it sets the next.
 void worker::request_poll_at(instant when) {
   if (when >= next_poll_request_)
     return;

@@ -1,11 +1,12 @@
-/// One PHP thread, for one generation: an actor pinned to its loop, and the scheduler of its
-/// coroutines. Its handlers only mark coroutines ready; PHP runs between them.
+/// One PHP thread: an actor pinned to its loop, and the scheduler of its coroutines. Its handlers
+/// only mark coroutines ready; PHP runs between them.
 /// Thread: its own, except where a section says "any thread".
-/// Lifetime: booting -> serving -> draining -> ended. Its pool starts the next generation as soon
-/// as it drains.
+/// Lifetime: booting -> serving -> draining -> ended. Its pool starts its replacement as soon as it
+/// drains.
 #pragma once
 
 #include "actors/core/loop.hpp"
+#include "actors/core/on_fault.hpp"
 #include "actors/dispatch/job_runner.hpp"
 #include "actors/workers/coroutine.hpp"
 #include "actors/workers/worker_metrics.hpp"
@@ -43,6 +44,8 @@ enum class retirement : std::uint8_t {
   /// It holds code that clashes with a task's, or may. Nothing is wrong with it, so it drains with
   /// no deadline.
   clash,
+  /// Another server has taken over, so nothing here replaces it.
+  renewal,
   shutdown,
 };
 
@@ -63,22 +66,18 @@ struct services {
   script_run& script;
   code_cache& code;
   executor_totals& executors;
-
-  [[nodiscard]] services with(const settings& other) const noexcept {
-    return {other, tasks, shared, script, code, executors};
-  }
 };
 
 class worker final : public job_runner, public std::enable_shared_from_this<worker> {
 public:
   using job_handler = std::function<void(std::shared_ptr<job>)>;
 
-  worker(worker_pool& pool, std::size_t index, std::shared_ptr<const settings> config);
+  worker(worker_pool& pool, std::size_t index);
 
   [[nodiscard]] role kind() const noexcept;
   /// Whether each HTTP request is a whole engine request.
   [[nodiscard]] bool is_classic() const noexcept {
-    return kind() == role::request && !config_->php.worker_mode;
+    return kind() == role::request && !common_.config.php.worker_mode;
   }
   /// Whether many requests or tasks run within one engine request.
   [[nodiscard]] bool is_shared_by_requests() const noexcept {
@@ -86,7 +85,6 @@ public:
   }
   /// From 0. A replacement has the index of the worker that it replaces.
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
-  /// With the settings of its own generation.
   [[nodiscard]] const services& common() const noexcept { return common_; }
   [[nodiscard]] loop& events() const noexcept { return *loop_; }
 
@@ -177,19 +175,22 @@ private:
   void run_ready();
   void on_probe();
   void note_return_to_loop() noexcept;
+  void replace_boot_work();
   void announce_shutdown();
   void warn_of_deadline();
   void interrupt_all();
   [[nodiscard]] bool has_work_beyond_boot();
 
+  /// On another thread, after its own has faulted: does for it what its end would have done.
+  void clean_up_after_fault();
+
   worker_pool& pool_;
   std::size_t index_;
-  std::shared_ptr<const settings> config_;
-  services common_;
+  const services& common_;
   std::shared_ptr<loop> loop_ = std::make_shared<loop>();
 
   bool booted_ = false;
-  /// False while its generation waits for the rest of it to boot.
+  /// False until all of the pool's first workers have booted.
   bool admitted_ = false;
   bool serving_ = false;
   bool closing_ = false;
@@ -207,7 +208,11 @@ private:
 
   /// From `offer` until the offer is retracted or its job has come.
   bool offered_ = false;
+  /// The dispatcher writes it, and then sets the flag.
+  std::shared_ptr<job> on_its_way_;
+  std::atomic<bool> is_job_on_its_way_ = false;
   std::shared_ptr<job> assigned_;
+  fault_cleanup::list fault_cleanups_;
 
   instant next_poll_request_ = never;
 };

@@ -91,6 +91,10 @@ struct worker_metrics {
   std::atomic<instant> unread_probe{never};
   std::atomic<instant> unserved_probe{never};
   std::atomic<deadline_clock::duration> last_lag{};
+  /// The time limits of the coroutine that is running: by the clock, and by the thread's processor
+  /// clock.
+  std::atomic<instant> deadline{never};
+  std::atomic<std::chrono::nanoseconds> processor_limit{std::chrono::nanoseconds::max()};
 
   void add_to(request_stats& total) const {
     queue_wait.add_to(total.queue_wait);

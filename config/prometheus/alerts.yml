@@ -17,7 +17,21 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has restarted three times in half an hour"
-          action: Look in the journal for a crash, the watchdog or the out-of-memory killer. Deploy with a reload.
+          action: Look in the journal for a failed start or the watchdog. Deploy with a reload.
+
+      - alert: TroupeThreadFaulted
+        expr: increase(oxphp_thread_faults_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} lost a {{ $labels.pool }} thread ({{ $labels.cause }})"
+          action: Find "crashed with" or "stuck in native code" in the log, and look at the call on the line that it names.
+
+      - alert: TroupeServerLost
+        expr: increase(oxphp_servers_lost_total[15m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} lost its server process, with its connections and Shared entries"
+          action: Find "the server process" in the log, and look in the kernel's for the out-of-memory killer.
 
       - alert: TroupeNoWorkers
         expr: oxphp_workers_current == 0
@@ -33,7 +47,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has more stuck threads than it may replace"
-          action: Restart the daemon, then give the call that hangs a timeout.
+          action: Reload the daemon, then give the call that hangs a timeout.
 
       - alert: TroupeReloadFailed
         expr: increase(oxphp_reloads_total{result="failed"}[15m]) > 0

@@ -35,6 +35,36 @@ tests:
         eval_time: 5m
         exp_samples: [{labels: '{alertname="TroupeRestarting",instance="bad"}', value: 1}]
 
+  - name: TroupeThreadFaulted
+    interval: 1m
+    input_series:
+      - series: oxphp_thread_faults_total{instance="bad",pool="request",cause="SIGSEGV"}
+        values: 0 0 1x18
+      - series: oxphp_thread_faults_total{instance="good",pool="request",cause="SIGSEGV"}
+        values: 4x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="TroupeThreadFaulted",instance="bad"}', value: 1}]
+
+  - name: TroupeServerLost
+    interval: 1m
+    input_series:
+      - series: oxphp_servers_lost_total{instance="bad"}
+        values: 0 0 1x18
+      - series: oxphp_servers_lost_total{instance="good"}
+        values: 4x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="TroupeServerLost",instance="bad"}', value: 1}]
+
   - name: TroupeNoWorkers
     interval: 1m
     input_series:

@@ -6,11 +6,11 @@
 #include "config/print.hpp"
 #include "daemon/cli/service.hpp"
 #include "daemon/cli/source_tree.hpp"
+#include "daemon/keeper/keeper.hpp"
+#include "daemon/keeper/reload_socket.hpp"
 #include "daemon/net/tls_context.hpp"
 #include "daemon/sites/site_policy.hpp"
 #include "daemon/system/logs.hpp"
-#include "daemon/system/process.hpp"
-#include "daemon/system/systemd.hpp"
 #include "php_bridge/api/attributes/source_check.hpp"
 #include "php_bridge/embed/embed.hpp"
 
@@ -26,17 +26,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-settings warn_of(loaded_settings loaded) {
+settings load_and_start_logs(const fs::path& file, bool needs_site, const fs::path& copy = {}) {
+  auto loaded = load_settings(
+      {.file = file, .variables = process_environment(), .needs_site = needs_site, .copy = copy});
+  start_logs(loaded.config.log);
   for (const auto& warning : loaded.warnings)
     spdlog::warn(warning);
   return std::move(loaded.config);
-}
-
-settings load_and_start_logs(const fs::path& file, bool needs_site) {
-  auto loaded =
-      load_settings({.file = file, .variables = process_environment(), .needs_site = needs_site});
-  start_logs(loaded.config.log);
-  return warn_of(std::move(loaded));
 }
 
 void require_readable(const std::string& script) {
@@ -58,20 +54,36 @@ settings without_preloading(settings config) {
 } // namespace
 
 int serve(const fs::path& file) {
-  catch_signals_for_boot();
-  const service_manager manager;
-  auto sockets = take_inherited_sockets();
-  // PHP's `putenv()` changes the process's own, and must not reach the settings at a reload.
-  const auto variables = process_environment();
-  service daemon{load_and_start_logs(file, /*needs_site=*/true), manager};
-  daemon.boot(std::move(sockets));
-  catch_stop_signals();
-  daemon.open();
-  while (wait_for_signal() == order::reload)
-    daemon.reload([&] {
-      return warn_of(load_settings({.file = file, .variables = variables, .needs_site = true}));
-    });
-  daemon.drain(stop_signal_name());
+  return keeper{file}.run();
+}
+
+int run_server(const fs::path& file) {
+  namespace to_keeper = control::to_keeper;
+  keeper_client keeper;
+  std::optional<service> server;
+
+  try {
+    auto config = load_and_start_logs(file, /*needs_site=*/true, keeper.settings_copy());
+    keeper_client::tell(to_keeper::configured, {config.log.level, config.log.format,
+                                                std::to_string(config.php.drain_timeout / 1ms)});
+    server.emplace(std::move(config), keeper).boot();
+  } catch (const std::exception& failure) {
+    keeper_client::tell(to_keeper::failed, {failure.what()});
+    if (server)
+      server->give_up();
+    return 1;
+  }
+  return server->run();
+}
+
+int reload(std::optional<pid_t> pid) {
+  const auto keeper = connect_to_keeper(pid);
+  control::send(keeper.get(), control::to_keeper::reload);
+  const auto answer = control::receive(keeper.get());
+  if (answer.verb != control::outcome)
+    throw std::runtime_error{"the daemon stopped before it had reloaded"};
+  if (!answer.text(0).empty())
+    throw std::runtime_error{"the reload failed: " + answer.text(0)};
   return 0;
 }
 

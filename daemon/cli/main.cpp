@@ -47,6 +47,15 @@ int dispatch(std::span<char*> words) {
     return command;
   };
   const auto* serving = add_command("serve", "Run the daemon in the foreground");
+  // An empty group keeps it out of the help.
+  const auto* server = add_command("server", "What serve starts")->group("");
+
+  std::optional<pid_t> pid;
+  auto* reloading = app.add_subcommand(
+      "reload", "Have the daemon take on new code, settings and binary, and wait");
+  reloading->add_option("pid", pid, "That of troupe serve, if several are running")
+      ->type_name("PID")
+      ->check(CLI::PositiveNumber.description(""));
 
   std::string script;
   auto* running = add_command("run", "Run one script, with tasks and Shared types");
@@ -74,6 +83,10 @@ int dispatch(std::span<char*> words) {
 
   if (*serving)
     return serve(file);
+  if (*server)
+    return run_server(file);
+  if (*reloading)
+    return reload(pid);
   if (*running) {
     std::vector arguments{script};
     std::ranges::copy(words.subspan(own), std::back_inserter(arguments));

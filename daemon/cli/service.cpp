@@ -1,8 +1,12 @@
 #include "daemon/cli/service.hpp"
 
-#include "config/reload.hpp"
+#include "actors/registry/registry.hpp"
+#include "actors/supervisor/faults.hpp"
+#include "config/release.hpp"
 #include "daemon/http1/http1.hpp"
-#include "daemon/system/process.hpp"
+#include "daemon/keeper/keeper_state.hpp"
+#include "daemon/ops/carried_counts.hpp"
+#include "daemon/ops/metrics.hpp"
 #include "php_bridge/embed/embed.hpp"
 
 #include <spdlog/spdlog.h>
@@ -13,18 +17,19 @@
 namespace troupe {
 namespace {
 
-using namespace std::chrono_literals;
-using clock = std::chrono::steady_clock;
+namespace to_keeper = control::to_keeper;
+namespace to_server = control::to_server;
 
 /// What slow clients still get for reading their answers, once the drain time is spent.
 constexpr auto last_writes = 2s;
 
-/// Ample for all that follows the drain time.
-constexpr auto time_to_exit = 15s;
+/// A client that is busy sends its next request within this, and is then told to reconnect. Closing
+/// its connection instead could cross with that request.
+constexpr auto time_for_next_request = 1s;
 
-void require(const std::optional<std::string>& failure, const std::string& subject = {}) {
+void require(const std::optional<std::string>& failure) {
   if (failure)
-    throw std::runtime_error{subject + *failure};
+    throw std::runtime_error{*failure};
 }
 
 settings pinned(settings config) {
@@ -32,117 +37,211 @@ settings pinned(settings config) {
   return config;
 }
 
+/// For what other threads do not announce. Only a server that is ending waits this way.
+void check_until(const std::function<bool()>& done, instant deadline = never) {
+  for (auto pause = 1ms; !done() && deadline_clock::now() < deadline;
+       pause = std::min(2 * pause, 50ms))
+    std::this_thread::sleep_for(pause);
+}
+
+std::chrono::milliseconds grace_until(instant deadline) {
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - deadline_clock::now());
+  return std::max<std::chrono::milliseconds>(left, last_writes);
+}
+
+/// PHP cannot shut down while one of its threads is stuck or parked.
+void exit_unless(bool threads_ended, int status) {
+  if (!threads_ended)
+    std::quick_exit(status);
+}
+
 } // namespace
 
-service::service(settings config, const service_manager& manager)
-    : manager_{manager}, first_{pinned(std::move(config))},
-      engine_{php::embed(first_, php::purpose::serve)}, runtime_{first_, *engine_}, site_{first_,
-                                                                                          runtime_},
-      public_{first_.http, speak_http1,
-              [this](const http_request&) -> http_handler& { return site_; }} {}
+service::service(settings config, keeper_client& keeper)
+    : keeper_{keeper}, config_{pinned(std::move(config))}, engine_{php::embed(config_,
+                                                                              php::purpose::serve)},
+      runtime_{config_, *engine_, keeper.server_number()}, peers_{runtime_.shared_entries(),
+                                                                  [this](const std::string& note) {
+                                                                    take_counts(note);
+                                                                  }},
+      site_{config_, runtime_}, public_{config_.http, speak_http1,
+                                        [this](const http_request&) -> http_handler& {
+                                          return site_;
+                                        }} {}
 
 // The listeners come first, so that a busy port is found before any application code runs.
-void service::boot(inherited_sockets sockets) {
-  if (sockets.internal || !first_.internal.listen.empty())
-    internal_.emplace(first_, [this] { return observe(); });
-  require(public_.load_certificate(first_.http));
-  require(public_.bind(std::move(sockets.http)), "http.listen: ");
-  if (internal_)
-    require(internal_->http().bind(std::move(sockets.internal)), "internal.listen: ");
-  if (!first_.php.watch.empty())
-    files_.emplace(first_.php.watch, request_reload);
-  require(runtime_.start());
+void service::boot() {
+  require(public_.load_certificate(config_.http));
+  public_.assign(keeper_client::listener_for("http", config_.http.listen));
+  if (auto socket = keeper_client::listener_for("internal", config_.internal.listen))
+    internal_.emplace(config_, [this] { return observe(); }).http().assign(std::move(socket));
+  if (auto predecessor = keeper_.take_predecessor()) {
+    peers_.follow(std::move(predecessor));
+    has_predecessor_ = true;
+  }
+  // A predecessor has watches too, and may have left too few.
+  if (const auto failure = watch_files(); !has_predecessor_)
+    require(failure);
+  contain_crashes(keeper_client::tell_of_fault);
+  keeper_.listen([this] { return check_health(); });
+  require(runtime_.start([this] { return keeper_.is_stopping(); }));
+}
+
+std::optional<std::string> service::watch_files() {
+  if (config_.php.watch.empty())
+    return std::nullopt;
+  return files_.emplace(config_.php.watch, [] { keeper_client::tell(to_keeper::reload); })
+      .failure();
+}
+
+void service::give_up() {
+  files_.reset();
+  runtime_.wind_down([] { return true; }, [] { return false; },
+                     has_predecessor_ ? config_.php.drain_timeout : 0ms);
+  const bool threads_ended = stop_runtime();
+  leave_peers();
+  exit_unless(threads_ended, 1);
+}
+
+int service::run() {
+  keeper_client::tell(to_keeper::ready, {std::to_string(keeper_state::version)});
+  auto order = keeper_.next_order();
+  if (order.verb != to_server::serve) {
+    give_up();
+    return 1;
+  }
+  open();
+  while ((order = keeper_.next_order()).verb != to_server::retire &&
+         order.verb != to_server::stop) {
+    if (order.verb == to_server::released)
+      take_what_was_released();
+    else if (order.verb == to_server::successor)
+      peers_.add_successor(std::move(order.file));
+    // A renewed certificate should not wait for somebody to mend the code.
+    else if (order.verb == to_server::successor_failed)
+      std::ignore = public_.load_certificate(config_.http);
+  }
+  order.verb == to_server::retire ? retire(order.number(0) != 0) : stop(order.text(0));
+  return 0;
 }
 
 void service::open() {
   spdlog::info("Troupe {} on PHP {}, in {} mode; request workers: {}, async workers: {}",
-               TROUPE_VERSION, php::version(), first_.php.worker_mode ? "worker" : "classic",
-               first_.php.workers, first_.async.workers);
+               TROUPE_VERSION, php::version(), config_.php.worker_mode ? "worker" : "classic",
+               config_.php.workers, config_.async.workers);
   public_.start();
-  spdlog::info("listening on {}://{}", first_.http.tls_cert.empty() ? "http" : "https",
+  has_io_threads_ = true;
+  spdlog::info("listening on {}://{}", config_.http.tls_cert.empty() ? "http" : "https",
                public_.address());
-  if (internal_) {
-    internal_->http().start();
-    spdlog::info("internal server on http://{}", internal_->http().address());
-  }
-  manager_.report_ready("Serving");
-  if (manager_.watchdog_timeout() > 0s)
-    watchdog_.emplace(manager_, [this] { return find_fault(); });
 }
 
-void service::reload(const std::function<settings()>& load) {
-  manager_.report_reloading();
-  spdlog::info("reloading");
-  try {
-    take_on(load());
-    ++reloads_;
-    spdlog::info("reloaded");
-    manager_.report_ready("Serving");
-  } catch (const std::exception& failure) {
-    ++failed_reloads_;
-    spdlog::error("reload failed, and the old workers serve on: {}", failure.what());
-    manager_.report_ready(fmt::format("Serving as before. The reload failed: {}", failure.what()));
-  }
+void service::take_what_was_released() {
+  if (std::exchange(has_taken_over_, true))
+    return;
+  if (const auto failure = files_ && files_->failure() ? watch_files() : std::nullopt)
+    spdlog::error("{}", *failure);
+  if (!internal_)
+    return;
+  internal_->http().start();
+  spdlog::info("internal server on http://{}", internal_->http().address());
 }
 
-void service::take_on(settings wanted) {
-  // The new entry file was written for the other mode.
-  if (wanted.php.worker_mode != first_.php.worker_mode)
-    throw std::runtime_error{"php.worker_mode has changed, which takes a restart"};
-  for (const auto& key : keep_fixed_settings(wanted, *current_.load()))
-    spdlog::warn("{} has changed, which takes a restart", key);
-  const auto next = std::make_shared<const settings>(pinned(std::move(wanted)));
-  auto policy = std::make_shared<const site_policy>(*next);
-  // A renewed certificate should not wait for somebody to mend the code.
-  require(public_.load_certificate(next->http));
-  require(runtime_.reload(next, stop_was_requested));
-  site_.follow(std::move(policy));
-  spdlog::set_level(spdlog::level::from_str(next->log.level));
-  current_ = next;
-}
-
-void service::drain(std::string_view cause) {
-  const auto drain_time = current_.load()->php.drain_timeout;
-  const auto deadline = clock::now() + drain_time;
+void service::retire(bool is_patient) {
   draining_ = true;
-  manager_.report_stopping(drain_time + time_to_exit);
+  files_.reset();
+  public_.stop_accepting();
+  const auto idle_deadline = deadline_after(time_for_next_request);
+  if (internal_)
+    internal_->http().finish(last_writes);
+  peers_.send_note(counts_for_successor(config_, observe()));
+  keeper_client::tell(to_keeper::released);
+  runtime_.leave_named_channels();
+  peers_.hand_over();
+  keeper_client::tell(to_keeper::retired);
+
+  const auto drain_time = config_.php.drain_timeout;
+  const auto is_stopping = [this] { return keeper_.is_stopping(); };
+  const auto has_all_requests = [&] { return !public_.may_get_requests() || is_stopping(); };
+  check_until(has_all_requests, idle_deadline);
+  public_.drain();
+  check_until([&] { return has_all_requests() || keeper_.is_hurried(); });
+  check_until(has_all_requests, deadline_after(drain_time));
+
+  runtime_.wind_down([&] { return !is_patient || keeper_.is_hurried(); }, is_stopping, drain_time);
+  const bool threads_ended = stop_runtime();
+  // Most answers are out by now, and are in the counts that go to the successor.
+  const auto has_sent_all = [this] { return public_.stats().active_connections == 0; };
+  check_until(has_sent_all, deadline_after(100ms));
+  leave_peers();
+  keeper_client::tell(to_keeper::sending);
+  check_until([&] { return has_sent_all() || keeper_.is_hurried(); });
+  has_io_threads_ = false;
+  public_.finish(std::max<std::chrono::milliseconds>(drain_time, last_writes));
+  exit_unless(threads_ended, 0);
+}
+
+void service::stop(const std::string& cause) {
+  const auto deadline = deadline_after(config_.php.drain_timeout);
+  draining_ = true;
   files_.reset();
   public_.drain();
   spdlog::info("draining on {}", cause);
-  const bool threads_ended = runtime_.stop();
+  const bool threads_ended = stop_runtime();
 
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - clock::now());
-  public_.finish(std::max<std::chrono::milliseconds>(left, last_writes));
-  if (internal_) {
-    internal_->http().drain();
+  has_io_threads_ = false;
+  public_.finish(grace_until(deadline));
+  if (internal_)
     internal_->http().finish(last_writes);
-  }
+  leave_peers();
   spdlog::info("stopped");
-  if (!threads_ended)
-    std::quick_exit(0);
+  exit_unless(threads_ended, 0);
 }
 
-std::optional<std::string> service::find_fault() {
-  // A drain has a deadline of its own, which the watchdog must not cut short.
-  if (draining_)
-    return std::nullopt;
-  if (!public_.has_responded())
-    return "an I/O thread does not answer";
-  if (const auto now = observe(); !now.is_healthy())
-    return now.is_stalled() ? "too many threads are stuck" : "no worker is running";
-  return std::nullopt;
+bool service::stop_runtime() {
+  return runtime_.stop([this] { return peers_.has_dependants(); });
+}
+
+void service::leave_peers() {
+  peers_.outlive_dependants();
+  runtime_.shared_entries().close_all();
+  peers_.send_note(counts_for_successor(config_, observe()));
+  peers_.leave();
+}
+
+void service::take_counts(const std::string& packed) {
+  try {
+    earlier_ = std::make_shared<const carried_counts>(packed, earlier_.load().get());
+  } catch (const std::exception& fault) {
+    spdlog::warn("the metrics start afresh, since the last server's cannot be read: {}",
+                 fault.what());
+  }
+}
+
+keeper_client::status service::check_health() {
+  keeper_client::status found{.io_threads_run = !has_io_threads_ || public_.has_responded()};
+  const auto now = observe();
+  const auto& workers = now.runtime.requests;
+  found.php_threads_run =
+      workers.queue_depth == 0 || workers.each.empty() ||
+      std::ranges::any_of(workers.each, [](const auto& each) { return each.lag_seconds < 1; });
+  if (!found.io_threads_run)
+    found.fault = "an I/O thread does not answer";
+  else if (!now.is_healthy())
+    found.fault = now.is_stalled() ? "too many threads are stuck" : "no worker is running";
+  return found;
 }
 
 snapshot service::observe() const {
+  const auto counts = keeper_.counts();
+  const auto age = std::chrono::system_clock::now() - counts.start_time();
   return {.http = public_.stats(),
           .site = site_.stats(),
           .runtime = runtime_.stats(),
-          .uptime = std::chrono::floor<std::chrono::seconds>(clock::now() - started_),
+          .uptime = std::max(std::chrono::floor<std::chrono::seconds>(age), 0s),
           .draining = draining_,
-          .shared = first_.shared.enabled ? &runtime_.shared_entries() : nullptr,
-          .config = current_,
-          .reloads = reloads_,
-          .failed_reloads = failed_reloads_};
+          .shared = config_.shared.enabled ? &runtime_.shared_entries() : nullptr,
+          .keeper = counts,
+          .earlier = earlier_};
 }
 
 } // namespace troupe

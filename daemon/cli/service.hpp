@@ -1,16 +1,16 @@
-/// The daemon's parts, wired together, and its life: `boot`, `open`, any number of `reload`s, and
-/// `drain`.
+/// One server process: its parts, wired together, and its life. It boots, serves until its keeper
+/// has it retire or stop, and ends.
 /// Thread: the main one.
 #pragma once
 
+#include "actors/renewal/peers.hpp"
 #include "actors/supervisor/engine.hpp"
 #include "actors/supervisor/runtime.hpp"
 #include "daemon/http/server.hpp"
+#include "daemon/keeper/keeper_client.hpp"
 #include "daemon/ops/internal_server.hpp"
 #include "daemon/sites/site.hpp"
 #include "daemon/system/file_watch.hpp"
-#include "daemon/system/systemd.hpp"
-#include "daemon/system/watchdog.hpp"
 
 #include <atomic>
 #include <functional>
@@ -21,40 +21,48 @@ namespace troupe {
 
 class service {
 public:
-  service(settings config, const service_manager& manager);
+  service(settings config, keeper_client& keeper);
+  service(const service&) = delete;
+  service& operator=(const service&) = delete;
+  ~service() { keeper_.stop_listening(); }
 
   /// Throws `std::runtime_error`, with one line for the operator.
-  void boot(inherited_sockets sockets);
-  void open();
+  void boot();
 
-  /// If `load` throws or the new code does not boot, the old workers serve on, and the log says
-  /// why.
-  void reload(const std::function<settings()>& load);
+  /// After `boot` has thrown. Its consumers finish the items that they have taken.
+  void give_up();
 
-  void drain(std::string_view cause);
+  /// Returns the exit status.
+  int run();
 
 private:
-  void take_on(settings wanted);
+  void open();
+  void take_what_was_released();
+  [[nodiscard]] std::optional<std::string> watch_files();
+  void retire(bool is_patient);
+  void stop(const std::string& cause);
+  [[nodiscard]] bool stop_runtime();
+  void leave_peers();
+  void take_counts(const std::string& packed);
   [[nodiscard]] snapshot observe() const;
-  [[nodiscard]] std::optional<std::string> find_fault();
+  [[nodiscard]] keeper_client::status check_health();
 
-  const service_manager& manager_;
-  /// As at the start. The parts that keep a reference read only what a reload cannot change.
-  const settings first_;
-  std::atomic<std::shared_ptr<const settings>> current_{std::make_shared<settings>(first_)};
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  keeper_client& keeper_;
+  const settings config_;
+  bool has_predecessor_ = false;
+  bool has_taken_over_ = false;
   std::atomic<bool> draining_ = false;
-  std::atomic<std::uint64_t> reloads_ = 0;
-  std::atomic<std::uint64_t> failed_reloads_ = 0;
+  std::atomic<bool> has_io_threads_ = false;
+  std::atomic<std::shared_ptr<const carried_counts>> earlier_;
 
   // Each is declared after those that it needs.
   std::unique_ptr<engine> engine_;
   runtime runtime_;
+  renewal::peers peers_;
   site site_;
   http_server public_;
   std::optional<internal_server> internal_;
   std::optional<file_watch> files_;
-  std::optional<watchdog> watchdog_;
 };
 
 } // namespace troupe

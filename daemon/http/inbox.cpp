@@ -1,4 +1,5 @@
 #include "daemon/http/inbox.hpp"
+#include "actors/core/on_fault.hpp"
 
 #include <boost/asio/post.hpp>
 
@@ -15,6 +16,13 @@ public:
 
   void refuse(refusal reason) noexcept override {
     post({.what = exchange_event::kind::refusal, .reason = reason});
+  }
+
+  void lose() noexcept override {
+    if (now_ == progress::unanswered)
+      respond_status(502);
+    else if (now_ == progress::streaming)
+      close_stream(false);
   }
 
   void respond(response_head head, spool body) override {
@@ -39,8 +47,16 @@ public:
   }
 
 private:
-  void post(exchange_event&& message) { home_->post(client_, std::move(message)); }
+  enum class progress : std::uint8_t { unanswered, streaming, ended };
 
+  void post(exchange_event&& message) {
+    using enum exchange_event::kind;
+    now_ = message.what == stream_head || message.what == chunk ? progress::streaming
+                                                                : progress::ended;
+    home_->post(client_, std::move(message));
+  }
+
+  progress now_ = progress::unanswered;
   std::shared_ptr<inbox> home_;
   std::weak_ptr<exchange_writer> client_;
 };
@@ -52,6 +68,7 @@ std::shared_ptr<http_exchange> inbox::open_exchange(std::weak_ptr<exchange_write
 }
 
 void inbox::post(const std::weak_ptr<exchange_writer>& client, exchange_event&& message) {
+  const vital_section inside;
   {
     const std::scoped_lock lock{mutex_};
     if (closed_)

@@ -3,6 +3,7 @@
 #include <boost/asio/post.hpp>
 #include <pthread.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -31,7 +32,7 @@ void io_thread::serve(accepted_client client) {
 
 void io_thread::drain() {
   boost::asio::post(executor(), [this] {
-    draining_ = true;
+    ends_keep_alive_ = draining_ = true;
     for_each_connection(&client_connection::close_if_idle);
   });
 }
@@ -49,6 +50,10 @@ void io_thread::finish(io_clock::time_point deadline) {
 
 void io_thread::join() {
   thread_.join();
+}
+
+bool io_thread::may_get_requests() const {
+  return std::ranges::any_of(connections_, &client_connection::may_bring_request);
 }
 
 void io_thread::hand_over(const std::shared_ptr<http_exchange>& call) {

@@ -41,6 +41,12 @@ public:
   [[nodiscard]] const http_settings& config() const noexcept { return config_; }
   [[nodiscard]] inbox& replies() const noexcept { return *inbox_; }
   [[nodiscard]] http_counters& counts() noexcept { return counts_; }
+  /// Whether each answer is its connection's last.
+  [[nodiscard]] bool ends_keep_alive() const noexcept { return ends_keep_alive_; }
+  void end_keep_alive() noexcept { ends_keep_alive_ = true; }
+  [[nodiscard]] bool may_get_requests() const;
+
+  /// Whether idle connections are closed.
   [[nodiscard]] bool draining() const noexcept { return draining_; }
 
   /// Lent for the length of one handler, so that an idle connection holds no buffer.
@@ -71,6 +77,7 @@ private:
   io_timer last_call_{executor()};
   std::unordered_set<std::shared_ptr<client_connection>> connections_;
   loop::wake_ups wake_ups_;
+  bool ends_keep_alive_ = false;
   bool draining_ = false;
   http_counters counts_;
   std::string head_buffer_;

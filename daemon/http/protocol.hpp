@@ -15,6 +15,9 @@ class client_connection {
 public:
   virtual void start() = 0;
 
+  /// Whether the handler may yet be given a request of its.
+  [[nodiscard]] virtual bool may_bring_request() const noexcept = 0;
+
   /// The server is draining: it must take no further request.
   virtual void close_if_idle() = 0;
   virtual void close() = 0;

@@ -73,14 +73,8 @@ std::optional<std::string> http_server::load_certificate(const http_settings& co
   return std::nullopt;
 }
 
-std::optional<std::string> http_server::bind(descriptor inherited) {
-  if (inherited) {
-    parts_->listening.inherit(std::move(inherited));
-    return std::nullopt;
-  }
-  if (const auto why = parts_->listening.bind(parts_->config.listen))
-    return "cannot listen on " + parts_->config.listen + ": " + *why;
-  return std::nullopt;
+void http_server::assign(descriptor listening) {
+  parts_->listening.assign(std::move(listening));
 }
 
 const std::string& http_server::address() const {
@@ -92,6 +86,22 @@ void http_server::start() {
   for (auto& thread : parts_->threads)
     thread.start();
   parts_->now = parts::state::serving;
+}
+
+void http_server::stop_accepting() {
+  if (parts_->now != parts::state::serving)
+    return;
+  run_on(parts_->threads.front(), [this] { parts_->listening.close(); });
+  for (auto& thread : parts_->threads)
+    run_on(thread, [&] { thread.end_keep_alive(); });
+}
+
+bool http_server::may_get_requests() const {
+  bool may = false;
+  if (parts_->now != parts::state::not_running)
+    for (auto& thread : parts_->threads)
+      run_on(thread, [&] { may = may || thread.may_get_requests(); });
+  return may;
 }
 
 void http_server::drain() {

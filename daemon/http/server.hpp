@@ -1,15 +1,16 @@
 /// An HTTP server: one listening socket, and the I/O threads that serve its connections.
-/// Its life is `bind`, `start`, `drain`, `finish`, in that order; it may be destroyed at any step.
+/// Its life is `assign`, `start`, `drain`, `finish`, in that order; it may be destroyed at any
+/// step.
 /// Thread: `address`, `stats` and `has_responded` on any; the rest on the one that made it.
 /// Lifetime: the handlers outlive it. An exchange may too: its answer is then dropped.
 /// The process must ignore SIGPIPE.
 #pragma once
 
+#include "actors/core/descriptor.hpp"
 #include "config/settings.hpp"
 #include "daemon/http/handler.hpp"
 #include "daemon/http/protocol.hpp"
 #include "daemon/http/stats.hpp"
-#include "daemon/system/descriptor.hpp"
 
 #include <chrono>
 #include <memory>
@@ -20,7 +21,7 @@ namespace troupe {
 
 class http_server {
 public:
-  /// Copies `config`, of which it uses all but `document_root`.
+  /// Copies `config`, of which it uses all but `listen` and `document_root`.
   http_server(const http_settings& config, protocol speak, const handler_choice& choose);
   http_server(const http_server&) = delete;
   http_server& operator=(const http_server&) = delete;
@@ -30,16 +31,20 @@ public:
   /// Returns why not, in one line; the former ones then stay in use.
   [[nodiscard]] std::optional<std::string> load_certificate(const http_settings& config);
 
-  /// Listens on `config.listen`: `HOST:PORT`, `[IPV6]:PORT` or `unix:PATH`. Returns why not.
-  /// A socket that is `inherited` takes that address's place, and is only ever closed, so that the
-  /// next daemon can have it. Clients wait in the kernel's backlog until `start`.
-  [[nodiscard]] std::optional<std::string> bind(descriptor inherited = {});
+  /// Takes a socket that is listening. Clients wait in the kernel's backlog until `start`.
+  void assign(descriptor listening);
 
   /// The bound address as `HOST:PORT`, with the real port where 0 was asked for.
   [[nodiscard]] const std::string& address() const;
 
   /// Starts the I/O threads, which inherit the caller's signal mask.
   void start();
+
+  /// For when another server accepts in its place. From now on, each answer closes its connection.
+  void stop_accepting();
+
+  /// After that: whether a connection is idle, or has sent only part of a request.
+  [[nodiscard]] bool may_get_requests() const;
 
   /// Closes the listener and the idle connections, and returns. Requests under way go on, and
   /// their connections close after the answer. Clients that have only just connected first get a
@@ -52,7 +57,7 @@ public:
   /// Never waits for an I/O thread.
   [[nodiscard]] http_stats stats() const;
 
-  /// Whether every I/O thread has turned its loop since this was last true. Never waits.
+  /// Whether every I/O thread has run its loop since this was last true. Never waits.
   [[nodiscard]] bool has_responded();
 
 private:

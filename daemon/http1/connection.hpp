@@ -32,6 +32,9 @@ public:
 
   void start() override;
   void take(exchange_event&& message) override;
+  [[nodiscard]] bool may_bring_request() const noexcept override {
+    return reading() || (state_ == state::flushing && framing_.keep_alive && !home_.draining());
+  }
   void close_if_idle() override;
   void close() override;
 
@@ -115,7 +118,7 @@ private:
   bool awaits_room_to_read_ = false;
   bool awaits_reset_ = false;
 
-  /// The timer may ring before the deadline, and is then set again. So moving the deadline
+  /// The timer may fire before the deadline, and is then set again. So moving the deadline
   /// later, as every request does, is only a store.
   io_timer timer_;
   io_clock::time_point deadline_ = never;

@@ -64,8 +64,8 @@ void connection::answer_refusal(refusal reason) {
 std::string_view connection::begin_answer(const response_head& head,
                                           std::optional<std::size_t> body_size) {
   auto& text = home_.head_buffer();
-  framing_ =
-      format_head(text, exchange_->request, head, body_size, keep_alive_ && !home_.draining());
+  framing_ = format_head(text, exchange_->request, head, body_size,
+                         keep_alive_ && !home_.ends_keep_alive());
   return std::string_view{text}.substr(std::exchange(probed_, false) ? 1 : 0);
 }
 

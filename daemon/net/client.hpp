@@ -1,8 +1,8 @@
 /// A client that has been accepted, and the Asio types that its connection is made of.
 #pragma once
 
+#include "actors/core/descriptor.hpp"
 #include "daemon/net/tls_context.hpp"
-#include "daemon/system/descriptor.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>

@@ -1,13 +1,10 @@
 #include "daemon/net/listener.hpp"
 
-#include "daemon/syntax/authority.hpp"
-
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/post.hpp>
 
 #include <cerrno>
-#include <system_error>
 #include <utility>
 
 namespace troupe {
@@ -17,7 +14,6 @@ namespace {
 namespace ip = boost::asio::ip;
 
 constexpr std::chrono::milliseconds retry_delay{100};
-constexpr std::string_view unix_prefix = "unix:";
 constexpr int accepts_at_once = 64;
 
 ip::tcp::endpoint local_endpoint(int socket) {
@@ -47,7 +43,7 @@ std::string address_of(int socket) {
   auto path = bound.path();
   if (path.starts_with('\0'))
     path.front() = '@';
-  return std::string{unix_prefix} + path;
+  return "unix:" + path;
 }
 
 accepted_client describe(descriptor client, const ip::tcp::endpoint& remote) {
@@ -58,11 +54,6 @@ accepted_client describe(descriptor client, const ip::tcp::endpoint& remote) {
   return {std::move(client), std::move(local), spell(remote.address()), remote.port()};
 }
 
-bool enable(int socket, int level, int option) {
-  const int on = 1;
-  return setsockopt(socket, level, option, &on, sizeof on) == 0;
-}
-
 } // namespace
 
 listener::listener(const io_executor& home, std::size_t max_clients,
@@ -70,48 +61,10 @@ listener::listener(const io_executor& home, std::size_t max_clients,
     : home_{home}, max_clients_{max_clients},
       on_client_{std::move(on_client)}, socket_{home}, retry_{home} {}
 
-std::optional<std::string> listener::bind(const std::string& address) {
-  if (address.starts_with(unix_prefix))
-    return bind_unix(address.substr(unix_prefix.size()));
-
-  const auto wanted = parse_authority(address);
-  if (!wanted || !wanted->port)
-    return "expected HOST:PORT or [IPV6]:PORT";
-  auto host = wanted->host;
-  if (host.starts_with('['))
-    host = host.substr(1, host.size() - 2);
-
-  boost::system::error_code error;
-  const auto found = ip::tcp::resolver{home_}.resolve(host, std::to_string(*wanted->port),
-                                                      ip::tcp::resolver::numeric_service, error);
-  if (error)
-    return error.message();
-  const auto endpoint = found.begin()->endpoint();
-
-  // Asio's acceptor cannot set close-on-exec at once, and a script may start a process at any time.
-  descriptor opened{
-      socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  if (!opened || !enable(opened.get(), SOL_SOCKET, SO_REUSEADDR) ||
-      ::bind(opened.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) != 0 ||
-      listen(opened.get(), SOMAXCONN) != 0)
-    return std::generic_category().message(errno);
-  inherit(std::move(opened));
-  return std::nullopt;
-}
-
-std::optional<std::string> listener::bind_unix(const std::string& path) {
-  descriptor opened{socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  if (auto why = file_.bind(opened.get(), path))
-    return why;
-  if (listen(opened.get(), SOMAXCONN) != 0)
-    return std::generic_category().message(errno);
-  inherit(std::move(opened));
-  return std::nullopt;
-}
-
-void listener::inherit(descriptor listening) {
+void listener::assign(descriptor listening) {
   // Accepted sockets inherit it. A Unix socket has no such option, and needs none.
-  enable(listening.get(), IPPROTO_TCP, TCP_NODELAY);
+  const int on = 1;
+  setsockopt(listening.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   address_ = address_of(listening.get());
   socket_.assign(listening.release());
   socket_.native_non_blocking(true);
@@ -161,7 +114,6 @@ void listener::release() {
 
 void listener::close() {
   boost::system::error_code ignored;
-  file_.remove();
   std::ignore = socket_.close(ignored);
   retry_.cancel();
 }

@@ -1,17 +1,14 @@
 /// The listening socket. It accepts clients while there is room for them; the others wait in the
 /// kernel's backlog.
-/// Thread: `bind` or `inherit` before the loop runs, `release` on any thread, the rest on the
-/// loop's.
+/// Thread: `assign` before the loop runs, `release` on any thread, the rest on the loop's.
 #pragma once
 
 #include "actors/core/thread_counter.hpp"
 #include "daemon/net/client.hpp"
-#include "daemon/net/socket_file.hpp"
 
 #include <atomic>
 #include <cstddef>
 #include <functional>
-#include <optional>
 #include <string>
 
 namespace troupe {
@@ -21,10 +18,8 @@ public:
   listener(const io_executor& home, std::size_t max_clients,
            std::function<void(accepted_client)> on_client);
 
-  /// Returns why not, without naming the address.
-  [[nodiscard]] std::optional<std::string> bind(const std::string& address);
-  /// In place of `bind`: takes a TCP or Unix socket that is listening already.
-  void inherit(descriptor listening);
+  /// Takes a TCP or Unix socket that is listening already.
+  void assign(descriptor listening);
   [[nodiscard]] const std::string& address() const noexcept { return address_; }
 
   /// Accepts the clients that are waiting, and from then on those that come.
@@ -41,7 +36,6 @@ public:
   [[nodiscard]] bool is_stalled() const noexcept { return stalled_; }
 
 private:
-  std::optional<std::string> bind_unix(const std::string& path);
   void stall();
   void resume();
 
@@ -50,7 +44,6 @@ private:
   std::function<void(accepted_client)> on_client_;
   io_socket socket_;
   io_timer retry_;
-  socket_file file_;
   std::string address_;
   std::atomic<std::size_t> clients_ = 0;
   std::atomic<bool> stalled_ = false;

@@ -101,8 +101,8 @@ outbox::outcome outbox::write_records(std::string_view before, const payload& bo
   thread_local std::array<char, transport::record_bytes> record;
   const auto body_end = before.size() + body.size();
 
-  for (int turn = 0; sent < body_end + after.size(); ++turn) {
-    if (turn == records_at_once)
+  for (int records = 0; sent < body_end + after.size(); ++records) {
+    if (records == records_at_once)
       return outcome::waiting;
 
     std::span<char> room{record};

@@ -1,8 +1,8 @@
 /// The bytes of a response on their way to a socket: in memory, or in a file.
 #pragma once
 
+#include "actors/core/descriptor.hpp"
 #include "actors/requests/spool.hpp"
-#include "daemon/system/descriptor.hpp"
 
 #include <cstddef>
 #include <functional>

@@ -43,9 +43,9 @@ std::string exposition::text() const {
 
 prometheus::ClientMetric& exposition::add(std::string_view name, std::string_view help,
                                           MetricType type, labels with) {
-  const auto [position, is_new] = positions_.emplace(name, families_.size());
+  const auto [position, is_new] = positions_.emplace(prefix_ + std::string{name}, families_.size());
   if (is_new)
-    families_.push_back({prefix_ + position->first, std::string{help}, type, {}});
+    families_.push_back({position->first, std::string{help}, type, {}});
   // One byte that is not UTF-8 would fail the whole scrape.
   for (auto& label : with)
     label.value = boost::locale::conv::utf_to_utf<char>(label.value);

@@ -1,4 +1,4 @@
-/// The metric families of one scrape whose names start alike.
+/// The metric families of one scrape.
 #pragma once
 
 #include <prometheus/metric_family.h>
@@ -33,6 +33,10 @@ public:
   void histogram(std::string_view name, std::string_view help, const std::vector<double>& bounds,
                  std::span<const std::uint64_t> counts, double sum, labels with = {});
 
+  /// For the names that come from now on.
+  void set_prefix(std::string prefix) { prefix_ = std::move(prefix); }
+
+  [[nodiscard]] std::vector<prometheus::MetricFamily>& families() noexcept { return families_; }
   [[nodiscard]] std::string text() const;
 
 private:

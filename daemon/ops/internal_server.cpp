@@ -26,7 +26,7 @@ http_settings limits_for_operators(const internal_settings& internal) {
 } // namespace
 
 internal_server::internal_server(const settings& config, std::function<snapshot()> observe)
-    : allowed_{config.internal.allow_ips}, observe_{std::move(observe)},
+    : config_{config}, allowed_{config.internal.allow_ips}, observe_{std::move(observe)},
       http_{limits_for_operators(config.internal), speak_http1,
             [this](const http_request&) -> http_handler& { return *this; }} {}
 
@@ -36,7 +36,7 @@ void internal_server::handle(std::shared_ptr<http_exchange> call) {
       !is_health_path(request.uri))
     return call->respond_status(403);
   const auto now = observe_();
-  const auto page = find_internal_page(request.uri, *now.config, now);
+  const auto page = find_internal_page(request.uri, config_, now);
   if (!page)
     call->respond_status(404);
   else if (request.method != "GET" && request.method != "HEAD")

@@ -1,7 +1,7 @@
 /// The server for operators. It has its own listener, thread and limits, so it answers however
 /// loaded the site is.
 /// Thread: `observe` is called on the server's I/O thread, and must not block.
-/// Lifetime: whatever `observe` reads outlives it.
+/// Lifetime: the settings, and whatever `observe` reads, outlive it.
 #pragma once
 
 #include "config/network.hpp"
@@ -23,6 +23,7 @@ public:
 private:
   void handle(std::shared_ptr<http_exchange> call) override;
 
+  const settings& config_;
   network_set allowed_;
   std::function<snapshot()> observe_;
   http_server http_;

@@ -1,5 +1,7 @@
 #include "daemon/ops/metrics.hpp"
 
+#include "actors/supervisor/faults.hpp"
+#include "daemon/ops/carried_counts.hpp"
 #include "daemon/ops/exposition.hpp"
 #include "daemon/ops/process_metrics.hpp"
 #include "daemon/ops/shared_metrics.hpp"
@@ -97,6 +99,12 @@ void add_threads(exposition& out, const std::string& role, const pool_stats& poo
     out.counter(
         "worker_stuck_total", "Times that a thread was found stuck.", count,
         {{"pool", role}, {"worker_id", std::to_string(which.first)}, {"kind", which.second}});
+  for (const auto cause : fault_names) {
+    const auto found = pool.faults.find(std::string{cause});
+    out.counter("thread_faults_total", "Threads that crashed, or were stuck past a time limit.",
+                found == pool.faults.end() ? 0 : found->second,
+                {{"pool", role}, {"cause", std::string{cause}}});
+  }
   for (const auto& each : pool.each)
     out.gauge("event_loop_lag_seconds", "How long a thread last kept its other fibers waiting.",
               each.lag_seconds, {{"pool", role}, {"worker", std::to_string(each.index)}});
@@ -173,14 +181,20 @@ void add_executors(exposition& out, const std::map<std::string, executor_stats>&
   }
 }
 
-} // namespace
+/// The keeper counts these, through all servers.
+void add_keeper(exposition& out, const keeper_counts& counts) {
+  out.set_prefix("oxphp_");
+  out.counter("reloads_total", "Reloads, by result.", counts.reloads, {{"result", "ok"}});
+  out.counter("reloads_total", "Reloads, by result.", counts.failed_reloads,
+              {{"result", "failed"}});
+  out.counter("servers_lost_total", "Times that the server process ended unasked.",
+              counts.servers_lost);
+}
 
-std::string render_metrics(const settings& config, const snapshot& now) {
+exposition with_earlier_servers(const settings& config, const snapshot& now) {
   // OxPHP's prefix, so that its dashboards and alerts work.
   exposition out{"oxphp_"};
   out.gauge("uptime_seconds", "Seconds since the daemon started.", now.uptime.count());
-  out.counter("reloads_total", "Reloads, by result.", now.reloads, {{"result", "ok"}});
-  out.counter("reloads_total", "Reloads, by result.", now.failed_reloads, {{"result", "failed"}});
   add_http(out, now.http);
   out.counter("rate_limited_total", "Requests over the rate limit.", now.site.rate_limited);
   out.counter("php_deny_total", "Requests for a denied path or script.", now.site.denied);
@@ -196,7 +210,22 @@ std::string render_metrics(const settings& config, const snapshot& now) {
   add_executors(out, now.runtime.executors);
   if (now.shared && config.shared.metrics)
     add_shared_metrics(out, config.shared, *now.shared);
-  return out.text() + render_process_metrics();
+  add_process_metrics(out, now.keeper.start_time());
+  if (now.earlier)
+    now.earlier->add_to(out.families());
+  return out;
+}
+
+} // namespace
+
+std::string render_metrics(const settings& config, const snapshot& now) {
+  auto out = with_earlier_servers(config, now);
+  add_keeper(out, now.keeper);
+  return out.text();
+}
+
+std::string counts_for_successor(const settings& config, const snapshot& now) {
+  return carried_counts::pack(with_earlier_servers(config, now).families());
 }
 
 } // namespace troupe

@@ -1,7 +1,5 @@
 #include "daemon/ops/process_metrics.hpp"
 
-#include "daemon/ops/exposition.hpp"
-
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -15,8 +13,6 @@
 namespace troupe {
 namespace {
 
-const auto started = std::chrono::system_clock::now();
-
 /// Nothing, if there is no descriptor left to look with.
 std::optional<double> count_entries(const char* directory) {
   std::error_code failure;
@@ -28,9 +24,9 @@ std::optional<double> count_entries(const char* directory) {
 
 } // namespace
 
-std::string render_process_metrics() {
-  exposition out{"process_"};
-  out.gauge("start_time_seconds", "When the process started, in Unix time.",
+void add_process_metrics(exposition& out, std::chrono::system_clock::time_point started) {
+  out.set_prefix("process_");
+  out.gauge("start_time_seconds", "When the daemon started, in Unix time.",
             std::chrono::duration<double>{started.time_since_epoch()}.count());
   out.counter("cpu_seconds_total", "Processor time of all threads, user and system.",
               1.0 * std::clock() / CLOCKS_PER_SEC);
@@ -51,7 +47,6 @@ std::string render_process_metrics() {
   // The listing's own descriptor is among them.
   if (const auto open = count_entries("/proc/self/fd"))
     out.gauge("open_fds", "Open files and sockets.", *open - 1);
-  return out.text();
 }
 
 } // namespace troupe

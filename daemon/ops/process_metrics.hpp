@@ -2,10 +2,12 @@
 /// Thread: any.
 #pragma once
 
-#include <string>
+#include "daemon/ops/exposition.hpp"
+
+#include <chrono>
 
 namespace troupe {
 
-std::string render_process_metrics();
+void add_process_metrics(exposition& out, std::chrono::system_clock::time_point started);
 
 } // namespace troupe

@@ -14,6 +14,20 @@ namespace shared {
 class registry;
 }
 
+class carried_counts;
+
+struct keeper_counts {
+  /// Milliseconds since 1970.
+  std::int64_t started_at = 0;
+  std::uint64_t reloads = 0;
+  std::uint64_t failed_reloads = 0;
+  std::uint64_t servers_lost = 0;
+
+  [[nodiscard]] std::chrono::system_clock::time_point start_time() const noexcept {
+    return std::chrono::system_clock::time_point{std::chrono::milliseconds{started_at}};
+  }
+};
+
 struct snapshot {
   /// Of the public server only.
   http_stats http{};
@@ -23,12 +37,11 @@ struct snapshot {
   bool draining = false;
   /// Live, not a copy. Null when `shared.enabled` is off.
   const shared::registry* shared = nullptr;
-  /// As of the last reload.
-  std::shared_ptr<const settings> config{};
-  std::uint64_t reloads = 0;
-  std::uint64_t failed_reloads = 0;
+  keeper_counts keeper{};
+  /// Null for the first server.
+  std::shared_ptr<const carried_counts> earlier{};
 
-  /// Threads are stuck that will not be replaced, which only a restart mends.
+  /// Threads are stuck that will not be replaced, which only a reload mends.
   [[nodiscard]] bool is_stalled() const noexcept {
     return runtime.requests.is_stalled || runtime.async.is_stalled;
   }

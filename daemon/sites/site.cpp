@@ -21,33 +21,17 @@ void redirect(http_exchange& call, std::string_view path) {
 
 } // namespace
 
-site::site(const settings& config, runtime& workers) : workers_{workers} {
-  follow(std::make_shared<site_policy>(config));
-}
-
-void site::follow(std::shared_ptr<const site_policy> next) {
-  policy_ = next;
-  latest_ = next.get();
-}
-
-const site_policy& site::current_policy() const {
-  thread_local std::shared_ptr<const site_policy> known;
-  if (known.get() != latest_)
-    known = policy_;
-  return *known;
-}
+site::site(const settings& config, runtime& workers) : policy_{config}, workers_{workers} {}
 
 bool site::admit(http_exchange& call) {
-  const auto& policy = current_policy();
-  if (!policy.proxies.empty())
-    apply_forwarding(call.request, policy.proxies, policy.forwarded_headers);
-  return policy.rate_limit == 0 || !reject(call, policy);
+  if (!policy_.proxies.empty())
+    apply_forwarding(call.request, policy_.proxies, policy_.forwarded_headers);
+  return policy_.rate_limit == 0 || !reject(call);
 }
 
 void site::handle(std::shared_ptr<http_exchange> call) {
   auto& request = call->request;
-  const auto& policy = current_policy();
-  auto found = policy.routes.resolve(request.path());
+  auto found = policy_.routes.resolve(request.path());
   if (!found.denied_by.empty()) {
     denied_.add();
     request.variables = {{"OXPHP_DENIED_PATH", std::move(found.denied_path)},
@@ -60,13 +44,13 @@ void site::handle(std::shared_ptr<http_exchange> call) {
   case route::action::not_found:
     return call->respond_status(404);
   case route::action::deny:
-    return call->respond_status(policy.deny_status);
+    return call->respond_status(policy_.deny_status);
   case route::action::redirect:
     return redirect(*call, found.name);
   case route::action::send_file:
-    return send_static_file(*call, found, policy.cache_control);
+    return send_static_file(*call, found, policy_.cache_control);
   case route::action::run_script:
-    request.document_root = policy.routes.root();
+    request.document_root = policy_.routes.root();
     request.script_filename = std::move(found.filename);
     request.script_name = std::move(found.name);
     request.path_info = std::move(found.path_info);
@@ -74,13 +58,13 @@ void site::handle(std::shared_ptr<http_exchange> call) {
   }
 }
 
-bool site::reject(http_exchange& call, const site_policy& policy) {
+bool site::reject(http_exchange& call) {
   const std::string_view peer = call.request.remote_address;
   const auto client = parse_ip(peer.substr(0, peer.find('%')));
   if (!client)
     return false;
   const auto wait =
-      rates_.count(*client, policy.rate_limit, policy.rate_window, rate_limiter::clock::now());
+      rates_.count(*client, policy_.rate_limit, policy_.rate_window, rate_limiter::clock::now());
   if (!wait)
     return false;
   rate_limited_.add();
@@ -93,13 +77,13 @@ void site::amend(const http_exchange& call, response_head& head, spool* body) {
   // PHP drops the output for HEAD, so there an empty body says nothing.
   if (head.status >= 400 && body &&
       (call.has_status_page || (body->size() == 0 && call.request.method != "HEAD")))
-    current_policy().pages.apply(head, *body);
-  if (!current_policy().frame_options.empty())
-    current_policy().restrict_framing(head);
+    policy_.pages.apply(head, *body);
+  if (!policy_.frame_options.empty())
+    policy_.restrict_framing(head);
 }
 
 void site::finished(const http_request& request, const request_outcome& outcome) {
-  if (outcome.status >= current_policy().least_logged_status)
+  if (outcome.status >= policy_.least_logged_status)
     log_access(request, outcome);
 }
 

@@ -10,7 +10,6 @@
 #include "daemon/sites/rate_limiter.hpp"
 #include "daemon/sites/site_policy.hpp"
 
-#include <atomic>
 #include <memory>
 
 namespace troupe {
@@ -27,21 +26,13 @@ public:
   void amend(const http_exchange& call, response_head& head, spool* body) override;
   void finished(const http_request& request, const request_outcome& outcome) override;
 
-  /// For the requests that come from now on.
-  void follow(std::shared_ptr<const site_policy> next);
-
   [[nodiscard]] site_stats stats() const noexcept { return {rate_limited_.get(), denied_.get()}; }
 
 private:
   /// Answers a request that is over the rate limit, and says whether it was.
-  bool reject(http_exchange& call, const site_policy& policy);
+  bool reject(http_exchange& call);
 
-  /// Valid until this thread asks again.
-  [[nodiscard]] const site_policy& current_policy() const;
-
-  std::atomic<std::shared_ptr<const site_policy>> policy_;
-  /// The same, for a check that takes no lock.
-  std::atomic<const site_policy*> latest_ = nullptr;
+  const site_policy policy_;
   runtime& workers_;
   rate_limiter rates_;
   spread_counter rate_limited_;

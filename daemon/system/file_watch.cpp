@@ -41,8 +41,7 @@ std::string explain(int error) {
 file_watch::file_watch(std::vector<fs::path> roots, std::function<void()> on_change)
     : roots_{std::move(roots)}, on_change_{std::move(on_change)}, stop_{eventfd(0, EFD_CLOEXEC)} {
   scan();
-  if (failure_)
-    throw std::runtime_error{*failure_};
+  first_failure_ = failure_;
   thread_ = std::thread{[this] { run(); }};
 }
 

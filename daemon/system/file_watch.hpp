@@ -2,7 +2,7 @@
 /// Thread: `on_change` is called on a thread of its own.
 #pragma once
 
-#include "daemon/system/descriptor.hpp"
+#include "actors/core/descriptor.hpp"
 
 #include <filesystem>
 #include <functional>
@@ -19,11 +19,15 @@ namespace troupe {
 
 class file_watch {
 public:
-  /// Throws `std::runtime_error` if it cannot watch everything.
   file_watch(std::vector<std::filesystem::path> roots, std::function<void()> on_change);
   file_watch(const file_watch&) = delete;
   file_watch& operator=(const file_watch&) = delete;
   ~file_watch();
+
+  /// The first thing that it could not watch as it started. It watches the rest.
+  [[nodiscard]] const std::optional<std::string>& failure() const noexcept {
+    return first_failure_;
+  }
 
 private:
   struct directory {
@@ -50,6 +54,7 @@ private:
   std::map<int, directory> watched_;
   /// The first thing that could not be watched, since the last scan began.
   std::optional<std::string> failure_;
+  std::optional<std::string> first_failure_;
   /// The first thing that changed, while a burst lasts.
   std::optional<std::string> changed_;
   std::thread thread_;

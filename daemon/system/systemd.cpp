@@ -64,8 +64,13 @@ inherited_sockets take_inherited_sockets() {
   return taken;
 }
 
+bool is_for_main_process(std::string_view variable) noexcept {
+  return variable.starts_with("NOTIFY_SOCKET=") || variable.starts_with("WATCHDOG_USEC=") ||
+         variable.starts_with("WATCHDOG_PID=");
+}
+
 service_manager::service_manager() {
-  if (std::uint64_t micros = 0; sd_watchdog_enabled(/*unset_environment=*/1, &micros) > 0)
+  if (std::uint64_t micros = 0; sd_watchdog_enabled(/*unset_environment=*/0, &micros) > 0)
     timeout_ = std::chrono::microseconds{micros};
 }
 

@@ -1,10 +1,9 @@
 /// What systemd gives the daemon, and what the daemon tells it. Without systemd, nothing is given
 /// and nothing is sent.
-/// Thread: made on the main one before any other starts, since it changes the environment. The
-/// reports may come from any.
+/// Thread: the keeper's.
 #pragma once
 
-#include "daemon/system/descriptor.hpp"
+#include "actors/core/descriptor.hpp"
 
 #include <chrono>
 #include <string>
@@ -22,9 +21,11 @@ struct inherited_sockets {
 /// `std::runtime_error` if one cannot be served.
 inherited_sockets take_inherited_sockets();
 
+/// Whether a `NAME=value` of the environment is one that only the keeper may have.
+[[nodiscard]] bool is_for_main_process(std::string_view variable) noexcept;
+
 class service_manager {
 public:
-  /// Takes the watchdog's variables out of the environment. `process_state` hides NOTIFY_SOCKET.
   service_manager();
 
   void report_ready(std::string_view status) const;

@@ -1,9 +1,13 @@
 #include "php_bridge/embed/embed.hpp"
 
+#include "actors/process/held_descriptors.hpp"
+#include "actors/process/sqlite_locks.hpp"
 #include "actors/process/umask.hpp"
+#include "actors/supervisor/faults.hpp"
 #include "actors/workers/worker.hpp"
 #include "php_bridge/embed/module.hpp"
 #include "php_bridge/engine/autoload.hpp"
+#include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/fiber.hpp"
 #include "php_bridge/engine/opcache.hpp"
@@ -14,6 +18,7 @@
 #include "php_bridge/ini/session_directory.hpp"
 #include "php_bridge/process/process.hpp"
 #include "php_bridge/request/sapi.hpp"
+#include "php_bridge/request/uploads.hpp"
 #include "php_bridge/roles/roles.hpp"
 #include "php_bridge/state/compression.hpp"
 #include "php_bridge/state/copy_on_write.hpp"
@@ -51,11 +56,13 @@ public:
     private_session::install();
     compression::install();
     soap_call::install();
+    uploads::install();
     install_opcache_hooks();
     watch_for_winter();
     install_code_tracking();
     install_autoload_guard();
     install_hooks(config);
+    guard_sqlite_locks();
     install_state_copies();
     install_private_process();
     if (use == purpose::serve)
@@ -72,6 +79,34 @@ public:
     separate_umask();
     ts_resource(0);
     ZEND_TSRMLS_CACHE_UPDATE();
+    play_role(self);
+    // The engine closes persistent connections, and frees its float buffers, only at its own end.
+    zend_hash_graceful_reverse_destroy(&EG(persistent_list));
+    zend_shutdown_strtod();
+    ts_free_thread();
+  }
+
+  void locate(code_position& found) const noexcept override {
+    auto* const running = context::current();
+    if (!running)
+      return;
+    found.request_id.assign(running->logged_request_id());
+    if (const auto* request = running->incoming())
+      found.file.assign(request->script_filename);
+    if (const auto* file =
+            zend_is_compiling() ? zend_get_compiled_filename() : zend_get_executed_filename_ex()) {
+      found.file.assign(view(file));
+      found.line = zend_is_compiling() ? zend_get_compiled_lineno() : zend_get_executed_lineno();
+    }
+  }
+
+private:
+  static void play_role(worker& self) {
+    const on_fault free_heap{[heap = is_zend_mm() ? zend_mm_get_heap() : nullptr] {
+      if (heap)
+        zend_mm_shutdown(heap, /*full_shutdown=*/true, /*silent=*/true);
+    }};
+    const held_descriptors descriptors;
     self.on_poll_request([flag = &EG(vm_interrupt)] { zend_atomic_bool_store_ex(flag, true); });
 
     if (self.kind() == role::script)
@@ -84,13 +119,8 @@ public:
       run_classic_requests(self);
 
     self.on_poll_request({});
-    // The engine closes persistent connections, and frees its float buffers, only at its own end.
-    zend_hash_graceful_reverse_destroy(&EG(persistent_list));
-    zend_shutdown_strtod();
-    ts_free_thread();
   }
 
-private:
   sapi_module_struct sapi_;
 };
 

@@ -1,5 +1,6 @@
 /// Turns a coroutine's interruption into what PHP code sees: an exception in a task, a fatal error
-/// in a request. It strikes at a wait, or at the next opcode that checks. Thread: a PHP thread.
+/// in a request. It strikes at a wait, or at the next opcode that checks.
+/// Thread: a PHP thread.
 #pragma once
 
 namespace troupe::php {

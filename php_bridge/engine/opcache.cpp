@@ -79,31 +79,6 @@ void keep_opcache_clock_running() noexcept {
   opcache_clock = found == last ? nullptr : found;
 }
 
-void invalidate_opcache() {
-  if (!reads_opcache())
-    return;
-  std::ignore = survives([] {
-    auto* list = find_function("opcache_get_status");
-    auto* invalidate = find_function("opcache_invalidate");
-    zval status{};
-    if (list && invalidate)
-      zend_call_known_function(list, nullptr, nullptr, &status, 0, nullptr, nullptr);
-    const auto* scripts = Z_TYPE(status) == IS_ARRAY
-                              ? zend_hash_str_find(Z_ARR(status), ZEND_STRL("scripts"))
-                              : nullptr;
-    if (!scripts)
-      return spdlog::warn("php.ini keeps Troupe from OPcache's functions, so code may be stale");
-    zval* script = nullptr;
-    ZEND_HASH_FOREACH_VAL(Z_ARR_P(scripts), script) {
-      std::array<zval, 2> arguments{*zend_hash_str_find(Z_ARR_P(script), ZEND_STRL("full_path"))};
-      ZVAL_TRUE(&arguments[1]);
-      zend_call_known_function(invalidate, nullptr, nullptr, nullptr, 2, arguments.data(), nullptr);
-    }
-    ZEND_HASH_FOREACH_END();
-    zval_ptr_dtor(&status);
-  });
-}
-
 void report_on_opcache() {
   auto& cache = this_worker().common().code;
   if (!cache.take_order_for_report())

@@ -14,10 +14,6 @@ bool reads_opcache() noexcept;
 /// nor cache a newer file. Call this just after that start.
 void keep_opcache_clock_running() noexcept;
 
-/// Drops every script, whatever its timestamp says. An old release's then count as wasted memory,
-/// which is what lets a full cache restart.
-void invalidate_opcache();
-
 /// If the metrics are waiting for OPcache's figures. Call it as a request ends.
 void report_on_opcache();
 

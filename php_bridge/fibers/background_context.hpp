@@ -1,5 +1,6 @@
 /// A fiber that answers no HTTP request: a task of either kind, or housekeeping. It has no headers
-/// and no time limit, and its shutdown functions never run. Thread: its PHP thread.
+/// and no time limit, and its shutdown functions never run.
+/// Thread: its PHP thread.
 #pragma once
 
 #include "php_bridge/fibers/fiber_context.hpp"

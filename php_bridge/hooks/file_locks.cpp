@@ -2,6 +2,7 @@
 // holder was suspended on the same thread, neither would ever go on. PHP has no hook there, so the
 // program defines the symbol itself, and the dynamic linker prefers it to libc's.
 
+#include "actors/process/held_descriptors.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"
@@ -17,6 +18,8 @@ extern "C" int flock(int fd, int operation) noexcept {
   const auto lock = [&](int flags) {
     return static_cast<int>(syscall(SYS_flock, fd, operation | flags));
   };
+  if (!(operation & LOCK_UN))
+    held_descriptors::note(fd);
   auto* running = php::context::current();
   if (!running || !running->is_fiber() || (operation & LOCK_NB))
     return lock(0);

@@ -53,7 +53,7 @@ bool cancel_statement(PGconn* connection, instant deadline) noexcept {
   }
 }
 
-/// Runs `call` on a connection. PDO's methods have claimed it already, but a large object's stream
+/// Runs `call` on a connection. PDO's methods have locked it already, but a large object's stream
 /// has not, so each exchange takes the lock as well.
 template <class Result>
 Result converse(PGconn* connection, Result failure, auto call) noexcept {

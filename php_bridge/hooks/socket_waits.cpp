@@ -38,7 +38,7 @@ int park(pollfd& wanted, instant deadline) {
   parked_streams().leave(call.stream);
   current_call = call;
 
-  // A reader that was turned away meanwhile has set it.
+  // A reader that was refused meanwhile has set it.
   socket_of(call.stream).timeout_event = false;
   // The reply must not reach the next user. This also ends the TLS loops, which ignore our result.
   if (result < 0 && call.is_exchange) {

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "actors/requests/exchange.hpp"
+#include "actors/workers/running_job.hpp"
 #include "php_bridge/request/response.hpp"
+#include "php_bridge/request/uploads.hpp"
 
 #include <memory>
 #include <span>
@@ -22,6 +24,7 @@ public:
 
   [[nodiscard]] const http_request& input() const noexcept { return exchange_->request; }
   [[nodiscard]] response& output() noexcept { return output_; }
+  [[nodiscard]] uploads& uploaded_files() noexcept { return uploads_; }
 
   /// Fills the SAPI's record, ahead of `sapi_activate`.
   void introduce();
@@ -49,6 +52,8 @@ private:
 
   std::int64_t serial_ = ++last_serial_;
   std::shared_ptr<exchange> exchange_;
+  running_job running_{*exchange_};
+  uploads uploads_;
   std::string cookies_;
   const char* authorization_ = nullptr;
   std::size_t body_read_ = 0;

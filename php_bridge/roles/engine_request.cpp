@@ -21,8 +21,6 @@ engine_request::engine_request()
   if (!context::current()->http())
     keep_opcache_clock_running();
   PG(during_request_startup) = false;
-  if (started_)
-    this_worker().common().code.refresh_if_stale(invalidate_opcache);
 }
 
 engine_request::~engine_request() {

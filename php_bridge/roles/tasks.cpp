@@ -1,4 +1,5 @@
 #include "actors/tasks/task_pool.hpp"
+#include "actors/workers/running_job.hpp"
 #include "php_bridge/fibers/background_context.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
@@ -86,6 +87,7 @@ private:
   void on_deadline_near() override { task_->recycle_owner(); }
 
   std::shared_ptr<task> task_;
+  running_job running_{*task_};
   std::optional<task_outcome> outcome_;
   bool clashed_ = false;
 };

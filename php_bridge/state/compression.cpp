@@ -3,6 +3,7 @@
 #include "php_bridge/engine/zend.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 
 namespace troupe::php {
@@ -23,7 +24,9 @@ void compression::install() {
 }
 
 void compression::swap() noexcept {
-  std::swap_ranges(live(), live() + zlib->globals_size, held_.begin());
+  const auto incoming = held_;
+  std::memcpy(held_.data(), live(), zlib->globals_size);
+  std::memcpy(live(), incoming.data(), zlib->globals_size);
 }
 
 void compression::inherit() const noexcept {

@@ -20,14 +20,14 @@ template <std::size_t Capacity, class... Fields>
 void swap_fields(std::array<std::byte, Capacity>& record, Fields&... fields) noexcept {
   static_assert((sizeof(Fields) + ...) <= Capacity); // NOLINT(bugprone-sizeof-expression)
   auto* next = record.data();
-  const auto swap = [&next]<class Field>(Field& field) {
+  const auto swap_one = [&next]<class Field>(Field& field) {
     std::array<std::byte, sizeof(Field)> held; // NOLINT(*-member-init, bugprone-sizeof-expression)
     std::memcpy(held.data(), &field, held.size());
     std::memcpy(&field, next, held.size());
     std::memcpy(next, held.data(), held.size());
     next += held.size();
   };
-  (swap(fields), ...);
+  (swap_one(fields), ...);
 }
 
 void release_string(zend_string*& text) {

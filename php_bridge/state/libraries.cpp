@@ -27,10 +27,9 @@ zend_mysqli_globals* mysqli() noexcept {
   return static_cast<zend_mysqli_globals*>(mysqli_state());
 }
 
-/// Null until the thread has had one.
-xmlError* last_xml_error() noexcept {
+xmlError& last_xml_error() noexcept {
   thread_local xmlError* place = nullptr;
-  return place ? place : place = const_cast<xmlError*>(xmlGetLastError());
+  return *(place ? place : place = const_cast<xmlError*>(&xmlLastError));
 }
 
 template <class Code>
@@ -52,8 +51,10 @@ void libraries::swap() noexcept {
     std::swap(mysqli_message_, live->error_msg);
   }
   static_assert(sizeof(xmlError) == sizeof last_xml_error_);
-  if (auto* live = reinterpret_cast<std::byte*>(last_xml_error()))
-    std::swap_ranges(last_xml_error_.begin(), last_xml_error_.end(), live);
+  if (auto& live = last_xml_error();
+      std::exchange(has_xml_error_, live.code != XML_ERR_OK) || has_xml_error_)
+    std::swap_ranges(last_xml_error_.begin(), last_xml_error_.end(),
+                     reinterpret_cast<std::byte*>(&live));
 
   // libxml has a handler exactly while there is a list for it to fill.
   if (!xml_errors_ && !xml_errors())
@@ -86,8 +87,8 @@ void libraries::release() {
     php_date_initialize(Z_PHPDATE_P(&now), nullptr, 0, nullptr, nullptr, 0);
     zval_ptr_dtor(&now);
   }
-  if (auto* last = last_xml_error())
-    xmlResetError(last);
+  if (auto& last = last_xml_error(); last.code != XML_ERR_OK)
+    xmlResetError(&last);
   if (auto* errors = std::exchange(xml_errors(), nullptr)) {
     xmlSetStructuredErrorFunc(nullptr, nullptr);
     zend_llist_destroy(errors);

@@ -25,8 +25,30 @@ void create(slot which) {
   auto_global(which).auto_global_callback(names[which]);
 }
 
-void swap_symbol(zend_string* name, zval& held) {
-  auto* live = zend_hash_find_known_hash(&EG(symbol_table), name);
+/// Where each name was last found. A fiber looks them all up several times, and they seldom move.
+struct last_place {
+  std::uint32_t index = 0;
+  const zend_string* key = nullptr;
+};
+thread_local std::array<last_place, all_names.size()> last_places;
+
+/// `name` is an element of `all_names`. Null if there is no such variable.
+zval* find_symbol(zend_string* const& name) noexcept {
+  auto& table = EG(symbol_table);
+  auto& last = last_places[&name - all_names.data()];
+  if (last.index < table.nNumUsed) {
+    if (auto& found = table.arData[last.index];
+        found.key == last.key && found.h == ZSTR_H(name) && !Z_ISUNDEF(found.val))
+      return &found.val;
+  }
+  auto* const live = zend_hash_find_known_hash(&table, name);
+  if (const auto* found = reinterpret_cast<Bucket*>(live))
+    last = {static_cast<std::uint32_t>(found - table.arData), found->key};
+  return live;
+}
+
+void swap_symbol(zend_string* const& name, zval& held) {
+  auto* live = find_symbol(name);
   if (!live) {
     if (!Z_ISUNDEF(held))
       zend_hash_add_new(&EG(symbol_table), name, &held);
@@ -46,7 +68,8 @@ void swap_symbol(zend_string* name, zval& held) {
 void drop(zval& variable) {
   zval held = variable;
   ZVAL_EMPTY_ARRAY(&variable);
-  zval_ptr_dtor(&held);
+  if (Z_REFCOUNTED(held))
+    zval_ptr_dtor(&held);
 }
 
 } // namespace
@@ -87,13 +110,13 @@ void superglobals::catch_up() {
     return;
   if (Z_ISUNDEF(PG(http_globals)[TRACK_VARS_SERVER]) && !auto_global(server).armed)
     create(server);
-  if (!auto_global(request).armed && !zend_hash_exists(&EG(symbol_table), names[request]))
+  if (!auto_global(request).armed && !find_symbol(names[request]))
     create(request);
 }
 
 void superglobals::release() {
-  for (auto* name : names)
-    if (auto* live = zend_hash_find_known_hash(&EG(symbol_table), name))
+  for (const auto& name : names)
+    if (auto* live = find_symbol(name))
       drop(*live);
   for (const auto index : tracks)
     drop(PG(http_globals)[index]);
@@ -130,13 +153,14 @@ void inherited_superglobals::inherit() const {
       continue;
     zval copy;
     ZVAL_COPY_DEREF(&copy, const_cast<zval*>(&symbols_[index]));
-    zend_hash_update(&EG(symbol_table), names_[index], &copy);
+    swap_symbol(names_[index], copy);
+    drop(copy);
   }
 }
 
 void inherited_superglobals::release() const {
-  for (auto* name : names_)
-    if (auto* live = zend_hash_find_known_hash(&EG(symbol_table), name))
+  for (const auto& name : names_)
+    if (auto* live = find_symbol(name))
       drop(*live);
 }
 

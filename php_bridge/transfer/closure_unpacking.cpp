@@ -45,9 +45,12 @@ zend_function* find_function(const closure_code& what, const zend_class_entry* s
   return reinterpret_cast<zend_function*>(code);
 }
 
-void unpack_captures(const std::vector<capture>& captures, HashTable& variables) {
+void unpack_captures(const std::vector<capture>& captures, HashTable* variables) {
   for (const auto& [slot, held_as, content] : captures) {
-    auto* const variable = &variables.arData[slot].val;
+    // A function that is known by its name may have changed in a reload.
+    if (!variables || slot >= variables->nNumUsed)
+      throw code_clash{"its variables have changed"};
+    auto* const variable = &variables->arData[slot].val;
     auto decoded = held_as == capture::form::undefined ? owned{} : decode(content);
     zval_ptr_dtor_nogc(variable); // A static variable's initial value.
     decoded.move_to(variable);
@@ -90,9 +93,8 @@ owned unpack_closure(const packed_closure& packed) {
   owned closure;
   guarded([&] { create(closure.get(), function, scope, called_scope, nullptr); });
   if (!packed.captures.empty())
-    unpack_captures(
-        packed.captures,
-        *zend_get_closure_method_def(Z_OBJ_P(closure.get()))->op_array.static_variables);
+    unpack_captures(packed.captures,
+                    zend_get_closure_method_def(Z_OBJ_P(closure.get()))->op_array.static_variables);
   return closure;
 }
 

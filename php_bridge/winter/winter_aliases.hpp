@@ -1,6 +1,7 @@
 /// Winter's names for the classes of `Troupe\Concurrent`. Each engine request starts with them,
 /// since `catch` and type checks do not autoload. It loses them all once it turns out to have one
-/// of Winter's own classes: a file declares it, or an autoloader finds it. Thread: a PHP thread.
+/// of Winter's own classes: a file declares it, or an autoloader finds it.
+/// Thread: a PHP thread.
 #pragma once
 
 #include "php_bridge/engine/zend.hpp"

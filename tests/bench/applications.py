@@ -6,7 +6,7 @@ from typing import Callable
 from contenders import installed
 from harness import apps
 from harness.mariadb import running_mariadb
-from measures import load, wait_for_hello
+from measures import load, renewal, wait_for_hello
 
 
 @dataclass
@@ -27,12 +27,16 @@ def install_wordpress(server):
     apps.install_wordpress(apps.Browser(("127.0.0.1", server.port)))
 
 
-def measure_wordpress(contender, home, quick):
+def measure_wordpress(contender, home, quick, how=load("/", 8, rb"Hello world!", install_wordpress)):
     installed("/usr/share/wordpress/index.php")
     installed("/usr/sbin/mariadbd")
     with running_mariadb() as mariadb:
         apps.copy_wordpress(home, mariadb)
-        return load("/", 8, rb"Hello world!", install_wordpress)(contender, home, quick)
+        return how(contender, home, quick)
+
+
+def renew_wordpress(contender, home, quick):
+    return measure_wordpress(contender, home, quick, renewal("/", rb"Hello world!", install_wordpress))
 
 
 SYMFONY = Application(measure_symfony, ["ctype", "tokenizer", "xml", "dom", "mbstring"])

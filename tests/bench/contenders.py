@@ -1,6 +1,7 @@
 """How each contender is started. All have OPcache on and no access log, and stay on loopback."""
 
 import os
+import re
 import socket
 import subprocess
 import time
@@ -63,7 +64,7 @@ def troupe_command(verb, home, settings):
     return [installed(TROUPE), verb, "--config", config]
 
 
-def troupe(workers, worker_mode=False, async_workers=0, app=None):
+def troupe(workers, worker_mode=False, async_workers=0, app=None, file_cache=False):
     def prepare(home, port):
         settings = {
             "http.listen": f"127.0.0.1:{port}",
@@ -78,9 +79,11 @@ def troupe(workers, worker_mode=False, async_workers=0, app=None):
             settings |= {"php.worker_mode": True, "php.entry": "worker.php", "php.hooks": "all"}
         if app:
             settings |= {"http.document_root": str(home / "public"), "php.ini": INI | apps.INI}
+        if file_cache:
+            settings["php.ini"] |= {"opcache.file_cache": str(home)}
         return [troupe_command("serve", home, settings)]
 
-    return Contender("Troupe", prepare)
+    return Contender("with file cache" if file_cache else "Troupe", prepare)
 
 
 def other_build(contender, program):
@@ -165,6 +168,14 @@ class Server:
         """The sum of those fields of /proc/PID/status, over every process."""
         lines = (line for pid in self._pids() for line in Path(f"/proc/{pid}/status").read_text().splitlines())
         return sum(int(line.split()[1]) for line in lines if line.split(":")[0] in fields) * 1024
+
+    def resident_bytes(self):
+        """The processes run one program, so the pages of its files count once."""
+        files = (re.search(r"RssFile:\s+(\d+)", Path(f"/proc/{pid}/status").read_text()) for pid in self._pids())
+        return self.memory_bytes("RssAnon", "RssShmem") + max(int(each[1]) for each in files) * 1024
+
+    def children(self):
+        return self._pids()[len(self.processes) :]
 
 
 def stop(process):

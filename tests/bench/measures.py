@@ -3,7 +3,9 @@ figures by unit."""
 
 import asyncio
 import json
+import os
 import re
+import signal
 import subprocess
 import time
 
@@ -78,6 +80,27 @@ def load(path, connections, expected=HELLO, prepare=None):
     return run
 
 
+def renewal(path, expected, prepare):
+    """How long a reload takes, what the first request after it does, and the first after a SIGKILL."""
+
+    def run(contender, home, _quick):
+        with serving(contender, home) as server:
+            prepare(server)
+            page = lambda: asyncio.run(get_hello(server.port, path, expected)) * 1e3
+            warm = min(page() for _ in range(5))
+            start = time.monotonic()
+            subprocess.run([server.processes[0].args[0], "reload", str(server.processes[0].pid)], check=True)
+            reload = (time.monotonic() - start) * 1e3
+            cold = page()
+            os.kill(server.children()[-1], signal.SIGKILL)
+            start = time.monotonic()
+            wait_for_hello(server, path, expected)
+            lost = (time.monotonic() - start) * 1e3
+        return {"ms to reload": reload, "ms, warm page": warm, "ms, first page": cold, "ms after a kill": lost}
+
+    return run
+
+
 def burst(path, requests):
     """All at once, on a new connection each, until the last is answered."""
 
@@ -144,7 +167,7 @@ def idle(path):
             cpu = server.cpu_seconds()
             time.sleep(seconds)
             return {
-                "MB resident": server.memory_bytes("VmRSS") / 1e6,
+                "MB resident": server.resident_bytes() / 1e6,
                 "% CPU": (server.cpu_seconds() - cpu) / seconds * 100,
             }
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Callable
 
-from applications import SYMFONY, WORDPRESS
+from applications import SYMFONY, WORDPRESS, renew_wordpress
 from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_ON_REDIS, TROUPE_SCRIPT
 from contenders import fpm, swoole, troupe
 from measures import burst, idle, load, on_redis, script, suspended, tenfold
@@ -57,6 +57,12 @@ WORKLOADS = [
         WORDPRESS.measure,
         [troupe(4, app=WORDPRESS), fpm(4, app=WORDPRESS)],
         [Target("requests/s", "nginx + FPM", at_least=1)],
+    ),
+    Workload(
+        "renewal of WordPress: 4 workers, one request at a time",
+        renew_wordpress,
+        [troupe(4, app=WORDPRESS), troupe(4, app=WORDPRESS, file_cache=True)],
+        [Target("ms after a kill", at_most=1000)],
     ),
     Workload(
         "sleep 0.2 s: 1 worker, 200 requests at once",

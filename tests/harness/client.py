@@ -53,6 +53,8 @@ class Connection:
                 self.socket, server_hostname="localhost", suppress_ragged_eofs=False
             )
         self.input = self.socket.makefile("rb")
+        # Whether the last response said that it was the last.
+        self.is_spent = False
 
     def __enter__(self):
         return self
@@ -85,6 +87,7 @@ class Connection:
             field = re.fullmatch(r"([\w!#$%&'*+.^`|~-]+): (.*)", line)
             assert field, f"not a header: {line!r}"
             response.headers[field[1]] = field[2]
+        self.is_spent = response.headers["Connection"] == "close"
         if not head_only and response.status >= 200 and response.status not in (204, 304):
             response.body = self._body(response.headers)
         return response

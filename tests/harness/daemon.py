@@ -1,5 +1,6 @@
 """One real `troupe serve`, on ports of the kernel's choosing, in a directory of its own."""
 
+import os
 import re
 import shutil
 import signal
@@ -8,6 +9,10 @@ from pathlib import Path
 
 from harness.client import Connection, encode_request
 from harness.program import PATIENCE, TROUPE, environment, wait_until, write_settings
+
+
+def children_of(pid):
+    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 class Daemon:
@@ -26,6 +31,7 @@ class Daemon:
         self._log = home / "log"
         self._connections = []
         self._terminated = False
+        self.program = TROUPE
         self.process = self.address = self.internal_address = None
 
         for directory in (self.root, self.temp, self._gates):
@@ -58,7 +64,7 @@ class Daemon:
         self._terminated = False
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*wrapper, TROUPE, "serve", "--config", self.config],
+                [*wrapper, self.program, "serve", "--config", self.config],
                 cwd=self.home,
                 env=environment(self.env),
                 **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **streams},
@@ -78,6 +84,30 @@ class Daemon:
         self.process.send_signal(signal.SIGHUP)
         self.wait_until(lambda: re.search("reloaded|reload failed", self.log()[before:]), "the reload")
         return self.log()[before:]
+
+    def run_reload(self):
+        """Runs `troupe reload`, and returns its exit status and its message."""
+        ran = subprocess.run([TROUPE, "reload", str(self.process.pid)], capture_output=True, text=True, timeout=3 * PATIENCE)
+        return ran.returncode, ran.stdout + ran.stderr
+
+    def use_own_binary(self):
+        """Before the start. `upgrade` can then replace it, as a package manager does."""
+        self.program = self.home / "troupe"
+        self._binaries = [shutil.copy(TROUPE, self.home / f"troupe-{name}") for name in "ab"]
+        self.upgrade()
+
+    def upgrade(self):
+        self._binaries.reverse()
+        os.link(self._binaries[0], self.home / "next-troupe")
+        os.rename(self.home / "next-troupe", self.program)
+
+    def servers(self):
+        """The pids of the keeper's children, the oldest first."""
+        return children_of(self.process.pid)
+
+    def server(self):
+        """The pid of the one server process, once the others have ended."""
+        return self.wait_until(lambda: len(pids := self.servers()) == 1 and pids[0], "one server")
 
     def terminate(self):
         """Begins the shutdown, and returns at once."""
@@ -105,7 +135,7 @@ class Daemon:
 
     def memory(self, kind="VmRSS"):
         """In bytes. VmHWM is the peak."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        status = Path(f"/proc/{self.server()}/status").read_text()
         return int(re.search(kind + r":\s+(\d+) kB", status)[1]) * 1024
 
     def write(self, name, content):

@@ -50,7 +50,7 @@ def test_items_that_end_with_their_worker_are_logged_and_counted(app, boot, lost
         daemon.reached("taken")
     daemon.reload()
     daemon.wait_for_log(rf"error channel \d+ lost {lost} items")
-    assert daemon.metrics()[LOST] == lost
+    daemon.wait_for_metric(LOST, lost)
 
 
 def test_items_that_end_with_the_daemon_are_logged(app):

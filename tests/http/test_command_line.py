@@ -65,7 +65,7 @@ def test_version_names_troupe_and_php(troupe):
 def test_help_lists_the_commands(troupe):
     result = troupe("--help")
     assert result.returncode == 0
-    assert re.findall(r"^  ([a-z]+)  ", result.stdout, re.M) == ["serve", "run", "check"]
+    assert re.findall(r"^  ([a-z]+)  ", result.stdout, re.M) == ["serve", "reload", "run", "check"]
     assert "--config" in troupe("run", "--help").stdout
     assert (troupe().returncode, troupe().stderr) == (2, result.stdout)
 
@@ -313,7 +313,7 @@ def test_the_limit_on_open_files_is_raised(serve):
         daemon = serve()
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
-    assert resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE) == (hard, hard)
+    assert resource.prlimit(daemon.server(), resource.RLIMIT_NOFILE) == (hard, hard)
 
 
 def test_a_script_cannot_forge_a_log_line(app):

@@ -149,7 +149,7 @@ def test_the_manual_gives_each_metric_with_its_type_and_labels(daemon):
 def test_the_process_metrics_agree_with_the_kernel(request):
     before = time.time()
     daemon = request.getfixturevalue("daemon")
-    proc = Path(f"/proc/{daemon.process.pid}")
+    proc = Path(f"/proc/{daemon.server()}")
 
     def processor_seconds():
         fields = (proc / "stat").read_text().split()
@@ -162,7 +162,7 @@ def test_the_process_metrics_agree_with_the_kernel(request):
     assert metrics["process_resident_memory_bytes"] == pytest.approx(daemon.memory(), rel=0.1)
     assert metrics["process_virtual_memory_bytes"] == pytest.approx(daemon.memory("VmSize"), rel=0.2)
     assert metrics["process_threads"] == len(os.listdir(proc / "task"))
-    assert metrics["process_max_fds"] == resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE)[0]
+    assert metrics["process_max_fds"] == resource.prlimit(daemon.server(), resource.RLIMIT_NOFILE)[0]
 
     # The scrape's own connection stays open, so that both counts have it.
     with Connection(daemon.internal_address) as scraper:

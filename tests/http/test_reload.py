@@ -94,13 +94,13 @@ def test_a_request_under_way_finishes_on_its_own_release(site):
     assert old.response().json()[:2] == [0, 0]
 
 
-def test_new_settings_apply_or_are_named(site):
+def test_every_new_setting_applies(site):
     site.set("php", workers=3)
     site.set("http", frame_options="DENY", max_connections=7)
-    assert "http.max_connections has changed, which takes a restart" in site.daemon.reload()
+    assert "reloaded" in site.daemon.reload()
     assert site.daemon.get("/").headers["X-Frame-Options"] == "DENY"
     config = site.daemon.internal("/config").json()
-    assert (config["php_workers"], config["max_connections"]) == ("3", 10000)
+    assert (config["php_workers"], config["max_connections"]) == ("3", 7)
     assert site.daemon.metrics()["oxphp_workers_current"] == 3
 
 
@@ -161,10 +161,11 @@ def test_a_renewed_certificate_is_used_and_a_broken_one_is_not(app, tmp_path):
     assert daemon.connect(trusts_new).request("GET", "/").text == "ok"
 
 
-def test_a_change_of_mode_fails_the_reload(site, mode):
+def test_the_mode_can_change(site, mode):
     site.set("php", worker_mode=mode != "worker")
-    assert re.search("reload failed.*php.worker_mode has changed, which takes a restart", site.daemon.reload())
-    assert site.answers() == [0] * 3
+    assert "reloaded" in site.daemon.reload()
+    assert site.daemon.internal("/config").json()["worker_mode_enabled"] == (mode != "worker")
+    assert site.daemon.get("/").json() == [0, 0, 1]
 
 
 def test_a_boot_task_that_never_ends_is_cancelled_at_a_reload_and_at_shutdown(app):

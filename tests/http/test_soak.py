@@ -60,11 +60,12 @@ class Site:
 
     def client(self, seed, until):
         dice, taken = random.Random(seed), []
-        with Connection(self.daemon.address) as connection:
-            while time.monotonic() < until:
-                [action] = dice.choices(list(WEIGHTS), WEIGHTS.values())
-                taken += self.act(connection, action, f"{dice.getrandbits(96):024x}") or []
-                self.done.append(action)
+        while time.monotonic() < until:
+            with Connection(self.daemon.address) as connection:
+                while time.monotonic() < until and not connection.is_spent:
+                    [action] = dice.choices(list(WEIGHTS), WEIGHTS.values())
+                    taken += self.act(connection, action, f"{dice.getrandbits(96):024x}") or []
+                    self.done.append(action)
         return taken
 
     def settle(self):

@@ -271,12 +271,12 @@ def test_a_client_that_comes_between_two_daemons_is_served_by_the_second(app, he
     daemon = app("echo getmypid();", started=False)
     daemon.start(PASS_SOCKET, stdin=held)
     assert daemon.address == held.getsockname()
-    assert daemon.get().text == str(daemon.process.pid)
+    assert daemon.get().text == str(daemon.server())
     assert daemon.stop() == 0
 
     waiting = daemon.begin()
     daemon.start(PASS_SOCKET, stdin=held)
-    assert waiting.response().text == str(daemon.process.pid)
+    assert waiting.response().text == str(daemon.server())
 
 
 def test_restarts_under_load_fail_no_request(app, held, mode):
@@ -295,7 +295,7 @@ def test_restarts_under_load_fail_no_request(app, held, mode):
             for _ in range(4):
                 assert daemon.stop() in (None, 0)
                 daemon.start(PASS_SOCKET, stdin=held)
-                wait_until(lambda: answers.count((200, str(daemon.process.pid))) > 20, "answers")
+                wait_until(lambda: answers.count((200, str(daemon.server()))) > 20, "answers")
         finally:
             enough.set()
     assert [client.exception() for client in clients] == [None] * 4

@@ -1,5 +1,6 @@
 """`php.watch` reloads the daemon when files change."""
 
+import os
 import re
 import shutil
 import signal
@@ -83,14 +84,15 @@ def test_a_burst_is_one_reload_and_other_files_are_ignored(watching, tmp_path):
     save(tmp_path / "src/.git/index", "")
     daemon = watching()
     # However slowly the test writes, the daemon finds the changes together.
-    daemon.process.send_signal(signal.SIGSTOP)
-    threads = Path(f"/proc/{daemon.process.pid}/task")
+    server = daemon.server()
+    os.kill(server, signal.SIGSTOP)
+    threads = Path(f"/proc/{server}/task")
     daemon.wait_until(lambda: all(") T " in each.read_text() for each in threads.glob("*/stat")), "the stop")
     for ignored in ("src/.git/index", "src/.a.txt.swp", "src/a.txt~", "beside"):
         save(tmp_path / ignored, "ignored")
     for number in range(100):
         save(tmp_path / f"src/b{number}.txt", "b")
-    daemon.process.send_signal(signal.SIGCONT)
+    os.kill(server, signal.SIGCONT)
     wait_for_answer(daemon, "a" + "b" * 100)
 
     save(tmp_path / ".env", "!")

@@ -66,9 +66,13 @@ echo "== Reloading"
 before=$(daemon)
 sed -i 's/listen: 443/&, frame_options: deny/' $settings
 systemctl reload troupe
-timeout 60 sh -c 'until journalctl -u troupe | grep -q reloaded; do sleep 0.1; done'
 expect "the new setting" 'X-Frame-Options: DENY' "$(upload --include)"
 expect "the same process" "[$before]" "[$(daemon)]"
+cp $settings good.yaml
+echo 'wrong: key' >>$settings
+if systemctl reload troupe; then exit 1; fi
+expect "why a reload failed" 'unknown key "wrong"' "$(systemctl status troupe --full || true)"
+cp good.yaml $settings
 
 echo "== Upgrading to a version with another troupe.yaml"
 edited=$(<$settings)
@@ -79,8 +83,9 @@ dpkg-deb -Znone --build next next.deb >/dev/null
 dpkg --force-confdef --install next.deb </dev/null >/dev/null
 expect "the new version" +next "$(dpkg-query --show troupe)"
 expect "the edited file is kept" "[$edited]" "[$(<$settings)]"
-[[ $(daemon) != "$before" ]]
-expect "the restarted site" "$report" "$(upload)"
+expect "the same process" "[$before]" "[$(daemon)]"
+timeout 60 sh -c "until [ /proc/$before/exe -ef /usr/bin/troupe ]; do sleep 0.1; done"
+expect "the renewed site" "$report" "$(upload)"
 
 echo "== Purging"
 dpkg --purge troupe >/dev/null

@@ -1,5 +1,5 @@
-// `Atomic` and `Flag`. Every operation is sequentially consistent, which meets any ordering, and
-// is what a compiler makes of one that is not a constant. So an ordering is only checked.
+// `Atomic` and `Flag`. Every operation is sequentially consistent, which meets any ordering. So an
+// ordering is only checked.
 #include "actors/shared/cell.hpp"
 #include "php_bridge/api/shared/shared.hpp"
 #include "php_bridge/api/shared/shared_handle.hpp"
@@ -13,6 +13,8 @@ namespace troupe::php {
 #include <atomic_arginfo.h>
 
 namespace {
+
+using action = shared::counter::action;
 
 zend_class_entry* ordering_enum = nullptr;
 
@@ -28,11 +30,6 @@ void check_ordering(const zval* order, access kind) {
     raise_in_method(shared_exceptions.invalid_ordering, "Ordering::" + std::string{name} +
                                                             " cannot order a " +
                                                             (loads ? "load" : "store"));
-}
-
-template <class Word>
-std::atomic<Word>& word_of(zval* self) {
-  return static_cast<shared::cell<Word>&>(entry_of(self)).use();
 }
 
 /// The format of `zend_parse_parameters` for that word.
@@ -51,9 +48,11 @@ void return_word(zval* return_value, zend_long word) noexcept {
 
 template <class Word>
 void construct(INTERNAL_FUNCTION_PARAMETERS) {
+  constexpr auto type =
+      std::same_as<Word, bool> ? shared::entry_type::flag : shared::entry_type::atomic;
   Word initial{};
   if (zend_parse_parameters(ZEND_NUM_ARGS(), format<Word>("|l", "|b"), &initial) == SUCCESS)
-    native([&] { bind_handle(ZEND_THIS, make_entry<shared::cell<Word>>(initial)); });
+    native([&] { bind_handle(ZEND_THIS, make_entry<shared::cell>(type, initial)); });
   RETURN_NULL();
 }
 
@@ -63,7 +62,7 @@ void load(INTERNAL_FUNCTION_PARAMETERS) {
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "|O", &order, ordering_enum) == SUCCESS)
     native([&] {
       check_ordering(order, access::load);
-      return_word(return_value, word_of<Word>(ZEND_THIS).load());
+      return_word(return_value, static_cast<Word>(apply(ZEND_THIS, action::get)));
     });
 }
 
@@ -75,7 +74,7 @@ void store(INTERNAL_FUNCTION_PARAMETERS) {
                             ordering_enum) == SUCCESS)
     native([&] {
       check_ordering(order, access::store);
-      word_of<Word>(ZEND_THIS).store(next);
+      std::ignore = apply(ZEND_THIS, action::set, next);
     });
   RETURN_NULL();
 }
@@ -90,18 +89,22 @@ void compare_and_set(INTERNAL_FUNCTION_PARAMETERS) {
                             &success, ordering_enum, &failure, ordering_enum) == SUCCESS)
     native([&] {
       check_ordering(failure, access::load);
-      RETVAL_BOOL(word_of<Word>(ZEND_THIS).compare_exchange_strong(expected, next));
+      RETVAL_BOOL(apply(ZEND_THIS, action::compare_and_set, next, expected) == expected);
     });
 }
 
-/// `change` returns the word as it was before.
+/// Returns the word as it was before.
 template <class Word>
-void modify(INTERNAL_FUNCTION_PARAMETERS, auto change) {
+void modify(INTERNAL_FUNCTION_PARAMETERS, action what, zend_long sign = 1) {
   Word operand{};
   zval* order = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), format<Word>("l|O", "b|O"), &operand, &order,
                             ordering_enum) == SUCCESS)
-    native([&] { return_word(return_value, change(word_of<Word>(ZEND_THIS), operand)); });
+    native([&] {
+      // Unsigned, so that it wraps.
+      const auto before = apply(ZEND_THIS, what, static_cast<zend_ulong>(operand) * sign);
+      return_word(return_value, static_cast<Word>(before));
+    });
 }
 
 } // namespace
@@ -129,33 +132,27 @@ ZEND_METHOD(OxPHP_Shared_Atomic, compareAndSet) {
 }
 
 ZEND_METHOD(OxPHP_Shared_Atomic, swap) {
-  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU,
-                    [](auto& word, auto operand) { return word.exchange(operand); });
+  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU, action::set);
 }
 
 ZEND_METHOD(OxPHP_Shared_Atomic, fetchAdd) {
-  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU,
-                    [](auto& word, auto operand) { return word.fetch_add(operand); });
+  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU, action::add);
 }
 
 ZEND_METHOD(OxPHP_Shared_Atomic, fetchSub) {
-  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU,
-                    [](auto& word, auto operand) { return word.fetch_sub(operand); });
+  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU, action::add, -1);
 }
 
 ZEND_METHOD(OxPHP_Shared_Atomic, fetchAnd) {
-  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU,
-                    [](auto& word, auto operand) { return word.fetch_and(operand); });
+  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU, action::bit_and);
 }
 
 ZEND_METHOD(OxPHP_Shared_Atomic, fetchOr) {
-  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU,
-                    [](auto& word, auto operand) { return word.fetch_or(operand); });
+  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU, action::bit_or);
 }
 
 ZEND_METHOD(OxPHP_Shared_Atomic, fetchXor) {
-  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU,
-                    [](auto& word, auto operand) { return word.fetch_xor(operand); });
+  modify<zend_long>(INTERNAL_FUNCTION_PARAM_PASSTHRU, action::bit_xor);
 }
 
 ZEND_METHOD(OxPHP_Shared_Flag, __construct) {
@@ -175,8 +172,7 @@ ZEND_METHOD(OxPHP_Shared_Flag, compareAndSet) {
 }
 
 ZEND_METHOD(OxPHP_Shared_Flag, swap) {
-  modify<bool>(INTERNAL_FUNCTION_PARAM_PASSTHRU,
-               [](auto& word, auto operand) { return word.exchange(operand); });
+  modify<bool>(INTERNAL_FUNCTION_PARAM_PASSTHRU, action::set);
 }
 
 } // namespace troupe::php

@@ -46,6 +46,14 @@ bool moved_items(const channel::received& outcome) noexcept {
   return !outcome.items.empty();
 }
 
+/// For a thread that faulted while it waited.
+void return_items(channel& /*target*/, channel::sent& /*outcome*/) {}
+
+void return_items(channel& source, channel::received& outcome) {
+  if (moved_items(outcome))
+    source.tell(channel::put_back{std::move(outcome.items)});
+}
+
 /// Asks the channel, and waits as `until` allows. An interruption is thrown only if no item has
 /// moved. Otherwise the caller must learn what did, or it would lose or repeat that item.
 template <class Outcome>
@@ -58,12 +66,16 @@ Outcome& transfer(channel& target, auto question, answer<Outcome>& pending, wait
   target.tell(std::move(question));
 
   auto& caller = this_coroutine();
+  const on_fault stop_waiting{[&] {
+    target.tell(shared::withdrawal{pending.give_up()});
+    return_items(target, pending.get_for_lost_thread());
+  }};
   if (until) {
     if (target.is_remote())
       caller.wait_briefly(pending, *until);
     caller.wait_for(pending, *until, is_needless);
     if (!pending.ready())
-      target.tell(shared::withdrawal{pending.ticket()});
+      target.tell(shared::withdrawal{pending.give_up()});
   }
   auto& outcome = answer_from(target, pending);
   if (moved_items(outcome))

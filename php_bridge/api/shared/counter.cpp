@@ -1,4 +1,4 @@
-#include "actors/shared/local_counter.hpp"
+#include "actors/shared/cell.hpp"
 #include "php_bridge/api/shared/shared.hpp"
 #include "php_bridge/api/shared/shared_handle.hpp"
 
@@ -6,17 +6,14 @@ namespace troupe::php {
 
 #include <counter_arginfo.h>
 
-namespace {
-
 using shared::counter;
 
-/// Returns the number as it was before.
-zend_long apply(zval* self, counter::action what, zend_long operand = 0, zend_long expected = 0) {
-  return ask<std::int64_t>(static_cast<counter&>(entry_of(self)),
-                           counter::message{what, operand, expected});
+zend_long apply(zval* self, counter::action what, zend_long operand, zend_long expected) {
+  auto& target = static_cast<counter&>(entry_of(self));
+  if (const auto before = target.apply_now({what, operand, expected}))
+    return *before;
+  return ask<std::int64_t>(target, counter::operation{what, operand, expected});
 }
-
-} // namespace
 
 void register_counter(zend_class_entry* shareable) {
   declare_handle_class(register_class_OxPHP_Shared_Counter(shareable), shared::entry_type::counter);
@@ -25,7 +22,9 @@ void register_counter(zend_class_entry* shareable) {
 ZEND_METHOD(OxPHP_Shared_Counter, __construct) {
   zend_long initial = 0;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "|l", &initial) == SUCCESS)
-    native([&] { bind_handle(ZEND_THIS, make_entry<shared::local_counter>(initial)); });
+    native([&] {
+      bind_handle(ZEND_THIS, make_entry<shared::cell>(shared::entry_type::counter, initial));
+    });
   RETURN_NULL();
 }
 

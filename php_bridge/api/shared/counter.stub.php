@@ -5,7 +5,7 @@
 namespace OxPHP\Shared;
 
 /**
- * A tally that every request and task can use. It wraps at 64 bits. It does not order other
+ * A count that every request and task can use. It wraps at 64 bits. It does not order other
  * writes: to signal with a number, use `Atomic`.
  *
  * @strict-properties

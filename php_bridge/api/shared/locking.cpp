@@ -7,7 +7,8 @@
 namespace troupe::php {
 namespace {
 
-using status = shared::fiber_lock::status;
+using shared::fiber_lock;
+using status = fiber_lock::status;
 
 void check_abandoned_wait() {
   auto& running = *context::current();
@@ -31,6 +32,11 @@ shared::thread_name this_thread_name() noexcept {
   return {roles[static_cast<std::size_t>(home.kind())], home.index()};
 }
 
+shared::coroutine_id this_coroutine_id() {
+  return {this_worker().common().shared.server(),
+          reinterpret_cast<std::uintptr_t>(&this_coroutine())};
+}
+
 bool was_cut_short() noexcept {
   if (ZEND_HAS_OOM())
     return true;
@@ -39,14 +45,22 @@ bool was_cut_short() noexcept {
                             context::current()->interrupted_by != interruption::none));
 }
 
-status take_lock(const shared::fiber_lock& lock, std::optional<instant> until) {
-  auto& caller = this_coroutine();
-  answer<status> pending;
-  lock.tell(shared::fiber_lock::acquire{{&caller, EG(current_fiber_context), this_thread_name()},
-                                        until ? shared::patience::waits : shared::patience::none,
-                                        pending.ask()});
-  const auto withdraw = [&] { lock.tell(shared::withdrawal{pending.ticket()}); };
-  const auto end = until ? caller.await(pending, *until, withdraw) : pending.get();
+fiber_lock::grant take_lock(const fiber_lock& lock, std::optional<instant> until) {
+  answer<fiber_lock::grant> pending;
+  const auto fiber = reinterpret_cast<std::uintptr_t>(EG(current_fiber_context));
+  lock.tell(fiber_lock::acquire{{this_coroutine_id(), fiber, this_thread_name()},
+                                until ? shared::patience::waits : shared::patience::none,
+                                pending.ask()});
+  const auto withdraw = [&] { lock.tell(shared::withdrawal{pending.give_up()}); };
+  if (until && !pending.ready()) {
+    const on_fault stop_waiting{[&] {
+      withdraw();
+      if (pending.get_for_lost_thread().end == status::taken)
+        lock.release();
+    }};
+    this_coroutine().await(pending, *until, withdraw);
+  }
+  const auto end = outcome_of(pending).end;
   if (end == status::reentry)
     raise_in_method(shared_exceptions.deadlock,
                     "reentrant call: this fiber holds the lock already");
@@ -55,7 +69,7 @@ status take_lock(const shared::fiber_lock& lock, std::optional<instant> until) {
                     "lock cycle: the holder cannot go on until this fiber does");
   if (end == status::withdrawn)
     check_abandoned_wait();
-  return end;
+  return std::move(pending.get());
 }
 
 held_lock::held_lock(std::function<void()> release) {
@@ -67,6 +81,14 @@ void held_lock::check() const {
   if (!held_->release)
     raise_in_method(shared_exceptions.stale_handle,
                     "the lock was released when the request that took it ended");
+}
+
+std::optional<shared::refusal> held_lock::release_with(const fiber_lock& lock,
+                                                       fiber_lock::contents next) const {
+  auto refused = ask<std::optional<shared::refusal>>(lock, fiber_lock::unlock{std::move(next)});
+  if (!refused)
+    held_->release = nullptr;
+  return refused;
 }
 
 } // namespace troupe::php

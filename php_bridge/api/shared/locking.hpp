@@ -15,6 +15,8 @@ namespace troupe::php {
 
 [[nodiscard]] shared::thread_name this_thread_name() noexcept;
 
+[[nodiscard]] shared::coroutine_id this_coroutine_id();
+
 /// A handle of the caller's own on the entry of `self`.
 template <class Entry>
 [[nodiscard]] std::shared_ptr<Entry> share_entry(zval* self) {
@@ -26,10 +28,10 @@ template <class Entry>
 /// did not choose.
 [[nodiscard]] bool was_cut_short() noexcept;
 
-/// Takes the lock, and returns `taken`; or else `dismissed`, `would_wait` if there is no `until`,
+/// Takes the lock, and ends as `taken`; or else `dismissed`, `would_wait` if there is no `until`,
 /// or `withdrawn` at that deadline. Raises for a deadlock or an interruption.
-[[nodiscard]] shared::fiber_lock::status take_lock(const shared::fiber_lock& lock,
-                                                   std::optional<instant> until);
+[[nodiscard]] shared::fiber_lock::grant take_lock(const shared::fiber_lock& lock,
+                                                  std::optional<instant> until);
 
 /// Gives a lock back when it ends, or when the request or task does: a user's Fiber may be left
 /// suspended inside the lock, and its stack never unwound.
@@ -40,6 +42,11 @@ public:
   /// Raises if the lock went with the request that took it.
   void check() const;
 
+  /// For the lock of a Mutex or a Once: writes its contents and gives it back, unless they are
+  /// refused.
+  [[nodiscard]] std::optional<shared::refusal>
+  release_with(const shared::fiber_lock& lock, shared::fiber_lock::contents next) const;
+
 private:
   struct held_release final : held_resource {
     ~held_release() override { abandon(false); }
@@ -49,6 +56,7 @@ private:
     }
 
     std::function<void()> release;
+    on_fault<std::function<void()>> guard{[this] { abandon(true); }};
   };
 
   std::unique_ptr<held_release> held_ = std::make_unique<held_release>();

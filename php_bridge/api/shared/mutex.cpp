@@ -9,37 +9,44 @@ namespace troupe::php {
 
 namespace {
 
-using status = shared::fiber_lock::status;
+using shared::fiber_lock;
+using status = fiber_lock::status;
 
-void store(shared::mutex& target, const zval& content) {
+/// Writes what the callback has left in its variable, if that differs.
+void write_back(const shared::mutex& target, const held_lock& held, const value* before,
+                const zval& content) {
+  // The callback's own exception says more than a refusal would.
+  const bool has_failed = EG(exception) != nullptr;
   value encoded;
-  encode_for_storage(content, encoded);
-  if (const auto refused = target.write(std::move(encoded)))
+  if (!has_failed)
+    encode_for_storage(content, encoded);
+  else if (encode(content, encoded, shared_limits().max_value_bytes))
+    return;
+  if (before && *before == encoded)
+    return;
+  const auto refused =
+      held.release_with(target.lock(), {std::make_shared<value>(std::move(encoded))});
+  if (refused && !has_failed)
     raise_refusal(*refused);
-}
-
-/// The callback's own exception says more than a refusal would.
-void store_if_possible(shared::mutex& target, const zval& content) {
-  if (value encoded; !encode(content, encoded, shared_limits().max_value_bytes))
-    std::ignore = target.write(std::move(encoded));
 }
 
 owned with_lock(zval* self, const user_callback& callback, std::optional<instant> until) {
   const auto target = share_entry<shared::mutex>(self);
-  const auto end = take_lock(target->lock(), until);
+  const auto [end, before] = take_lock(target->lock(), until);
   if (end == status::would_wait)
     raise(shared_exceptions.contention, "Mutex::tryWithLock: lock is held");
-  if (end == status::withdrawn)
+  if (end != status::taken)
     raise_in_method(shared_exceptions.timeout, "timed out waiting for the lock");
   const held_lock held{[target] { target->lock().release(); }};
 
-  auto variable = decode(*target->read());
+  target->count_op();
+  auto variable = before ? decode(*before) : owned{EG(uninitialized_zval)};
   guarded([&] { ZVAL_MAKE_REF(variable.get()); });
   auto result = callback.attempt(variable);
   if (was_cut_short())
     return result;
   held.check();
-  (EG(exception) ? store_if_possible : store)(*target, *Z_REFVAL_P(variable.get()));
+  write_back(*target, held, before.get(), *Z_REFVAL_P(variable.get()));
   return result;
 }
 
@@ -57,7 +64,10 @@ ZEND_METHOD(OxPHP_Shared_Mutex, __construct) {
   ZEND_PARSE_PARAMETERS_END();
   native([&] {
     const auto made = make_entry<shared::mutex>();
-    store(*made, *initial);
+    const auto encoded = std::make_shared<value>();
+    encode_for_storage(*initial, *encoded);
+    std::ignore =
+        or_raise(ask<shared::or_refusal<bool>>(made->lock(), fiber_lock::write_if_free{{encoded}}));
     bind_handle(ZEND_THIS, made);
   });
   RETURN_NULL();

@@ -14,6 +14,7 @@ namespace troupe::php {
 
 namespace {
 
+using shared::fiber_lock;
 using shared::once;
 
 zend_class_entry* failure_mode_enum = nullptr;
@@ -23,22 +24,36 @@ once& once_of(zval* self) {
   return static_cast<once&>(entry_of(self));
 }
 
+once::status status_of(once& cell) {
+  if (const auto* known = cell.known())
+    return once::status_of({*known});
+  const auto seen = ask<fiber_lock::condition>(cell.lock(), fiber_lock::get_condition{});
+  if (seen.now.is_final)
+    cell.remember(seen.now);
+  return once::status_of(seen);
+}
+
 /// Raises if it is poisoned.
-bool is_ready(const once& cell) {
-  const auto now = cell.state();
-  if (now == once::status::poisoned)
-    raise(shared_exceptions.poisoned, "Once is poisoned by " + cell.poison().description,
-          cell.poison().code);
+bool is_ready(once& cell) {
+  const auto now = status_of(cell);
+  if (now == once::status::poisoned) {
+    const auto& cause = *cell.known()->poison;
+    raise(shared_exceptions.poisoned, "Once is poisoned by " + cause.description, cause.code);
+  }
   return now == once::status::ready;
 }
 
-bool fill(once& cell, once::status expected, const zval& content) {
-  value encoded;
-  encode_for_storage(content, encoded);
-  const auto filled = cell.fill(expected, std::move(encoded));
-  if (const auto* refused = std::get_if<shared::refusal>(&filled))
-    raise_refusal(*refused);
-  return std::get<bool>(filled);
+/// Only once it is ready.
+owned read(once& cell) {
+  cell.count_op();
+  return decode(*cell.known()->held);
+}
+
+fiber_lock::contents final_contents(once& cell, const zval& content) {
+  const auto encoded = std::make_shared<value>();
+  encode_for_storage(content, *encoded);
+  cell.count_op();
+  return {encoded, true};
 }
 
 /// A caller that was stopped from outside says nothing about the factory.
@@ -48,20 +63,20 @@ bool factory_is_to_blame() noexcept {
 }
 
 void run_factory(const std::shared_ptr<once>& cell, const user_callback& factory) {
-  const held_lock held{[cell] { cell->leave(); }};
-  if (!cell->begin())
-    return;
+  const held_lock held{[cell] { cell->lock().release(); }};
   const auto made = factory.attempt();
   if (was_cut_short())
     throw exception_pending{};
   held.check();
   try {
     check_exception();
-    fill(*cell, once::status::pending, *made.get());
+    if (const auto refused = held.release_with(cell->lock(), final_contents(*cell, *made.get())))
+      raise_refusal(*refused);
   } catch (const exception_pending&) {
-    if (factory_is_to_blame()) {
+    if (cell->on_failure() == once::failure_mode::poison && factory_is_to_blame()) {
       const auto cause = describe_exception(*EG(exception));
-      cell->fail({cause.class_name + ": " + cause.message, cause.code});
+      const fiber_lock::failure poison{cause.class_name + ": " + cause.message, cause.code};
+      std::ignore = held.release_with(cell->lock(), {nullptr, true, poison});
     }
     throw;
   }
@@ -95,7 +110,7 @@ ZEND_METHOD(OxPHP_Shared_Once, get) {
     auto& cell = once_of(ZEND_THIS);
     if (!is_ready(cell))
       raise_in_method(shared_exceptions.uninitialized, "it has no value yet");
-    decode(cell.read()).move_to(return_value);
+    read(cell).move_to(return_value);
   });
 }
 
@@ -106,7 +121,9 @@ ZEND_METHOD(OxPHP_Shared_Once, trySet) {
   ZEND_PARSE_PARAMETERS_END();
   native([&] {
     auto& cell = once_of(ZEND_THIS);
-    RETVAL_BOOL(!is_ready(cell) && fill(cell, once::status::uninitialized, *content));
+    RETVAL_BOOL(!is_ready(cell) &&
+                or_raise(ask<shared::or_refusal<bool>>(
+                    cell.lock(), fiber_lock::write_if_free{final_contents(cell, *content)})));
   });
 }
 
@@ -118,9 +135,9 @@ ZEND_METHOD(OxPHP_Shared_Once, getOrInit) {
   native([&] {
     auto& cell = once_of(ZEND_THIS);
     while (!is_ready(cell))
-      if (take_lock(cell.lock(), never) == shared::fiber_lock::status::taken)
+      if (take_lock(cell.lock(), never).end == fiber_lock::status::taken)
         run_factory(share_entry<once>(ZEND_THIS), factory);
-    decode(cell.read()).move_to(return_value);
+    read(cell).move_to(return_value);
   });
 }
 
@@ -128,7 +145,9 @@ ZEND_METHOD(OxPHP_Shared_Once, status) {
   ZEND_PARSE_PARAMETERS_NONE();
   constexpr std::array names{"Uninitialized", "Pending", "Ready", "Poisoned"};
   const auto* bound = find_entry(Z_OBJ_P(ZEND_THIS));
-  const auto now = bound ? static_cast<once&>(**bound).state() : once::status::uninitialized;
+  auto now = once::status::uninitialized;
+  if (bound)
+    native([&] { now = status_of(static_cast<once&>(**bound)); });
   RETURN_OBJ_COPY(zend_enum_get_case_cstr(status_enum, names[static_cast<std::size_t>(now)]));
 }
 

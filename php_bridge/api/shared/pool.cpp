@@ -55,6 +55,13 @@ void construct(zval* self, const zval& factory, const zval* destroy, zend_long m
   bind_handle(self, made);
 }
 
+resource_pool::grant wait_for_slot(resource_pool& pool, answer<resource_pool::grant>& pending,
+                                   std::optional<instant> until) {
+  const auto withdraw = [&] { pool.tell(shared::withdrawal{pending.ticket()}); };
+  const on_fault stop_waiting{withdraw};
+  return until ? this_coroutine().await(pending, *until, withdraw) : pending.get();
+}
+
 /// Null only if there is no `until`, and the pool is saturated.
 std::unique_ptr<lease> acquire(zval* self, std::optional<instant> until) {
   const auto pool = share_entry<resource_pool>(self);
@@ -65,8 +72,7 @@ std::unique_ptr<lease> acquire(zval* self, std::optional<instant> until) {
   answer<resource_pool::grant> pending;
   pool->tell(resource_pool::acquire{
       own.join(pool), until ? shared::patience::waits : shared::patience::none, pending.ask()});
-  const auto withdraw = [&] { pool->tell(shared::withdrawal{pending.ticket()}); };
-  const auto granted = until ? this_coroutine().await(pending, *until, withdraw) : pending.get();
+  const auto granted = wait_for_slot(*pool, pending, until);
   switch (granted.end) {
   case resource_pool::status::ok:
     return own.lend(pool, granted);

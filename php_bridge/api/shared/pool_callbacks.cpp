@@ -1,5 +1,6 @@
 #include "php_bridge/api/shared/pool_callbacks.hpp"
 
+#include "actors/code/pool_callbacks.hpp"
 #include "php_bridge/api/shared/locking.hpp"
 #include "php_bridge/transfer/closure_code.hpp"
 #include "php_bridge/transfer/code_import.hpp"
@@ -12,9 +13,6 @@
 
 namespace troupe {
 namespace php {
-
-/// A closure; a callable's name, or a Shared object and a method; or why it cannot travel.
-using packed_callback = std::variant<packed_closure, value, closure_refusal>;
 
 struct original_callbacks {
   std::weak_ptr<shared::pool_callbacks> callbacks;
@@ -29,14 +27,11 @@ struct callback_owner {
 
 } // namespace php
 
-struct shared::pool_callbacks {
-  php::packed_callback factory;
-  std::optional<php::packed_callback> destroy;
+struct callback_origin {
   std::shared_ptr<const php::manifest> declarations;
   /// Other threads only compare it, and see whether it has expired.
   std::weak_ptr<php::callback_owner> owner;
   php::original_callbacks* originals = nullptr;
-  bool is_for_one_request = false;
 };
 
 namespace php {
@@ -47,8 +42,8 @@ using shared::pool_callbacks;
 thread_local std::shared_ptr<callback_owner> this_owner;
 
 bool is_own(const pool_callbacks& callbacks) noexcept {
-  return this_owner && !callbacks.owner.owner_before(this_owner) &&
-         !this_owner.owner_before(callbacks.owner);
+  return this_owner && callbacks.origin && !callbacks.origin->owner.owner_before(this_owner) &&
+         !this_owner.owner_before(callbacks.origin->owner);
 }
 
 packed_callback pack(const zval& callable, const owned& closure) {
@@ -63,15 +58,23 @@ packed_callback pack(const zval& callable, const owned& closure) {
   }
 }
 
+/// Then it is known by its address.
+bool is_preloaded(const packed_closure& closure) noexcept {
+  return !closure.what || (!closure.what->code && closure.what->function_key.empty());
+}
+
 /// A request worker has the application's code already, and an async thread is given it.
 owned unpack(const pool_callbacks& callbacks, const packed_callback& packed) {
   std::string cause = "this thread holds other versions of its code";
+  const auto* closure = std::get_if<packed_closure>(&packed);
+  const auto* declarations = callbacks.origin ? callbacks.origin->declarations.get() : nullptr;
   try {
     if (const auto* refused = std::get_if<closure_refusal>(&packed)) {
       cause = refused->message;
-    } else if (this_worker().kind() != role::async || !callbacks.declarations ||
-               import_code(*callbacks.declarations) == code_import::done) {
-      const auto* closure = std::get_if<packed_closure>(&packed);
+    } else if (closure && !callbacks.origin && is_preloaded(*closure)) {
+      cause = "its code was preloaded before a reload";
+    } else if (this_worker().kind() != role::async || !declarations ||
+               import_code(*declarations) == code_import::done) {
       return closure ? unpack_closure(*closure) : decode(std::get<value>(packed));
     }
   } catch (code_clash& clash) {
@@ -91,6 +94,8 @@ shared::shared_totals& totals() noexcept {
 
 std::shared_ptr<pool_callbacks> keep_callbacks(const zval& factory, const zval* destroy) {
   auto callbacks = std::make_shared<pool_callbacks>();
+  const auto origin = std::make_shared<callback_origin>();
+  callbacks->origin = origin;
   original_callbacks given{callbacks, as_closure(factory),
                            destroy ? as_closure(*destroy) : owned{}};
   callbacks->is_for_one_request = this_worker().is_classic();
@@ -101,12 +106,12 @@ std::shared_ptr<pool_callbacks> keep_callbacks(const zval& factory, const zval* 
     if (destroy)
       callbacks->destroy = pack(*destroy, given.destroy);
     if (this_worker().common().config.async.workers > 0)
-      callbacks->declarations = current_manifest();
+      origin->declarations = current_manifest();
   }
   if (!this_owner)
     this_owner = std::make_shared<callback_owner>();
-  callbacks->owner = this_owner;
-  callbacks->originals = &this_owner->originals.emplace_back(std::move(given));
+  origin->owner = this_owner;
+  origin->originals = &this_owner->originals.emplace_back(std::move(given));
   return callbacks;
 }
 
@@ -117,7 +122,7 @@ void check_usable_here(const pool_callbacks& callbacks) {
 }
 
 owned make_resource(const pool_callbacks& callbacks) {
-  const auto factory = is_own(callbacks) ? owned{*callbacks.originals->factory.get()}
+  const auto factory = is_own(callbacks) ? owned{*callbacks.origin->originals->factory.get()}
                                          : unpack(callbacks, callbacks.factory);
   auto made = user_callback::of(factory)();
   if (Z_TYPE_P(made.get()) != IS_OBJECT)
@@ -130,7 +135,7 @@ void destroy_resource(const pool_callbacks& callbacks, owned resource) {
   const auto interrupted_before = context::current()->interrupted_by;
   try {
     if (callbacks.destroy) {
-      const auto destroy = is_own(callbacks) ? owned{*callbacks.originals->destroy.get()}
+      const auto destroy = is_own(callbacks) ? owned{*callbacks.origin->originals->destroy.get()}
                                              : unpack(callbacks, *callbacks.destroy);
       std::ignore = user_callback::of(destroy).attempt(resource);
     }
@@ -149,7 +154,7 @@ void skip_destroy(const pool_callbacks& callbacks, std::size_t resources) {
 }
 
 bool is_orphaned(const pool_callbacks& callbacks) noexcept {
-  return callbacks.owner.expired();
+  return !callbacks.origin || callbacks.origin->owner.expired();
 }
 
 // Freeing a closure may run a destructor, and so come back here.

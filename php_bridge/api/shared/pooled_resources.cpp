@@ -82,15 +82,21 @@ void pooled_resources::after_free() noexcept {
 
 void pooled_resources::close() noexcept {
   std::ignore = contained([] {
-    if (const auto closing = std::move(this_threads_resources))
+    if (const auto closing = std::move(this_threads_resources)) {
       for (auto& [id, kept] : closing->shelves_) {
         skip_destroy(*kept.callbacks, kept.resources.size());
         kept.resources.clear();
-        if (const auto pool = kept.pool.lock())
-          pool->tell(resource_pool::leave{closing->owner_});
       }
+      closing->leave_pools();
+    }
     forget_all_callbacks();
   });
+}
+
+void pooled_resources::leave_pools() const {
+  for (const auto& [id, kept] : shelves_)
+    if (const auto pool = kept.pool.lock())
+      pool->tell(resource_pool::leave{owner_});
 }
 
 const resource_pool::owner& pooled_resources::join(const pool_ptr& pool) {

@@ -79,6 +79,7 @@ private:
   };
 
   void resume() override;
+  void leave_pools() const;
   void carry_out(shared::slot_owner::order next);
   void watch_idle(const pool_ptr& pool, instant since);
   shared::resource_pool::evicted begin_eviction(const pool_ptr& pool, instant idle_since,
@@ -87,6 +88,7 @@ private:
   shared::resource_pool::owner owner_;
   std::unordered_map<shared::entry_id, shelf> shelves_;
   std::vector<std::weak_ptr<shared::resource_pool>> due_to_expire_;
+  on_fault<std::function<void()>> guard_{[this] { leave_pools(); }};
 };
 
 } // namespace troupe::php

@@ -44,14 +44,18 @@ std::string key_from(const zend_string* given) {
 
 names::claimed claim(const std::string& key) {
   const auto& keys = the_registry().keys();
-  auto& caller = this_coroutine();
   answer<names::claimed> pending;
-  keys.tell(names::claim{key, &caller, pending.ask(), the_registry().store_of(key) != nullptr});
-  if (pending.ready())
-    return std::move(pending.get());
-  return std::move(caller.await(pending, deadline_after(longest_wait), [&] {
-    keys.tell(names::give_up{key, {pending.ticket()}});
-  }));
+  keys.tell(names::claim{key, this_coroutine_id(), pending.ask()});
+  if (!pending.ready()) {
+    const auto withdraw = [&] { keys.tell(names::give_up{key, {pending.give_up()}}); };
+    const on_fault stop_waiting{[&] {
+      withdraw();
+      if (pending.get_for_lost_thread().end == names::verdict::yours)
+        keys.tell(names::settle{key, nullptr});
+    }};
+    this_coroutine().await(pending, deadline_after(longest_wait), withdraw);
+  }
+  return std::move(outcome_of(pending));
 }
 
 [[noreturn]] void raise_denial(names::verdict why, const std::string& key) {

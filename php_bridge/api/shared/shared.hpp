@@ -5,6 +5,7 @@
 
 #include "actors/core/value.hpp"
 #include "actors/registry/registry.hpp"
+#include "actors/shared/counter.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
@@ -47,18 +48,28 @@ void encode_for_storage(const zval& source, value& into);
 /// `ms` is null if it was left out.
 [[nodiscard]] instant deadline_from_ms(const zval* ms);
 
+/// Raises if Redis, or the server that has the entry, could not answer.
+template <class Outcome>
+Outcome& outcome_of(answer<Outcome>& pending) {
+  auto& outcome = pending.get();
+  if (!pending.failure().empty())
+    raise_in_method(shared_exceptions.base, pending.failure());
+  return outcome;
+}
+
 /// The answer that `target` gives without waiting for any PHP code. Only one that crosses the
-/// network lets other fibers run, or can fail.
+/// network lets other fibers run.
 template <class Outcome>
 Outcome& answer_from(const auto& target, answer<Outcome>& pending) {
   if constexpr (requires { target.is_remote(); })
-    if (target.is_remote()) {
+    if (target.is_remote())
       this_coroutine().wait_uninterrupted(pending);
-      if (!pending.failure().empty())
-        raise_in_method(shared_exceptions.base, pending.failure());
-    }
-  return pending.get();
+  return outcome_of(pending);
 }
+
+/// For a Counter, an Atomic or a Flag. Returns the number as it was before.
+[[nodiscard]] zend_long apply(zval* self, shared::counter::action what, zend_long operand = 0,
+                              zend_long expected = 0);
 
 template <class Outcome>
 Outcome ask(auto& target, auto question) {

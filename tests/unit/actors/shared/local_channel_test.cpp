@@ -80,19 +80,19 @@ struct model {
     }
   }
 
-  void end(call* party, status how) {
-    if (senders.remove(party) + receivers.remove(party) > 0)
-      party->end = how;
+  void end(call* waiter, status how) {
+    if (senders.remove(waiter) + receivers.remove(waiter) > 0)
+      waiter->end = how;
   }
 
-  void begin(call& party, std::list<call*>& queue, patience wait) {
-    queue.push_back(&party);
+  void begin(call& waiter, std::list<call*>& queue, patience wait) {
+    queue.push_back(&waiter);
     // An empty batch has nothing to wait for.
-    if (&queue == &senders && (closed || (party.items.empty() && wait == patience::waits)))
-      end(&party, closed ? status::closed : status::ok);
+    if (&queue == &senders && (closed || (waiter.items.empty() && wait == patience::waits)))
+      end(&waiter, closed ? status::closed : status::ok);
     settle();
     if (closed || wait == patience::none)
-      end(&party, closed ? status::closed : status::would_wait);
+      end(&waiter, closed ? status::closed : status::would_wait);
   }
 
   void close() {
@@ -234,7 +234,7 @@ TEST_CASE("a channel agrees with a plain model, through withdrawals and closes")
 
 namespace {
 
-constexpr int waiting = 4;
+constexpr int thread_pairs = 4;
 constexpr int items_each = 250'000;
 
 /// Waits as a coroutine does: for 1 ms, or now and then not at all, as if it were cancelled.
@@ -283,7 +283,7 @@ void consume(channel& queue, int seed, numbers& got, std::atomic<int>& withdrawa
 }
 
 bool keeps_each_producers_order(const numbers& got) {
-  numbers last(waiting, -1);
+  numbers last(thread_pairs, -1);
   return std::ranges::all_of(
       got, [&](int item) { return std::exchange(last[item / items_each], item) < item; });
 }
@@ -293,13 +293,13 @@ bool keeps_each_producers_order(const numbers& got) {
 TEST_CASE("a million items cross real threads that keep giving up, each exactly once") {
   registry home{roomy};
   const auto queue = new_channel(home, 64);
-  std::vector<numbers> got(waiting);
+  std::vector<numbers> got(thread_pairs);
   std::atomic<int> sends_withdrawn = 0;
   std::atomic<int> receives_withdrawn = 0;
 
   std::vector<std::jthread> producers;
   std::vector<std::jthread> consumers;
-  for (int n = 0; n < waiting; ++n) {
+  for (int n = 0; n < thread_pairs; ++n) {
     consumers.emplace_back([&, n] { consume(*queue, n, got[n], receives_withdrawn); });
     producers.emplace_back([&, n] { produce(*queue, n * items_each, sends_withdrawn); });
   }
@@ -307,13 +307,13 @@ TEST_CASE("a million items cross real threads that keep giving up, each exactly 
   close(*queue);
   consumers.clear();
 
-  numbers times_seen(waiting * items_each);
+  numbers times_seen(thread_pairs * items_each);
   for (const auto& share : got) {
     CHECK(keeps_each_producers_order(share));
     for (const auto item : share)
       ++times_seen[item];
   }
-  CHECK(std::ranges::count(times_seen, 1) == waiting * items_each);
+  CHECK(std::ranges::count(times_seen, 1) == thread_pairs * items_each);
   CHECK(sends_withdrawn > 0);
   CHECK(receives_withdrawn > 0);
   CHECK(home.bytes() == local_channel::own_bytes);

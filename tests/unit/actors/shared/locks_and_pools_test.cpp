@@ -11,9 +11,10 @@ namespace {
 
 using lock_status = fiber_lock::status;
 
-struct locking : answer<lock_status> {
+struct locking : answer<fiber_lock::grant> {
   locking(const mutex& target, const int& who) {
-    target.lock().tell(fiber_lock::acquire{{&who}, patience::waits, ask()});
+    target.lock().tell(
+        fiber_lock::acquire{{{0, reinterpret_cast<std::uintptr_t>(&who)}}, patience::waits, ask()});
   }
 };
 
@@ -32,22 +33,22 @@ TEST_CASE("a lock refuses the wait that would close a cycle, and only that one")
   const auto left = std::get<0>(home.make<mutex>());
   const auto right = std::get<0>(home.make<mutex>());
   const std::array<int, 3> who{};
-  CHECK(locking{*left, who[0]}.get() == lock_status::taken);
-  CHECK(locking{*right, who[1]}.get() == lock_status::taken);
+  CHECK(locking{*left, who[0]}.get().end == lock_status::taken);
+  CHECK(locking{*right, who[1]}.get().end == lock_status::taken);
   locking first{*left, who[2]};
   locking second{*left, who[1]};
-  CHECK(locking{*right, who[0]}.get() == lock_status::cycle);
+  CHECK(locking{*right, who[0]}.get().end == lock_status::cycle);
 
   left->lock().release();
-  CHECK(first.get() == lock_status::taken);
-  CHECK(locking{*right, who[2]}.get() == lock_status::cycle);
+  CHECK(first.get().end == lock_status::taken);
+  CHECK(locking{*right, who[2]}.get().end == lock_status::cycle);
 
   left->lock().tell(withdrawal{second.ticket()});
-  CHECK(second.get() == lock_status::withdrawn);
+  CHECK(second.get().end == lock_status::withdrawn);
   locking third{*right, who[2]};
   CHECK_FALSE(third.ready());
   right->lock().release();
-  CHECK(third.get() == lock_status::taken);
+  CHECK(third.get().end == lock_status::taken);
   CHECK(home.totals().deadlocks == 2);
 }
 
@@ -60,7 +61,7 @@ TEST_CASE("a lock lets one thread in at a time") {
     for (auto& each : threads)
       each = std::jthread{[&] {
         for (int round = 0; round < 2000; ++round)
-          if (locking{*guard, round}.get() == lock_status::taken) {
+          if (locking{*guard, round}.get().end == lock_status::taken) {
             ++total;
             guard->lock().release();
           }

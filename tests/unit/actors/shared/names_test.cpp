@@ -10,7 +10,8 @@ namespace {
 
 struct claiming : answer<names::claimed> {
   claiming(registry& home, const char* key, const void* asker = nullptr) {
-    home.keys().tell(names::claim{key, asker ? asker : this, ask()});
+    home.keys().tell(
+        names::claim{key, {0, reinterpret_cast<std::uintptr_t>(asker ? asker : this)}, ask()});
   }
 };
 

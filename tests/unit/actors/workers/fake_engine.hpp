@@ -47,6 +47,7 @@ struct fake_request final : exchange {
   explicit fake_request(script given = [](coroutine&) {}) : body{std::move(given)} {}
 
   void refuse(refusal reason) noexcept override { ended.set_value(reason); }
+  void lose() noexcept override {}
   void respond(response_head /*head*/, spool /*body*/) override { ended.set_value(std::nullopt); }
   void open_stream(response_head /*head*/) override {}
   void write(spool /*chunk*/, std::function<void()> done) override { done(); }
@@ -98,18 +99,18 @@ struct fake_runtime {
     config.async = {.workers = 2, .queue_capacity = 64, .max_fibers = 64, .bootstrap = {}};
   }
 
-  void start() { REQUIRE_FALSE(pool.emplace(config, php).start().has_value()); }
+  void start() { REQUIRE_FALSE(php_threads.emplace(config, php).start().has_value()); }
 
   std::shared_ptr<fake_request> submit(script body = [](coroutine&) {}) {
     auto request = std::make_shared<fake_request>(std::move(body));
-    pool->submit(request);
+    php_threads->submit(request);
     return request;
   }
 
-  /// Returns once the request is running, and waits at `held`.
+  /// Returns once the request is running, and waits at `checkpoint`.
   std::shared_ptr<fake_request> occupy() {
-    auto request = submit([this](coroutine& self) { held.pass(self); });
-    held.reached();
+    auto request = submit([this](coroutine& self) { checkpoint.pass(self); });
+    checkpoint.reached();
     return request;
   }
 
@@ -117,8 +118,8 @@ struct fake_runtime {
 
   settings config;
   fake_engine php;
-  gate held;
-  std::optional<runtime> pool;
+  gate checkpoint;
+  std::optional<runtime> php_threads;
 };
 
 } // namespace troupe::testing

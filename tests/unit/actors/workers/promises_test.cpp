@@ -17,9 +17,9 @@ task_outcome failing(coroutine& /*self*/) {
           .failure = std::make_shared<task_failure>(task_failure{"Exception", "on purpose"})};
 }
 
-fake_call::function waiting_at(gate& held) {
-  return [&held](coroutine& self) {
-    return held.pass(self) == wait_end::ready ? returning("late")(self) : task_outcome{};
+fake_call::function waiting_at(gate& checkpoint) {
+  return [&checkpoint](coroutine& self) {
+    return checkpoint.pass(self) == wait_end::ready ? returning("late")(self) : task_outcome{};
   };
 }
 
@@ -51,8 +51,8 @@ TEST_CASE_FIXTURE(fake_runtime, "awaiting all takes each result once, in the ord
     CHECK(results(await(self, {second, first, second})) == "ba");
     CHECK(await(self, {first}).unknown.value_or(0) == first);
   });
-  CHECK(pool->stats().tasks.completed == 2);
-  CHECK(pool->stats().tasks.in_flight == 0);
+  CHECK(php_threads->stats().tasks.completed == 2);
+  CHECK(php_threads->stats().tasks.in_flight == 0);
 }
 
 TEST_CASE_FIXTURE(fake_runtime,
@@ -74,22 +74,22 @@ TEST_CASE_FIXTURE(fake_runtime,
     abandon = [](coroutine&) {};
   }
   run([&](coroutine& self) {
-    slow = dispatch(self, waiting_at(held));
-    held.reached();
+    slow = dispatch(self, waiting_at(checkpoint));
+    checkpoint.reached();
     abandon(self);
   });
-  eventually([&] { return pool->stats().tasks.cancelled == 1; });
+  eventually([&] { return php_threads->stats().tasks.cancelled == 1; });
 }
 
 TEST_CASE_FIXTURE(fake_runtime,
                   "race takes the first to settle, any the first result; losers stay") {
   start();
   run([&](coroutine& self) {
-    const auto slow = dispatch(self, waiting_at(held));
+    const auto slow = dispatch(self, waiting_at(checkpoint));
     CHECK(results(await(self, {slow, dispatch(self, failing)}, await_rule::race)) == "!");
     const ids three{slow, dispatch(self, failing), dispatch(self, returning("a"))};
     CHECK(results(await(self, three, await_rule::any)).ends_with("a"));
-    held.open = true;
+    checkpoint.open = true;
     CHECK(results(await(self, {slow})) == "late");
   });
 }
@@ -104,25 +104,25 @@ TEST_CASE_FIXTURE(fake_runtime, "a full pool rejects a task, and a cancelled one
   }
   start();
   run([&](coroutine& self) {
-    const auto running = dispatch(self, waiting_at(held));
-    held.reached();
-    const auto queued = dispatch(self, waiting_at(held));
+    const auto running = dispatch(self, waiting_at(checkpoint));
+    checkpoint.reached();
+    const auto queued = dispatch(self, waiting_at(checkpoint));
     CHECK(dispatch(self, returning("a")) == 0);
     CHECK(await(self, {queued}, await_rule::all, deadline_after(0s)).cancelled == ids{queued});
-    held.open = true;
+    checkpoint.open = true;
     CHECK(results(await(self, {running})) == "late");
   });
-  pool->stop();
-  CHECK(held.arrivals == 1);
-  CHECK(pool->stats().tasks.rejected == 1);
-  CHECK(pool->stats().tasks.in_flight == 0);
+  php_threads->stop();
+  CHECK(checkpoint.arrivals == 1);
+  CHECK(php_threads->stats().tasks.rejected == 1);
+  CHECK(php_threads->stats().tasks.in_flight == 0);
 }
 
 TEST_CASE_FIXTURE(fake_runtime, "a request may await a task that its worker dispatched at boot") {
   promise_id from_boot = 0;
   php.boot = [&](coroutine& root) {
     if (root.home().kind() == role::request)
-      from_boot = dispatch(root, waiting_at(held));
+      from_boot = dispatch(root, waiting_at(checkpoint));
     return true;
   };
   start();
@@ -130,7 +130,7 @@ TEST_CASE_FIXTURE(fake_runtime, "a request may await a task that its worker disp
     self.interrupt(interruption::time_limit);
     CHECK(await(self, {from_boot}).cancelled.empty());
   });
-  held.open = true;
+  checkpoint.open = true;
   run([&](coroutine& self) { CHECK(results(await(self, {from_boot})) == "late"); });
 }
 
@@ -148,8 +148,8 @@ TEST_CASE_FIXTURE(fake_runtime, "every task settles once, however cancellation r
           await(self, {dispatch(self, returning("a"))}, await_rule::all, deadline_after(100us));
       CHECK(results(report) == (report.end == wait_end::ready ? "a" : ""));
     });
-  pool->stop();
-  const auto tasks = pool->stats().tasks;
+  php_threads->stop();
+  const auto tasks = php_threads->stats().tasks;
   CHECK(tasks.dispatched == 1000);
   CHECK(tasks.completed + tasks.cancelled == 1000);
   CHECK(tasks.in_flight == 0);

@@ -14,10 +14,10 @@ TEST_CASE_FIXTURE(fake_runtime, "requests queue in order, up to the bound, and c
   const auto unwanted = submit([&](coroutine&) { order.push_back(2); });
   const auto last = submit([&](coroutine&) { order.push_back(3); });
   CHECK(submit()->was_refused(refusal::queue_full));
-  CHECK(pool->stats().requests.queue_depth == 3);
-  pool->withdraw(unwanted);
+  CHECK(php_threads->stats().requests.queue_depth == 3);
+  php_threads->withdraw(unwanted);
   CHECK(unwanted->was_refused(refusal::withdrawn));
-  held.open = true;
+  checkpoint.open = true;
   CHECK(last->was_served());
   CHECK(order == std::vector{1, 3});
 }
@@ -26,8 +26,8 @@ TEST_CASE_FIXTURE(fake_runtime, "each request that waits too long is refused") {
   config.php.queue_timeout = 5ms;
   start();
   // The first may itself time out, if the worker has not offered itself yet.
-  while (held.arrivals == 0)
-    submit([this](coroutine& self) { held.pass(self); })->end.wait_for(50ms);
+  while (checkpoint.arrivals == 0)
+    submit([this](coroutine& self) { checkpoint.pass(self); })->end.wait_for(50ms);
   CHECK(submit()->was_refused(refusal::wait_timeout));
   CHECK(submit()->was_refused(refusal::wait_timeout));
 }
@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(fake_runtime, "every request ends once, amid withdrawals and r
           self.home().retire(retirement::scheduled);
       }));
       if (number % 5 == 0)
-        pool->withdraw(sent.back());
+        php_threads->withdraw(sent.back());
     }
     for (std::size_t number = 0; number < sent.size(); ++number)
       CHECK((sent[number]->was_served() ||
@@ -79,12 +79,12 @@ TEST_CASE_FIXTURE(fake_runtime, "a replacement serves while the retired worker f
   start();
   const auto old = submit([&](coroutine& self) {
     self.home().retire(retirement::scheduled);
-    CHECK(held.pass(self) == wait_end::ready);
+    CHECK(checkpoint.pass(self) == wait_end::ready);
   });
   run([](coroutine& self) { CHECK_FALSE(self.home().retired_for().has_value()); });
-  CHECK(pool->stats().requests.spawned == 2);
-  CHECK(pool->stats().requests.retired == 1);
-  held.open = true;
+  CHECK(php_threads->stats().requests.spawned == 2);
+  CHECK(php_threads->stats().requests.retired == 1);
+  checkpoint.open = true;
   CHECK(old->was_served());
 }
 
@@ -100,7 +100,8 @@ TEST_CASE_FIXTURE(fake_runtime, "a retired worker's request is interrupted at th
 
 TEST_CASE_FIXTURE(fake_runtime, "start says why a worker did not boot") {
   php.boot = [](coroutine& root) { return root.home().kind() == role::async; };
-  CHECK(pool.emplace(config, php).start().value_or("") == "request worker 0 did not boot: no luck");
+  CHECK(php_threads.emplace(config, php).start().value_or("") ==
+        "request worker 0 did not boot: no luck");
 }
 
 TEST_CASE_FIXTURE(fake_runtime, "a pool with no worker refuses requests until one boots again") {
@@ -112,7 +113,7 @@ TEST_CASE_FIXTURE(fake_runtime, "a pool with no worker refuses requests until on
   CHECK(submit()->was_refused(refusal::pool_unavailable));
   broken = false;
   eventually([&] { return submit()->was_served(); });
-  pool.reset();
+  php_threads.reset();
 }
 
 TEST_CASE_FIXTURE(fake_runtime, "stop refuses new requests, and finishes the accepted ones") {
@@ -122,15 +123,15 @@ TEST_CASE_FIXTURE(fake_runtime, "stop refuses new requests, and finishes the acc
   const std::jthread client{[&] {
     eventually([&] {
       const auto probe = submit();
-      pool->withdraw(probe);
+      php_threads->withdraw(probe);
       return probe->was_refused(refusal::shutting_down);
     });
-    held.open = true;
+    checkpoint.open = true;
   }};
-  pool->stop();
+  php_threads->stop();
   CHECK(running->was_served());
   CHECK(queued->was_served());
-  CHECK(pool->stats().requests.workers == 0);
+  CHECK(php_threads->stats().requests.workers == 0);
 }
 
 TEST_CASE_FIXTURE(fake_runtime, "stop gives up on what remains at the drain deadline") {
@@ -138,7 +139,7 @@ TEST_CASE_FIXTURE(fake_runtime, "stop gives up on what remains at the drain dead
   start();
   const auto running = occupy();
   const auto queued = submit();
-  pool->stop();
+  php_threads->stop();
   CHECK(running->was_served());
   CHECK(queued->was_refused(refusal::shutting_down));
 }
@@ -149,7 +150,7 @@ TEST_CASE_FIXTURE(fake_runtime, "a script gets its arguments, and gives its exit
       self.script().exit_status = std::stoi(self.script().arguments.at(1));
     return true;
   };
-  CHECK(pool.emplace(config, php).run_script({"job.php", "42"}) == 42);
+  CHECK(php_threads.emplace(config, php).run_script({"job.php", "42"}) == 42);
 }
 
 /// Stands for a suspended fiber.

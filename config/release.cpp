@@ -1,0 +1,14 @@
+#include "config/release.hpp"
+
+namespace troupe {
+
+void pin_release(settings& config) {
+  if (auto& root = config.http.document_root; !root.empty())
+    root = std::filesystem::canonical(root);
+  // The file's own name stays, since URLs use it.
+  for (auto* file : {&config.php.entry, &config.async.bootstrap})
+    if (!file->empty())
+      *file = std::filesystem::canonical(file->parent_path()) / file->filename();
+}
+
+} // namespace troupe
