@@ -18,7 +18,7 @@ namespace troupe {
 /// Gives each message to the state's handler for it.
 template <class Message, class State>
 envelope_handler handlers_of(std::shared_ptr<State> state) {
-  return opening<Message>([state = std::move(state)](Message&& sent) {
+  return handler_for<Message>([state = std::move(state)](Message&& sent) {
     std::visit([&](auto& each) { state->handle(std::move(each)); }, sent);
   });
 }

@@ -124,7 +124,7 @@ private:
   std::atomic<std::size_t> urgent_messages_ = 0;
   std::mutex poll_request_mutex_;
   std::function<void()> request_poll_;
-  pinned_mailbox mailbox_{opening<callback>([](callback&& sent) { sent.run(); }),
+  pinned_mailbox mailbox_{handler_for<callback>([](callback&& sent) { sent.run(); }),
                           [this] { notify(); }};
   std::map<timer_key, std::function<void()>> timers_;
   std::uint64_t timers_made_ = 0;

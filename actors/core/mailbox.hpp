@@ -16,7 +16,7 @@ using envelope = std::shared_ptr<void>;
 using envelope_handler = std::function<void(void*)>;
 
 template <class Message>
-envelope_handler opening(auto handler) {
+envelope_handler handler_for(auto handler) {
   return [handler = std::move(handler)](void* sent) {
     handler(std::move(*static_cast<Message*>(sent)));
   };

@@ -15,10 +15,10 @@ public:
 
   template <class Message>
   void handle(Message&& what) {
-    const auto here = [this](auto&& own) { this->on(std::move(own)); };
+    const auto here = [this]<class Own>(Own&& own) { this->on(std::forward<Own>(own)); };
     if constexpr (requires { what.key.size(); }) {
       if (route_.is_away() && is_stored_(what.key))
-        return here(what);
+        return here(std::forward<Message>(what));
     }
     route_.deliver(std::forward<Message>(what), here);
   }

@@ -40,10 +40,10 @@ struct registry::directory {
   std::map<entry_type, std::uint64_t> ended_ops;
 };
 
-registry::registry(const shared_settings& config, std::shared_ptr<loop> timekeeper,
+registry::registry(const shared_settings& config, std::shared_ptr<loop> timer_loop,
                    server_number server)
     : totals_{std::make_shared<shared_totals>(config)}, directory_{std::make_shared<directory>()},
-      timekeeper_{std::move(timekeeper)}, server_{server} {
+      timer_loop_{std::move(timer_loop)}, server_{server} {
   if (config.enabled)
     for (const auto& each : config.stores)
       stores_.push_back(std::make_shared<remote::store>(

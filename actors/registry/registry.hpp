@@ -23,14 +23,14 @@ namespace troupe::shared {
 
 class registry {
 public:
-  /// `timekeeper` runs the timers of entries.
+  /// `timer_loop` runs the timers of entries.
   explicit registry(const shared_settings& config,
-                    std::shared_ptr<loop> timekeeper = loop::current(), server_number server = 0);
+                    std::shared_ptr<loop> timer_loop = loop::current(), server_number server = 0);
   registry(const registry&) = delete;
   registry& operator=(const registry&) = delete;
   ~registry();
 
-  [[nodiscard]] const std::shared_ptr<loop>& timekeeper() const noexcept { return timekeeper_; }
+  [[nodiscard]] const std::shared_ptr<loop>& timer_loop() const noexcept { return timer_loop_; }
   [[nodiscard]] const names& keys() const noexcept { return names_; }
 
   [[nodiscard]] server_number server() const noexcept { return server_; }
@@ -98,7 +98,7 @@ private:
 
   std::shared_ptr<shared_totals> totals_;
   std::shared_ptr<directory> directory_;
-  std::shared_ptr<loop> timekeeper_;
+  std::shared_ptr<loop> timer_loop_;
   std::vector<std::shared_ptr<remote::store>> stores_;
   server_number server_;
   names names_{[this](const std::string& key) { return store_of(key) != nullptr; }};

@@ -28,7 +28,7 @@ public:
 
   void join(Waiter waiter) {
     waiter.joined = rounds_;
-    if (waiter.wait == shared::patience::none)
+    if (waiter.wait == shared::wait_mode::immediate)
       leaving_.push_back({waiter.respond.ticket()});
     waiting.push(std::move(waiter));
     wake();
@@ -84,7 +84,8 @@ private:
       if (waiter && waiter->joined >= last_dry_round_)
         return false;
       if (auto gone = waiting.withdraw(which))
-        gone->finish(gone->wait == shared::patience::none ? status::would_wait : status::withdrawn);
+        gone->finish(gone->wait == shared::wait_mode::immediate ? status::would_wait
+                                                                : status::withdrawn);
       return true;
     });
   }

@@ -82,7 +82,7 @@ void link::take_call(reader& in) {
   reader::require(is_movable(target), "it is for an entry that takes none");
   with_owner(target, [&]<class Owner>(std::type_identity<Owner>) {
     with_alternative<typename Owner::message>(
-        in.take<std::uint8_t>(), [&]<class Message>(Message what) {
+        in.take<std::uint8_t>(), [&]<class Message>(Message&& what) {
           if constexpr (has_fields<Message>) {
             in(what);
             accept<Owner>(head, target, what);

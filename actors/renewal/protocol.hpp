@@ -84,7 +84,7 @@ TROUPE_CHECKED_FIELDS(handle, it.id > 0 && it.idle_timeout_ms >= 0, it.id, it.ty
 
 TROUPE_CHECKED_FIELDS(value, std::ranges::count(it.handles, nullptr) == 0, it.bytes, it.handles,
                       it.format);
-TROUPE_CHOICE(shared::patience, waits);
+TROUPE_CHOICE(shared::wait_mode, blocking);
 TROUPE_CHOICE(shared::refusal::kind, type);
 TROUPE_FIELDS(shared::refusal, it.why, it.message);
 TROUPE_FIELDS(shared::coroutine_id, it.server, it.address);

@@ -87,7 +87,7 @@ target_ptr twins::make_twin(const handle& about) const {
   case entry_type::map:
     return entries_.make_twin<shared::local_map>(
         about.id, about.limit > 0 ? std::optional{about.limit} : std::nullopt,
-        entries_.timekeeper());
+        entries_.timer_loop());
   case entry_type::channel:
     reader::require(about.limit > 0, "a channel has no room");
     return entries_.make_twin<shared::local_channel>(about.id, about.limit);

@@ -6,7 +6,6 @@
 #include "actors/core/clock.hpp"
 
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -174,7 +173,7 @@ private:
       content = static_cast<T>(number);
     } else {
       static_assert(std::is_arithmetic_v<T>);
-      std::memcpy(&content, next(sizeof content).data(), sizeof content);
+      next(sizeof content).copy(reinterpret_cast<char*>(&content), sizeof content);
     }
   }
 

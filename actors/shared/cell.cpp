@@ -8,7 +8,7 @@ namespace troupe::shared {
 void cell::deliver(message&& what) {
   const vital_section inside;
   const std::scoped_lock lock{mutex_};
-  const auto handle = [this](auto&& own) { this->on(std::move(own)); };
+  const auto handle = [this]<class Own>(Own&& own) { this->on(std::forward<Own>(own)); };
   std::visit([&](auto& each) { route_.deliver(std::move(each), handle); }, what);
 }
 

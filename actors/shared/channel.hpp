@@ -47,7 +47,7 @@ public:
 
   struct send {
     batch items{};
-    patience wait = patience::waits;
+    wait_mode wait = wait_mode::blocking;
     reply<sent> respond{};
     /// What a batch leaves unsent counts as dropped.
     bool is_batch = false;
@@ -58,7 +58,7 @@ public:
   struct receive {
     /// At least 1.
     std::size_t wanted = 1;
-    patience wait = patience::waits;
+    wait_mode wait = wait_mode::blocking;
     reply<received> respond{};
     /// What it has been given while it waits for more.
     batch items{};

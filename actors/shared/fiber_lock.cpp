@@ -10,7 +10,8 @@ public:
 
   template <class Message>
   void handle(Message&& what) {
-    route_.deliver(std::forward<Message>(what), [this](auto&& own) { this->on(std::move(own)); });
+    route_.deliver(std::forward<Message>(what),
+                   [this]<class Own>(Own&& own) { this->on(std::forward<Own>(own)); });
   }
 
 private:
@@ -22,7 +23,7 @@ private:
     if (holder_->coroutine == asked.who.coroutine && holder_->fiber == asked.who.fiber)
       return asked.respond({status::reentry});
     ++seen_.contended;
-    if (asked.wait == patience::none)
+    if (asked.wait == wait_mode::immediate)
       return asked.respond({status::would_wait});
     if (graph().begin_wait(asked.who.coroutine, this, holder_->coroutine))
       return waiters_.push(std::move(asked));

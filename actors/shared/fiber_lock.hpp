@@ -50,7 +50,7 @@ public:
 
   struct acquire {
     lock_holder who{};
-    patience wait = patience::waits;
+    wait_mode wait = wait_mode::blocking;
     reply<grant> respond{};
   };
 

@@ -27,7 +27,8 @@ public:
 
   template <class Message>
   void handle(Message&& what) {
-    route_.deliver(std::forward<Message>(what), [this](auto&& own) { this->on(std::move(own)); });
+    route_.deliver(std::forward<Message>(what),
+                   [this]<class Own>(Own&& own) { this->on(std::forward<Own>(own)); });
     publish();
   }
 
@@ -43,7 +44,7 @@ private:
   };
 
   void on(send&& asked) {
-    if (closed_ || (asked.wait == patience::none && is_full())) {
+    if (closed_ || (asked.wait == wait_mode::immediate && is_full())) {
       count_dropped(asked, asked.items.size());
       return asked.respond({closed_ ? status::closed : status::would_wait, asked.accepted_before});
     }
@@ -55,7 +56,7 @@ private:
       accept_one(asker);
     if (asker.done())
       finish(std::move(asker), status::ok);
-    else if (asker.wait == patience::none)
+    else if (asker.wait == wait_mode::immediate)
       finish(std::move(asker), status::would_wait);
     else
       senders_.push(std::move(asker));
@@ -74,7 +75,7 @@ private:
       finish(std::move(asker), status::ok);
     else if (closed_)
       finish(std::move(asker), status::closed);
-    else if (asker.wait == patience::none)
+    else if (asker.wait == wait_mode::immediate)
       finish(std::move(asker), status::would_wait);
     else
       receivers_.push(std::move(asker));

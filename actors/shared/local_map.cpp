@@ -40,15 +40,15 @@ std::size_t bytes_of(const map::key& which) noexcept {
 class local_map::table {
 public:
   table(std::shared_ptr<account> holdings, std::shared_ptr<versions> published,
-        std::optional<std::size_t> max_entries, std::shared_ptr<loop> timekeeper)
+        std::optional<std::size_t> max_entries, std::shared_ptr<loop> timer_loop)
       : account_{std::move(holdings)}, versions_{std::move(published)},
-        max_entries_{max_entries}, timer_{std::move(timekeeper)} {}
+        max_entries_{max_entries}, timer_{std::move(timer_loop)} {}
 
   template <class Message>
   void handle(Message&& what) {
-    route_.deliver(std::forward<Message>(what), [this](auto&& own) {
+    route_.deliver(std::forward<Message>(what), [this]<class Own>(Own&& own) {
       drop_expired();
-      this->on(std::move(own));
+      this->on(std::forward<Own>(own));
       if (!expiries_.empty() && next_sweep() < timer_.when())
         set_timer();
     });
@@ -219,10 +219,10 @@ private:
 };
 
 local_map::local_map(const std::shared_ptr<account>& holdings,
-                     std::optional<std::size_t> max_entries, std::shared_ptr<loop> timekeeper)
+                     std::optional<std::size_t> max_entries, std::shared_ptr<loop> timer_loop)
     : map{holdings, max_entries} {
   const auto state =
-      std::make_shared<table>(holdings, versions_, max_entries, std::move(timekeeper));
+      std::make_shared<table>(holdings, versions_, max_entries, std::move(timer_loop));
   state->owner = actor_ = std::make_shared<actor<table, message>>(state);
 }
 

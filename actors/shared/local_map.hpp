@@ -18,9 +18,9 @@ public:
   /// What a key counts for, besides its text and its value.
   static constexpr std::size_t key_bytes = 160;
 
-  /// Keys that expire unread are freed on the thread of `timekeeper`.
+  /// Keys that expire unread are freed on the thread of `timer_loop`.
   local_map(const std::shared_ptr<account>& holdings, std::optional<std::size_t> max_entries,
-            std::shared_ptr<loop> timekeeper);
+            std::shared_ptr<loop> timer_loop);
 
   [[nodiscard]] report describe() const override;
   [[nodiscard]] sample peek(std::size_t most_items) const override;

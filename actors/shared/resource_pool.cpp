@@ -51,7 +51,7 @@ private:
       return finish(asked, {status::closed});
     if (const auto found = find_slot(asked.who))
       return finish(asked, *found);
-    if (asked.wait == patience::none)
+    if (asked.wait == wait_mode::immediate)
       return finish(asked, {status::saturated});
     waiters_.push({std::move(asked), deadline_clock::now()});
   }

@@ -67,7 +67,7 @@ public:
 
   struct acquire {
     owner who{};
-    patience wait = patience::waits;
+    wait_mode wait = wait_mode::blocking;
     reply<grant> respond{};
   };
 

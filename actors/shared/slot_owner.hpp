@@ -27,7 +27,7 @@ public:
 
   /// `notify` is called for each order, on any thread.
   slot_owner(thread_name name, std::function<void()> notify)
-      : name_{name}, notify_{std::move(notify)} {}
+      : name_{std::move(name)}, notify_{std::move(notify)} {}
 
   [[nodiscard]] const thread_name& name() const noexcept { return name_; }
   [[nodiscard]] bool has_orders() const noexcept { return has_orders_; }

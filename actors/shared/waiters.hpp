@@ -12,7 +12,7 @@
 namespace troupe::shared {
 
 /// Whether a question that cannot be met at once joins the waiters.
-enum class patience : bool { none, waits };
+enum class wait_mode : bool { immediate, blocking };
 
 /// The asker has stopped waiting. The actor answers now, unless it has already.
 struct withdrawal {

@@ -48,7 +48,7 @@ std::optional<message> read(int socket, int flags) {
     std::memcpy(&number, CMSG_DATA(attached), sizeof number);
     got.file = descriptor{number};
   }
-  got.verb = bytes.c_str();
+  got.verb = bytes.substr(0, bytes.find('\0'));
   for (auto next = got.verb.size() + 1; std::cmp_less(next, size);
        next += got.words.back().size() + 1)
     got.words.emplace_back(&bytes[next]);

@@ -50,7 +50,7 @@ bool context::is_worker_script() noexcept {
   return !http() && !is_task() && home().kind() != role::script;
 }
 
-const std::shared_ptr<family>& context::relatives() {
+const std::shared_ptr<family>& context::own_family() {
   if (!family_) {
     const auto id = request_id();
     family_ = std::make_shared<family>();

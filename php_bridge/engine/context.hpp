@@ -113,7 +113,7 @@ public:
     return family_ ? family_->is_lasting : is_worker_script();
   }
 
-  [[nodiscard]] const std::shared_ptr<family>& relatives();
+  [[nodiscard]] const std::shared_ptr<family>& own_family();
 
   [[nodiscard]] process_share& share() noexcept { return family_ ? family_->share : own_share_; }
 

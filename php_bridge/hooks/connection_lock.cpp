@@ -36,7 +36,7 @@ instant lock_deadline() {
 connection_lock::connection_lock(const void* connection, zend_class_entry* refusal)
     : connection_{connection}, user_{*context::current()}, is_new_{connections.user_of(
                                                                        connection) != &user_} {
-  const auto end = connections.enter(connection, user_, user_.relatives().get(),
+  const auto end = connections.enter(connection, user_, user_.own_family().get(),
                                      is_new_ ? lock_deadline() : never);
   if (end == connection_locks::verdict::entered)
     return;
@@ -53,7 +53,7 @@ connection_lock::~connection_lock() {
 }
 
 void connection_lock::reserve() {
-  if (auto* relatives = user_.relatives().get();
+  if (auto* relatives = user_.own_family().get();
       !relatives->is_lasting && connections.reserve(connection_, relatives))
     relatives->at_end.emplace_back([relatives] { connections.release(relatives); });
 }
@@ -75,7 +75,7 @@ bool is_awaited(const void* connection) noexcept {
 }
 
 void end_reservation(const void* connection) {
-  connections.end_reservation(connection, context::current()->relatives().get());
+  connections.end_reservation(connection, context::current()->own_family().get());
 }
 
 void forget_connection(const void* connection) noexcept {

@@ -38,14 +38,14 @@ public:
     executor_tasks = 1;
     home.begin_side_job();
     fiber_budget::take();
-    ++fiber_queues_[relatives().get()].running;
+    ++fiber_queues_[own_family().get()].running;
     ++runners;
   }
 
   ~runner() override {
     --runners;
     fiber_budget::give_back();
-    pass_fiber_on(relatives().get());
+    pass_fiber_on(own_family().get());
     home().end_side_job();
   }
 
@@ -94,7 +94,7 @@ private:
 
 work::work(const zval* owner, call what, const owned& result)
     : owner_{*owner}, what_{std::move(what)}, result_{*result.get()},
-      family_{static_cast<context&>(this_coroutine()).relatives()} {
+      family_{static_cast<context&>(this_coroutine()).own_family()} {
   if (!Z_ISUNDEF_P(result_.get()))
     future::of(result_.get()).source = this;
 }

@@ -61,7 +61,7 @@ Outcome& transfer(channel& target, auto question, answer<Outcome>& pending, wait
                   auto is_needless) {
   if (until)
     check_interruption(on_request_end::throw_first);
-  question.wait = until ? shared::patience::waits : shared::patience::none;
+  question.wait = until ? shared::wait_mode::blocking : shared::wait_mode::immediate;
   question.respond = pending.ask();
   target.tell(std::move(question));
 

@@ -49,7 +49,7 @@ fiber_lock::grant take_lock(const fiber_lock& lock, std::optional<instant> until
   answer<fiber_lock::grant> pending;
   const auto fiber = reinterpret_cast<std::uintptr_t>(EG(current_fiber_context));
   lock.tell(fiber_lock::acquire{{this_coroutine_id(), fiber, this_thread_name()},
-                                until ? shared::patience::waits : shared::patience::none,
+                                until ? shared::wait_mode::blocking : shared::wait_mode::immediate,
                                 pending.ask()});
   const auto withdraw = [&] { lock.tell(shared::withdrawal{pending.give_up()}); };
   if (until && !pending.ready()) {

@@ -170,7 +170,7 @@ ZEND_METHOD(OxPHP_Shared_Map, __construct) {
       raise_in_method(shared_exceptions.type, "$maxEntries must be > 0, or null");
     const auto limit = unbounded ? std::nullopt : std::optional<std::size_t>{most};
     bind_handle(ZEND_THIS,
-                make_entry<shared::local_map>(limit, this_worker().common().shared.timekeeper()));
+                make_entry<shared::local_map>(limit, this_worker().common().shared.timer_loop()));
   });
   RETURN_NULL();
 }

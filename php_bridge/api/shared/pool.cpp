@@ -71,7 +71,8 @@ std::unique_ptr<lease> acquire(zval* self, std::optional<instant> until) {
 
   answer<resource_pool::grant> pending;
   pool->tell(resource_pool::acquire{
-      own.join(pool), until ? shared::patience::waits : shared::patience::none, pending.ask()});
+      own.join(pool), until ? shared::wait_mode::blocking : shared::wait_mode::immediate,
+      pending.ask()});
   const auto granted = wait_for_slot(*pool, pending, until);
   switch (granted.end) {
   case resource_pool::status::ok:

@@ -20,14 +20,14 @@ lease::lease(pool_ptr pool, resource_pool::owner owner, shared::slot_id slot)
 }
 
 owned lease::resource() const {
-  return owned{*pooled_resources::here().shelves_.at(pool_->id()).resources.at(slot_).get()};
+  return owned{*pooled_resources::here().by_pool_.at(pool_->id()).resources.at(slot_).get()};
 }
 
 void lease::release() noexcept {
   const auto pool = std::exchange(pool_, nullptr);
   if (!pool || !this_threads_resources || this_threads_resources->owner_ != owner_)
     return;
-  if (!this_threads_resources->shelves_.find(pool->id())->second.resources.contains(slot_))
+  if (!this_threads_resources->by_pool_.find(pool->id())->second.resources.contains(slot_))
     return pool->tell(resource_pool::drop{owner_, slot_});
   pool->tell(resource_pool::put_back{owner_, slot_});
   this_threads_resources->watch_idle(pool, deadline_clock::now());
@@ -41,7 +41,7 @@ void lease::finish() {
 
 bool lease::has_resource() const noexcept {
   return pool_ && this_threads_resources && this_threads_resources->owner_ == owner_ &&
-         this_threads_resources->shelves_.find(pool_->id())->second.resources.contains(slot_);
+         this_threads_resources->by_pool_.find(pool_->id())->second.resources.contains(slot_);
 }
 
 void lease::abandon(bool after_fatal_error) noexcept {
@@ -83,7 +83,7 @@ void pooled_resources::after_free() noexcept {
 void pooled_resources::close() noexcept {
   std::ignore = contained([] {
     if (const auto closing = std::move(this_threads_resources)) {
-      for (auto& [id, kept] : closing->shelves_) {
+      for (auto& [id, kept] : closing->by_pool_) {
         skip_destroy(*kept.callbacks, kept.resources.size());
         kept.resources.clear();
       }
@@ -94,13 +94,13 @@ void pooled_resources::close() noexcept {
 }
 
 void pooled_resources::leave_pools() const {
-  for (const auto& [id, kept] : shelves_)
+  for (const auto& [id, kept] : by_pool_)
     if (const auto pool = kept.pool.lock())
       pool->tell(resource_pool::leave{owner_});
 }
 
 const resource_pool::owner& pooled_resources::join(const pool_ptr& pool) {
-  if (const auto [place, is_new] = shelves_.try_emplace(pool->id(), home().events()); is_new) {
+  if (const auto [place, is_new] = by_pool_.try_emplace(pool->id(), home().events()); is_new) {
     place->second.pool = pool;
     place->second.callbacks = pool->callbacks();
     pool->tell(resource_pool::join{owner_});
@@ -115,7 +115,7 @@ std::unique_ptr<lease> pooled_resources::lend(const pool_ptr& pool, resource_poo
     auto made = make_resource(*callbacks);
     if (taken->is_released())
       raise_in_method(shared_exceptions.stale_handle, "the request that asked for it has ended");
-    auto& kept = shelves_.at(pool->id());
+    auto& kept = by_pool_.at(pool->id());
     kept.callbacks = callbacks;
     kept.resources.emplace(granted.slot, std::move(made));
   }
@@ -144,14 +144,14 @@ void pooled_resources::carry_out_orders() {
       carry_out(*next);
 }
 
-// A callback may use pools, so nothing here refers to a shelf while one runs.
+// A callback may use pools, so nothing here refers into `by_pool_` while one runs.
 void pooled_resources::carry_out(shared::slot_owner::order next) {
-  const auto found = shelves_.find(next.pool);
-  if (found == shelves_.end())
+  const auto found = by_pool_.find(next.pool);
+  if (found == by_pool_.end())
     return;
   auto& kept = found->second;
   if (!next.slot && kept.resources.empty()) {
-    shelves_.erase(found);
+    by_pool_.erase(found);
     return forget_unused_callbacks();
   }
   if (!next.slot) {
@@ -163,14 +163,14 @@ void pooled_resources::carry_out(shared::slot_owner::order next) {
   auto evicting = kept.resources.extract(*next.slot);
   if (!evicting)
     return;
-  // With its resource off the shelf, the lease drops the slot, however the callback ends.
+  // With its resource out of `by_pool_`, the lease drops the slot, however the callback ends.
   const lease last_use{kept.pool.lock(), owner_, *next.slot};
   const auto callbacks = kept.callbacks;
   destroy_resource(*callbacks, std::move(evicting.mapped()));
 }
 
 void pooled_resources::watch_idle(const pool_ptr& pool, instant since) {
-  auto& kept = shelves_.find(pool->id())->second;
+  auto& kept = by_pool_.find(pool->id())->second;
   if (pool->idle_timeout() == 0ms || since == never || std::exchange(kept.is_expiry_set, true))
     return;
   const std::chrono::duration<double> timeout = pool->idle_timeout();

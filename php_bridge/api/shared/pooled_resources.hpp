@@ -67,8 +67,8 @@ public:
 private:
   friend class lease;
 
-  struct shelf {
-    explicit shelf(loop& events) : expiry{events} {}
+  struct pool_resources {
+    explicit pool_resources(loop& events) : expiry{events} {}
 
     std::weak_ptr<shared::resource_pool> pool;
     /// The last that it saw, for when the pool has ended.
@@ -86,7 +86,7 @@ private:
                                                 shared::resource_pool::eviction reason);
 
   shared::resource_pool::owner owner_;
-  std::unordered_map<shared::entry_id, shelf> shelves_;
+  std::unordered_map<shared::entry_id, pool_resources> by_pool_;
   std::vector<std::weak_ptr<shared::resource_pool>> due_to_expire_;
   on_fault<std::function<void()>> guard_{[this] { leave_pools(); }};
 };

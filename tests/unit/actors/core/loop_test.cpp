@@ -25,7 +25,8 @@ TEST_CASE(
     "a pinned mailbox notifies once for a run of messages, and delivers only when it is run") {
   int notices = 0;
   int delivered = 0;
-  const pinned_mailbox box{opening<int>([&](int sent) { delivered += sent; }), [&] { ++notices; }};
+  const pinned_mailbox box{handler_for<int>([&](int sent) { delivered += sent; }),
+                           [&] { ++notices; }};
   box.post(std::make_shared<int>(1));
   box.post(std::make_shared<int>(1));
   CHECK(notices == 1);

@@ -135,7 +135,7 @@ TEST_CASE("version 1 of the handover is understood") {
   follow_sender_of(successor, hello(1) + sample_handover());
   const auto items = successor.open("c");
   CHECK(items->id() == 7);
-  CHECK(numbers_of(receiving{*items, 2, shared::patience::none}.get().items) == numbers{42});
+  CHECK(numbers_of(receiving{*items, 2, shared::wait_mode::immediate}.get().items) == numbers{42});
 }
 
 TEST_CASE("a server of another version is refused") {

@@ -40,14 +40,14 @@ inline numbers numbers_of(const channel::batch& items) {
 }
 
 struct sending : answer<channel::sent> {
-  sending(channel& target, channel::batch items, patience wait = patience::waits) {
+  sending(channel& target, channel::batch items, wait_mode wait = wait_mode::blocking) {
     const bool is_batch = items.size() != 1;
     target.tell(channel::send{std::move(items), wait, ask(), is_batch});
   }
 };
 
 struct receiving : answer<channel::received> {
-  receiving(channel& source, std::size_t wanted, patience wait = patience::waits) {
+  receiving(channel& source, std::size_t wanted, wait_mode wait = wait_mode::blocking) {
     source.tell(channel::receive{wanted, wait, ask()});
   }
 };

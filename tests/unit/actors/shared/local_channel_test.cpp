@@ -85,13 +85,13 @@ struct model {
       waiter->end = how;
   }
 
-  void begin(call& waiter, std::list<call*>& queue, patience wait) {
+  void begin(call& waiter, std::list<call*>& queue, wait_mode wait) {
     queue.push_back(&waiter);
     // An empty batch has nothing to wait for.
-    if (&queue == &senders && (closed || (waiter.items.empty() && wait == patience::waits)))
+    if (&queue == &senders && (closed || (waiter.items.empty() && wait == wait_mode::blocking)))
       end(&waiter, closed ? status::closed : status::ok);
     settle();
-    if (closed || wait == patience::none)
+    if (closed || wait == wait_mode::immediate)
       end(&waiter, closed ? status::closed : status::would_wait);
   }
 
@@ -116,7 +116,7 @@ public:
 
   void step() {
     const auto roll = below(200);
-    const auto wait = below(3) == 0 ? patience::none : patience::waits;
+    const auto wait = below(3) == 0 ? wait_mode::immediate : wait_mode::blocking;
     if (roll < 80)
       send(wait);
     else if (roll < 160)
@@ -153,16 +153,16 @@ private:
 
   std::size_t below(std::size_t limit) { return random_() % limit; }
 
-  void send(patience wait) {
+  void send(wait_mode wait) {
     auto& both = calls_.emplace_back();
-    for (auto n = wait == patience::waits && below(3) == 0 ? below(7) : 1; n > 0; --n)
+    for (auto n = wait == wait_mode::blocking && below(3) == 0 ? below(7) : 1; n > 0; --n)
       both.offered.push_back(next_item_++);
     both.expected.items.assign(both.offered.begin(), both.offered.end());
     both.sent.emplace(*real_, items_of(both.offered), wait);
     model_.begin(both.expected, model_.senders, wait);
   }
 
-  void receive(patience wait) {
+  void receive(wait_mode wait) {
     auto& both = calls_.emplace_back();
     both.expected.wanted = below(3) == 0 ? 1 + below(6) : 1;
     both.received.emplace(*real_, both.expected.wanted, wait);

@@ -22,7 +22,7 @@ TEST_CASE("a map at the byte limit takes an overwrite that does not grow") {
   auto tight = roomy;
   tight.max_bytes = local_map::own_bytes + local_map::key_bytes + footprint({"ab", {}});
   registry home{tight};
-  const auto table = std::get<0>(home.make<local_map>(std::nullopt, home.timekeeper()));
+  const auto table = std::get<0>(home.make<local_map>(std::nullopt, home.timer_loop()));
   CHECK(put(*table, {"ab", {}}));
   CHECK(table->read_now(1).value()->bytes == "ab");
   CHECK(put(*table, {"cd", {}}));
@@ -32,10 +32,10 @@ TEST_CASE("a map at the byte limit takes an overwrite that does not grow") {
 
 TEST_CASE("an expired key lets go of its handles unread, even after a read") {
   registry home{roomy};
-  const auto table = std::get<0>(home.make<local_map>(std::nullopt, home.timekeeper()));
+  const auto table = std::get<0>(home.make<local_map>(std::nullopt, home.timer_loop()));
   REQUIRE(put(*table, {"", {new_channel(home, 1)}}, deadline_after(5ms)));
   std::ignore = table->read_now(1);
   while (table->bytes() > local_map::own_bytes)
-    home.timekeeper()->run_once();
+    home.timer_loop()->run_once();
   CHECK(home.count() == 1);
 }

@@ -13,14 +13,14 @@ using lock_status = fiber_lock::status;
 
 struct locking : answer<fiber_lock::grant> {
   locking(const mutex& target, const int& who) {
-    target.lock().tell(
-        fiber_lock::acquire{{{0, reinterpret_cast<std::uintptr_t>(&who)}}, patience::waits, ask()});
+    target.lock().tell(fiber_lock::acquire{
+        {{0, reinterpret_cast<std::uintptr_t>(&who)}}, wait_mode::blocking, ask()});
   }
 };
 
 struct acquiring : answer<resource_pool::grant> {
   acquiring(resource_pool& target, const resource_pool::owner& who) {
-    target.tell(resource_pool::acquire{who, patience::waits, ask()});
+    target.tell(resource_pool::acquire{who, wait_mode::blocking, ask()});
   }
 };
 

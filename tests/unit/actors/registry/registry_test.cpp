@@ -1,4 +1,4 @@
-#include "fixture.hpp"
+#include "../shared/fixture.hpp"
 
 #include <doctest/doctest.h>
 
@@ -10,7 +10,7 @@ namespace {
 
 /// The refusal's message, or nothing if `held` went in.
 std::string put(channel& holder, const channel_handle& held) {
-  sending pending{holder, {value{"", {held}}}, patience::none};
+  sending pending{holder, {value{"", {held}}}, wait_mode::immediate};
   return pending.get().refused ? pending.get().refused->message : "";
 }
 

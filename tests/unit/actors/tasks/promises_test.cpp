@@ -1,5 +1,5 @@
+#include "../supervisor/fake_engine.hpp"
 #include "actors/tasks/promises.hpp"
-#include "fake_engine.hpp"
 
 namespace troupe::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "fixture.hpp"
+#include "../shared/fixture.hpp"
 
 #include <doctest/doctest.h>
 
