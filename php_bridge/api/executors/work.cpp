@@ -117,13 +117,14 @@ void work::start() {
   in_fiber_queue_ = waiting.insert(waiting.end(), shared_from_this());
 }
 
-void work::pass_fiber_on(const family* relatives) {
-  auto& queue = fiber_queues_.at(relatives);
+void work::pass_fiber_on(const family* owners) {
+  auto& queue = fiber_queues_.at(owners);
   --queue.running;
   while (!queue.waiting.empty() && queue.has_room())
     queue.waiting.front()->give_fiber();
-  if (queue.running == 0)
-    fiber_queues_.erase(relatives);
+  // An idle queue is as good as none, and the last one saves the next task an allocation.
+  if (queue.running == 0 && fiber_queues_.size() > 1)
+    fiber_queues_.erase(owners);
 }
 
 void work::give_fiber() {

@@ -48,7 +48,7 @@ private:
   [[nodiscard]] bool is_wanted() const noexcept;
   void follow() override;
   void give_fiber();
-  static void pass_fiber_on(const family* relatives);
+  static void pass_fiber_on(const family* owners);
   void perform();
   void fail(owned thrown);
   void settle(future::phase how, owned outcome = {});
