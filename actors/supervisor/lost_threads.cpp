@@ -40,7 +40,9 @@ void supervised_pool::wake() noexcept {
 void supervised_pool::on_lost(std::list<member>::iterator lost) {
   const auto self = lost->self;
   const auto fault = lost->fault;
-  const auto last_phase = lost->now;
+  // Its message that it has booted may not have been read yet.
+  const auto last_phase =
+      lost->now == phase::booting && !self->is_booting() ? phase::serving : lost->now;
   lost->thread.detach();
   // The clean-up reads what the thread has left, which may make it hang or fault too.
   std::thread{[self] {

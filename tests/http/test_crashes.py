@@ -312,3 +312,10 @@ def test_what_is_broken_on_disk_does_not_keep_a_damaged_server_alive(site, broke
     os.kill(daemon.server(), signal.SIGKILL)
     daemon.wait_for_log("was killed by SIGKILL")
     assert daemon.get("/").text == "1"
+
+
+def test_threads_that_crash_as_soon_as_they_start_fail_no_other_request(site):
+    daemon = site("isset($_GET['crash']) && fault('SIGSEGV');", mode="classic", settings={"php.workers": 4})
+    answers = daemon.get_all(["/?crash", "/?crash", "/"] * 60)
+    assert [each.status for each in answers] == [502, 502, 200] * 60
+    assert "did not boot" not in daemon.log()

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.client import Connection, encode_request
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 60))
-ROUNDS = 6
+ROUNDS = 7
 CLIENTS = 8
 MIB = 1 << 20
 
@@ -92,10 +92,11 @@ def test_the_daemon_outlasts_mixed_load_and_failures(serve, frees_at_once):
         until = time.monotonic() + SECONDS / ROUNDS
         with ThreadPoolExecutor(2 * CLIENTS) as pool:
             clients = [(site, pool.submit(site.client, f"{number}.{n}", until)) for site in sites for n in range(CLIENTS)]
-            while time.monotonic() < until:
+            # A reload starts a new process, which would hide a leak from the later rounds.
+            while number == 0 and time.monotonic() < until:
                 for site in sites:
                     assert "reloaded" in site.daemon.reload()
-                time.sleep(min(10, SECONDS / ROUNDS / 2))
+                time.sleep(min(10, SECONDS / ROUNDS / 8))
         for site, client in clients:
             site.taken.update(client.result())
         for site in sites:
@@ -104,6 +105,6 @@ def test_the_daemon_outlasts_mixed_load_and_failures(serve, frees_at_once):
     for site in sites:
         print(f"{len(site.done):,} requests; (MiB, descriptors) after each round: {site.levels}")
         assert set(site.done) == set(WEIGHTS)
-        memory, descriptors = zip(*site.levels)
+        memory, descriptors = zip(*site.levels[1:])
         assert min(descriptors[-2:]) <= descriptors[0]
         assert min(memory[-2:]) <= max(memory[:2]) + 24

@@ -13,6 +13,7 @@ expect() { # WHAT EXPECTED ACTUAL
 }
 get() { curl --silent --show-error --fail-with-body --max-time 60 "$@"; }
 daemon() { systemctl show --value -p MainPID troupe; }
+server() { pgrep --newest --parent "$(daemon)"; }
 
 serves_the_demo() {
   expect "the demo's page" '<title>Troupe' "$(get 127.0.0.1:8080)"
@@ -20,7 +21,7 @@ serves_the_demo() {
   expect "the demo's channel" '"hash":"0000' "$(get -d word=a 127.0.0.1:8080/queue)"
   expect "its own user" troupe "$(ps -o user= -p "$(daemon)")"
   expect "its own PHP" " $1/lib/troupe/php/lib/libphp.so" "$(grep libphp "/proc/$(daemon)/maps")"
-  expect "its own OPcache" " $1/lib/troupe/php/lib/php/" "$(grep opcache.so "/proc/$(daemon)/maps")"
+  expect "its own OPcache" " $1/lib/troupe/php/lib/php/" "$(grep opcache.so "/proc/$(server)/maps")"
 }
 
 echo "== The package, as it comes"
