@@ -45,10 +45,10 @@ public:
       return;
     }
     std::erase(vacant_, asked.vacant);
-    // Workers that have ended must not pile up while nothing is submitted.
-    std::erase_if(vacant_, [](const auto& each) { return each.use_count() == 1; });
     vacant_.push_back(std::move(asked.vacant));
   }
+
+  void handle(const leave& asked) { std::erase(vacant_, asked.ended); }
 
   void handle(refuse_new asked) { refused_ = asked.reason; }
 

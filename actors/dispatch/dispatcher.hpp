@@ -49,6 +49,11 @@ public:
     std::shared_ptr<job_runner> vacant;
   };
 
+  /// This worker has ended. Its last offer may still be here, and would keep its descriptors open.
+  struct leave {
+    std::shared_ptr<job_runner> ended;
+  };
+
   /// Refuses every job from now on, or with no `reason` takes them again.
   struct refuse_new {
     std::optional<refusal> reason;
@@ -65,7 +70,7 @@ public:
     reply<bool> respond;
   };
 
-  using message = std::variant<submit, give_back, withdraw, offer, refuse_new, refuse_queued,
+  using message = std::variant<submit, give_back, withdraw, offer, leave, refuse_new, refuse_queued,
                                deadline_reached, ping>;
 
   dispatcher(queue_limits limits, std::shared_ptr<loop> timers);

@@ -164,6 +164,7 @@ void supervised_pool::on_ended(const worker& who) {
 }
 
 void supervised_pool::forget(std::list<member>::iterator ended) {
+  dispatcher_.tell(dispatcher::leave{ended->self});
   const std::scoped_lock lock{mutex_};
   ended->self->metrics().add_to(past_.totals);
   past_.long_running[ended->self->index()] += ended->self->metrics().long_running.get();

@@ -83,7 +83,12 @@ class Site:
         assert self.taken == Counter(self.sent)
         self.sent, self.taken = set(), Counter()
         now = self.daemon.wait_until(at_rest, "the retired threads to end")
-        self.levels.append((now["process_resident_memory_bytes"] // MIB, now["process_open_fds"]))
+        self.levels.append((now["process_resident_memory_bytes"] // MIB, self.descriptors()))
+
+    def descriptors(self):
+        """Less the entry file, which a worker keeps open only if it was the one to compile it."""
+        opened = Path(f"/proc/{self.daemon.server()}/fd").iterdir()
+        return sum(not os.path.realpath(each).endswith("/index.php") for each in opened)
 
 
 def test_the_daemon_outlasts_mixed_load_and_failures(serve, frees_at_once):
