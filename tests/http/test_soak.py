@@ -82,6 +82,9 @@ class Site:
         self.daemon.wait_until(has_all, "every item")
         assert self.taken == Counter(self.sent)
         self.sent, self.taken = set(), Counter()
+        # After a large request, PHP gives its spare memory back only over the thread's next few.
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            assert {each.status for each in pool.map(self.daemon.get, ["/executor?t=a"] * 200)} == {200}
         now = self.daemon.wait_until(at_rest, "the retired threads to end")
         self.levels.append((now["process_resident_memory_bytes"] // MIB, self.descriptors()))
 
