@@ -90,8 +90,11 @@ class Site:
 
     def descriptors(self):
         """Less the entry file, which a worker keeps open only if it was the one to compile it."""
-        opened = Path(f"/proc/{self.daemon.server()}/fd").iterdir()
-        return sum(not os.path.realpath(each).endswith("/index.php") for each in opened)
+        # Once this is answered, the last scrape's connection has been closed.
+        with Connection(self.daemon.internal_address) as later:
+            later.request("GET", "/healthz")
+            opened = Path(f"/proc/{self.daemon.server()}/fd").iterdir()
+            return sum(not os.path.realpath(each).endswith("/index.php") for each in opened)
 
 
 def test_the_daemon_outlasts_mixed_load_and_failures(serve, frees_at_once):
