@@ -95,7 +95,8 @@ def test_an_upgrade_replaces_both_processes_under_the_same_pid(app, mode):
     for pid in (daemon.process.pid, daemon.server()):
         assert os.path.samefile(f"/proc/{pid}/exe", daemon.program)
     assert daemon.run_reload() == (0, "")
-    assert (daemon.get().text, daemon.metrics()['oxphp_reloads_total{result="ok"}']) == ("2", 2)
+    assert daemon.get().text == "2"
+    daemon.wait_for_metric('oxphp_reloads_total{result="ok"}', 2)
 
 
 @pytest.mark.parametrize("binary, why", [(b"\x7fELF half a download", "cannot run"), (b"#!/bin/sh\nexit 3", "exited with status 3")])
@@ -296,4 +297,5 @@ def test_an_old_server_that_dies_as_it_hands_over_fails_the_reload(app):
         daemon.wait_for_log("listening on(.|\n)*listening on")
         os.kill(old, signal.SIGKILL)
         assert "before it had handed over its Shared entries" in reloading.stderr.read()
-    assert (reloading.returncode, daemon.get().text, daemon.metrics()["oxphp_servers_lost_total"]) == (1, "up", 1)
+    assert (reloading.returncode, daemon.get().text) == (1, "up")
+    daemon.wait_for_metric("oxphp_servers_lost_total", 1)

@@ -80,7 +80,7 @@ def test_twenty_reloads_under_load_fail_no_request(site, in_place):
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     # The named counter has counted them all.
     assert site.daemon.get("/").json()[2] > int(re.search(r"(\d+) requests in", report)[1])
-    assert site.daemon.metrics()['oxphp_reloads_total{result="ok"}'] == 20
+    site.daemon.wait_for_metric('oxphp_reloads_total{result="ok"}', 20)
 
 
 def test_a_request_under_way_finishes_on_its_own_release(site):
