@@ -121,7 +121,10 @@ int service::run() {
     else if (order.verb == to_server::successor_failed)
       std::ignore = public_.load_certificate(config_.http);
   }
-  order.verb == to_server::retire ? retire(order.number(0) != 0) : stop(order.text(0));
+  if (order.verb == to_server::retire)
+    retire(order.number(0) != 0);
+  else
+    stop(order.text(0));
   return 0;
 }
 

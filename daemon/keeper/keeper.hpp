@@ -70,6 +70,8 @@ private:
   void send_counts(const server_process& to) const;
   void use_log(const log_settings& chosen);
   [[nodiscard]] std::size_t old_servers() const;
+  /// Starts that nobody asked for try what is on disk and what last worked, one after the other.
+  [[nodiscard]] bool is_fallback_next() const noexcept { return failed_starts_ % 2 == 1; }
 
   // keeper_health.cpp
   void look_after_servers();

@@ -20,7 +20,7 @@ constexpr std::ptrdiff_t most_sending_servers = 16;
 
 /// A hurried server gives `php.drain_timeout` to uploads, to its queue, to its workers and to
 /// downloads, one after another, and then needs about this long.
-constexpr auto time_to_exit = 20s;
+constexpr auto time_after_last_drain = 20s;
 
 bool answers_probes(const server_process& server) {
   return server.control >= 0 && server.now != server_process::phase::booting &&
@@ -65,7 +65,8 @@ void keeper::hurry_if_due(server_process& old, bool is_one_too_many) {
     return;
   control::send(old.control, control::to_server::hurry);
   old.hurry_at = never;
-  old.deadline = deadline_after(4 * std::chrono::milliseconds{old.drain_ms} + time_to_exit);
+  old.deadline =
+      deadline_after(4 * std::chrono::milliseconds{old.drain_ms} + time_after_last_drain);
 }
 
 void keeper::probe() {

@@ -65,7 +65,7 @@ void keeper::begin_renewal(renewal::cause why) {
     renewal_->clients = std::exchange(waiting_clients_, {});
     manager_.report_reloading();
     spdlog::info("reloading");
-  } else if (why != renewal::cause::first_start && failed_starts_ % 2 == 1) {
+  } else if (why != renewal::cause::first_start && is_fallback_next()) {
     renewal_->is_fallback = true;
     spdlog::warn("starting a server from the last binary and settings that worked");
   } else if (why == renewal::cause::fault) {
@@ -127,8 +127,10 @@ void keeper::end_renewal(const std::optional<std::string>& failure) {
   if (failure && ended.why == renewal::cause::first_start)
     throw std::runtime_error{*failure};
 
-  if (!failure || ended.why != renewal::cause::reload)
-    failed_starts_ = failure ? failed_starts_ + 1 : 0;
+  if (!failure)
+    failed_starts_ = 0;
+  else if (ended.why != renewal::cause::reload)
+    ++failed_starts_;
   if (failure || !ended.loss.empty())
     ++state_.counts.failed_reloads;
   else if (ended.why == renewal::cause::reload)
@@ -144,7 +146,7 @@ void keeper::end_renewal(const std::optional<std::string>& failure) {
     send_counts(*current);
     control::send(current->control, failure ? to_server::successor_failed : to_server::released);
   }
-  if (failed_starts_ % 2 == 1)
+  if (is_fallback_next())
     state_.next_unasked_start = {};
   else if (!current)
     state_.next_unasked_start = deadline_after(100ms * (1U << std::min(failed_starts_, 6U)));
