@@ -15,6 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using std::chrono::milliseconds;
 
+constexpr auto address_forms = "HOST:PORT, [IPV6]:PORT, unix:PATH or PORT (0 to 65535)";
+
 template <class Member>
 bool store(Member& member, std::optional<std::uint64_t> value, std::uint64_t least,
            std::uint64_t most) {
@@ -95,6 +97,12 @@ field as::flag(bool& member) {
           .report = [&member] { return member; }};
 }
 
+field as::text(std::string& member, const std::string& expected,
+               const std::function<bool(std::string&)>& accepts) {
+  return textual(member, expected,
+                 [&member, accepts](const written& value) { return accepts(member = value.text); });
+}
+
 field as::choice(std::string& member, const std::vector<std::string>& names) {
   std::string expected;
   for (const auto& name : names)
@@ -159,8 +167,38 @@ field as::duration(milliseconds& member, milliseconds least, milliseconds variab
 }
 
 field as::address(std::string& member) {
-  return textual(member, "HOST:PORT, [IPV6]:PORT, unix:PATH or PORT (0 to 65535)",
+  return textual(member, address_forms,
                  [&member](const written& value) { return read_address(member, value); });
+}
+
+field as::addresses(std::vector<listen_address>& member) {
+  const auto read = [&member](const written& value) {
+    member.clear();
+    // In the file, a comma may be part of a socket's path.
+    for (auto text :
+         value.in_variable || value.text.empty() ? items_of(value) : std::vector{value.text}) {
+      auto& each = member.emplace_back();
+      for (const std::string scheme : {"http", "https"})
+        if (each.scheme.empty() && lower_case(text).starts_with(scheme + "://")) {
+          each.scheme = scheme;
+          text.erase(0, text.find("://") + 3);
+        }
+      if (!read_address(each.address, {.text = text, .directory = value.directory}))
+        return false;
+    }
+    return !member.empty();
+  };
+  const auto show = [&member] {
+    written shown;
+    for (const auto& [address, scheme] : member)
+      shown.items.push_back(scheme.empty() ? address : scheme + "://" + address);
+    return shown.items.size() == 1 ? written{.text = shown.items.front()} : shown;
+  };
+  return {.expected = address_forms,
+          .read = read,
+          .show = show,
+          .report = [show] { return show().text + joined(show().items, ","); },
+          .takes_list = true};
 }
 
 field as::address_or_off(std::string& member) {

@@ -3,6 +3,8 @@
 /// Lifetime: a field refers to its member, so the `settings` outlives it.
 #pragma once
 
+#include "config/settings.hpp"
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -15,8 +17,6 @@
 #include <vector>
 
 namespace troupe {
-
-using named_texts = std::vector<std::pair<std::string, std::string>>;
 
 /// A value as somebody wrote it, not yet checked against its type.
 struct written {
@@ -46,6 +46,7 @@ struct field {
   std::function<plain_value()> report;
   bool takes_map = false;
   bool takes_list = false;
+  bool takes_lines = false;
   /// An error must not repeat what was written.
   bool may_hold_secret = false;
 };
@@ -53,6 +54,10 @@ struct field {
 namespace as {
 
 field flag(bool& member);
+
+/// `accepts` judges the text, and may put it in its usual form.
+field text(std::string& member, const std::string& expected,
+           const std::function<bool(std::string&)>& accepts);
 
 field choice(std::string& member, const std::vector<std::string>& names);
 
@@ -69,6 +74,9 @@ field duration(std::chrono::milliseconds& member, std::chrono::milliseconds leas
                std::chrono::milliseconds variable_unit);
 
 field address(std::string& member);
+
+/// One or a list. Each may start with `http://` or `https://`.
+field addresses(std::vector<listen_address>& member);
 
 /// `off` leaves the member empty.
 field address_or_off(std::string& member);

@@ -1,11 +1,11 @@
 #include "config/load.hpp"
 
+#include "config/checks.hpp"
+#include "config/rules.hpp"
 #include "config/settings_file.hpp"
 #include "config/stores.hpp"
 #include "config/table.hpp"
 #include "config/text.hpp"
-
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -13,9 +13,6 @@ namespace troupe {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Where each key's final value came from.
-using origins = std::map<std::string, std::string>;
 
 void read_into(const setting& row, const written& value) {
   if (row.type.read(value))
@@ -35,75 +32,17 @@ void read_into(const setting& row, const written& value) {
                         (culprit.empty() && value.items.empty() ? "nothing" : in_quotes(culprit))};
 }
 
-void require(fs::file_type type, const fs::path& path, const std::string& origin) {
-  const bool directory = type == fs::file_type::directory;
-  const std::string expected = directory ? "expected a directory at " : "expected a file at ";
-  std::error_code ignored;
-  if (access(path.c_str(), directory ? X_OK : R_OK) != 0) {
-    const auto cause = std::generic_category().message(errno);
-    throw settings_error{origin, expected + in_quotes(path.native()) + ": " + cause};
-  }
-  if (fs::status(path, ignored).type() != type)
-    throw settings_error{origin, expected + in_quotes(path.native()) + ", found something else"};
-}
-
-void check_link_target(const fs::path& path, const std::string& origin) {
-  std::error_code error;
-  const auto real = fs::canonical(path, error).native();
-  if (error)
-    throw settings_error{origin, "cannot use " + in_quotes(path.native()) + ": " + error.message()};
-  bool unsafe = real == "/" || real == "/var" || real == "/home" || real == "/srv";
-  for (const char* system : {"/etc/", "/proc/", "/sys/", "/dev/", "/tmp/", "/root/", "/usr/"})
-    unsafe |= (real + '/').starts_with(system);
-  if (unsafe)
-    throw settings_error{origin, in_quotes(real) + " would expose the system's or others' files"};
-}
-
-void check_policy(const http_settings& http, const origins& from) {
-  for (const auto& path : http.symlink_allow_paths)
-    check_link_target(path, from.at("http.symlink_allow_paths"));
-  if (http.deny_fallback.starts_with('/'))
-    require(fs::file_type::regular, http.document_root.native() + http.deny_fallback,
-            from.at("http.deny_fallback"));
-  if (!http.error_pages.empty())
-    require(fs::file_type::directory, http.error_pages, from.at("http.error_pages"));
-}
-
-void check_site(const settings& config, const origins& from) {
-  const auto& entry = config.php.entry;
-  if (!config.http.document_root.empty())
-    require(fs::file_type::directory, config.http.document_root, from.at("http.document_root"));
-  else if (!entry.is_absolute())
-    throw settings_error{from.at("http.document_root"),
-                         "false needs an absolute path as php.entry (ENTRY_FILE)"};
-  check_policy(config.http, from);
-  if (!entry.empty())
-    require(fs::file_type::regular, entry, from.at("php.entry"));
-  for (const auto& path : config.php.watch)
-    if (access(path.c_str(), R_OK) != 0)
-      throw settings_error{from.at("php.watch"), "expected a file or a directory at " +
-                                                     in_quotes(path.native()) + ": " +
-                                                     std::generic_category().message(errno)};
-  if (config.php.worker_mode && lower_case(entry.extension().native()) != ".php")
-    throw settings_error{from.at("php.worker_mode"),
-                         "worker mode needs a .php file as php.entry (ENTRY_FILE)"};
-  if (config.php.worker_mode && !config.http.deny_paths.empty() &&
-      config.http.deny_fallback.starts_with('/'))
-    throw settings_error{from.at("http.deny_fallback"),
-                         "expected a status, since worker mode runs no script but php.entry"};
-}
-
 executor_settings load_executor(const std::string& name, const std::string& origin,
-                                const std::map<std::string, written>& in_file) {
+                                const written_settings& in_file) {
   executor_settings pool;
   pool.name = name;
   for (const auto& row : executor_table(pool)) {
     const bool applies = pool.type.empty() || pool.type == "fixed";
-    const auto given = in_file.find(row.key);
-    if (given != in_file.end() && !applies)
-      throw settings_error{given->second.origin, "only a fixed executor has this key"};
-    if (given != in_file.end())
-      read_into(row, given->second);
+    const auto* given = in_file.find(row.key);
+    if (given && !applies)
+      throw settings_error{given->origin, "only a fixed executor has this key"};
+    if (given)
+      read_into(row, *given);
     else if (applies)
       read_into(row,
                 {.text = row.default_text, .origin = origin + row.key.substr(row.key.rfind('.'))});
@@ -112,12 +51,12 @@ executor_settings load_executor(const std::string& name, const std::string& orig
 }
 
 store_settings load_store(const std::string& key, const std::string& origin,
-                          const std::map<std::string, written>& in_file,
+                          const written_settings& in_file,
                           const std::vector<store_settings>& earlier) {
   store_settings store;
   for (const auto& row : store_table(store, key))
-    if (const auto given = in_file.find(row.key); given != in_file.end())
-      read_into(row, given->second);
+    if (const auto* given = in_file.find(row.key))
+      read_into(row, *given);
     else
       read_into(row, {.text = row.default_text, .origin = origin + row.key.substr(key.size())});
   complete_store(store, origin);
@@ -131,45 +70,133 @@ store_settings load_store(const std::string& key, const std::string& origin,
   return store;
 }
 
-} // namespace
+rule_settings load_rule(const std::string& key, const std::string& origin,
+                        const written_settings& in_file) {
+  rule_settings rule{origin};
+  for (const auto& row : rule_table(rule, key))
+    if (const auto* given = in_file.find(row.key))
+      read_into(row, *given);
+  complete_rule(rule);
+  return rule;
+}
 
-loaded_settings load_settings(const settings_sources& sources) {
-  loaded_settings result;
-  const auto table = settings_table(result.config);
-  const auto in_file =
-      sources.file.empty()
-          ? std::map<std::string, written>{}
-          : read_settings_file(sources.file, sources.copy.empty() ? sources.file : sources.copy,
-                               table);
-  const auto in_variables = read_variables(sources.variables, table, result.warnings);
-
+/// Each source overrides those before it.
+origins load_rows(settings& config, std::initializer_list<const written_settings*> sources) {
   origins from;
-  for (const auto& row : table) {
+  for (const auto& row : settings_table(config)) {
     const auto apply = [&](const written& value) {
       read_into(row, value);
       from[row.key] = value.origin;
     };
     apply({.text = row.default_text,
            .directory = fs::current_path(),
-           .origin = row.key + " (" + row.variable + ')'});
-    for (const auto* source : {&in_file, &in_variables})
-      if (const auto found = source->find(row.key); found != source->end())
-        apply(found->second);
+           .origin = row.variable.empty() ? row.key : row.key + " (" + row.variable + ')'});
+    for (const auto* source : sources)
+      if (const auto* given = source->find(row.key))
+        apply(*given);
   }
+  config.http.acme = config.http.acme && config.http.tls_cert.empty();
+  return from;
+}
 
-  if (const auto pools = in_file.find("executors"); pools != in_file.end())
-    for (const auto& [name, origin] : pools->second.entries)
-      result.config.executors.push_back(load_executor(name, origin, in_file));
+void load_lists(settings& config, const written_settings& in_file) {
+  for (const auto& [name, origin] : in_file.entries_of("executors"))
+    config.executors.push_back(load_executor(name, origin, in_file));
+  for (const auto& [key, origin] : in_file.entries_of("rules"))
+    config.rules.push_back(load_rule(key, origin, in_file));
+  auto& stores = config.shared.stores;
+  for (const auto& [key, origin] : in_file.entries_of(stores_key)) {
+    stores.push_back(load_store(key, origin, in_file, stores));
+    if (!config.name.empty() && !in_file.find(key + ".prefix"))
+      stores.back().prefix += config.name + ':';
+  }
+}
 
-  auto& stores = result.config.shared.stores;
-  if (const auto listed = in_file.find(std::string{stores_key}); listed != in_file.end())
-    for (const auto& [key, origin] : listed->second.entries)
-      stores.push_back(load_store(key, origin, in_file, stores));
+void add_missing(auto& own, const auto& inherited, auto key) {
+  for (const auto& each : inherited)
+    if (std::ranges::count(own, std::invoke(key, each), key) == 0)
+      own.push_back(each);
+}
 
+void inherit_lists(settings& site, const settings& top) {
+  site.rules.insert(site.rules.begin(), top.rules.begin(), top.rules.end());
+  add_missing(site.executors, top.executors, &executor_settings::name);
+  add_missing(site.php.environment, top.php.environment, &named_texts::value_type::first);
+  auto stores = top.shared.stores;
+  for (auto& each : stores)
+    each.prefix += site.name + ':';
+  add_missing(site.shared.stores, stores, &store_settings::match);
+}
+
+/// `*.example.com` gives `_.example.com`.
+std::string name_from_host(std::string host) {
+  std::ranges::replace_if(
+      host, [](char each) { return each == '*' || each == ':' || each == '[' || each == ']'; },
+      '_');
+  return host.substr(0, 64);
+}
+
+void check_what_is_run(const settings& config, const origins& from, bool needs_site) {
+  if (needs_site)
+    check_site(config, from);
+  if (!config.async.bootstrap.empty())
+    require(fs::file_type::regular, config.async.bootstrap, from.at("async.bootstrap"));
+}
+
+settings load_site(const settings& top, const written_settings& in_file,
+                   const written_settings& in_variables, const written_settings& own,
+                   bool needs_site) {
+  settings site;
+  auto from = load_rows(site, {&in_file, &in_variables, &own});
+  if (!own.find("hosts") || site.hosts.empty())
+    throw settings_error{own.origin, "hosts is required, such as [example.com]"};
+  if (site.name.empty()) {
+    site.name = name_from_host(site.hosts.front());
+    from["name"] = own.origin;
+  }
+  // A default that does not suit it is the site's fault.
+  for (auto& [key, origin] : from)
+    if (!own.find(key) && key != "name")
+      origin = own.origin + ", from " + origin;
+  // The engine has the top level's already.
+  site.php.ini = own.entries_of("php.ini");
+  if (const auto* asked = own.find("http.acme"); asked && !own.find("http.tls_cert") &&
+                                                 as::flag(site.http.acme).read(*asked) &&
+                                                 site.http.acme)
+    site.http.tls_cert = site.http.tls_key = "";
+
+  load_lists(site, own);
+  inherit_lists(site, top);
+  check_distinct(site, top.sites, from);
+  check_what_is_run(site, from, needs_site);
+  return site;
+}
+
+} // namespace
+
+loaded_settings load_settings(const settings_sources& sources) {
+  loaded_settings result;
+  auto& config = result.config;
+  const auto table = settings_table(config);
+  const auto in_file =
+      sources.file.empty()
+          ? written_settings{}
+          : read_settings_file(sources.file, sources.copy.empty() ? sources.file : sources.copy,
+                               table);
+  const written_settings in_variables{read_variables(sources.variables, table, result.warnings)};
+
+  const auto from = load_rows(config, {&in_file, &in_variables});
+  if (!config.name.empty())
+    throw settings_error{from.at("name"), "only an entry of sites has a name"};
+  if (in_file.find("hosts") && !in_file.sites.empty())
+    throw settings_error{from.at("hosts"), "with sites, each of them has its own"};
+  load_lists(config, in_file);
+  for (const auto& each : in_file.sites)
+    config.sites.push_back(load_site(config, in_file, in_variables, each, sources.needs_site));
+  if (config.sites.empty())
+    check_what_is_run(config, from, sources.needs_site);
   if (sources.needs_site)
-    check_site(result.config, from);
-  if (const auto& bootstrap = result.config.async.bootstrap; !bootstrap.empty())
-    require(fs::file_type::regular, bootstrap, from.at("async.bootstrap"));
+    check_listeners(config, from);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #include "config/print.hpp"
 
+#include "config/rules.hpp"
 #include "config/secrets.hpp"
 #include "config/stores.hpp"
 #include "config/table.hpp"
@@ -14,7 +15,7 @@ namespace troupe {
 namespace {
 
 /// Neighbours of one name came from a list, and go back into one.
-void emit_entries(YAML::Emitter& yaml, const named_texts& entries) {
+void emit_entries(YAML::Emitter& yaml, const named_texts& entries, bool has_secrets) {
   yaml << (entries.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
   for (auto entry = entries.begin(); entry != entries.end();) {
     const auto& name = entry->first;
@@ -23,7 +24,7 @@ void emit_entries(YAML::Emitter& yaml, const named_texts& entries) {
     if (list)
       yaml << YAML::Flow << YAML::BeginSeq;
     for (; entry != entries.end() && entry->first == name; ++entry)
-      if (may_be_secret(name, entry->second))
+      if (has_secrets && may_be_secret(name, entry->second))
         yaml << YAML::LocalTag("hidden") << "";
       else
         yaml << entry->second;
@@ -33,10 +34,10 @@ void emit_entries(YAML::Emitter& yaml, const named_texts& entries) {
   yaml << YAML::EndMap;
 }
 
-void emit_value(YAML::Emitter& yaml, const field& type) {
+void emit_value(YAML::Emitter& yaml, const field& type, bool has_secrets = false) {
   if (type.takes_map)
-    emit_entries(yaml, type.show().entries);
-  else if (type.takes_list)
+    emit_entries(yaml, type.show().entries, has_secrets);
+  else if (type.takes_list && type.show().text.empty())
     yaml << YAML::Flow << type.show().items;
   else
     yaml << type.show().text;
@@ -71,31 +72,77 @@ void emit_executors(YAML::Emitter& yaml, std::vector<executor_settings>& pools) 
   yaml << YAML::EndMap;
 }
 
+void emit_rules(YAML::Emitter& yaml, std::vector<rule_settings>& rules) {
+  yaml << "rules" << (rules.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+  rule_settings blank;
+  const auto unset = rule_table(blank, "rule");
+  for (auto& rule : rules) {
+    yaml << YAML::BeginMap;
+    auto as_unset = unset.begin();
+    for (const auto& row : rule_table(rule, "rule")) {
+      const auto shown = row.type.show();
+      if (shown.text != as_unset++->type.show().text || !shown.items.empty() ||
+          !shown.entries.empty() || (row.type.takes_lines && rule.respond))
+        emit_value(yaml << row.name(), row.type, /*has_secrets=*/row.name() != "headers");
+    }
+    yaml << YAML::EndMap;
+  }
+  yaml << YAML::EndSeq;
+}
+
+/// With sites, the top level has only what is for all of them, and each site has the rest in full.
+bool is_shown(const setting& row, const settings& config) {
+  if (!config.sites.empty())
+    return row.reach == scope::daemon || row.key == "php.ini";
+  return config.name.empty() ? row.key != "name" : row.reach == scope::site;
+}
+
+void emit_settings(YAML::Emitter& yaml, settings& config) {
+  yaml << YAML::BeginMap;
+  std::string section;
+  const auto enter = [&](const std::string& next) {
+    if (section == "shared" && config.sites.empty())
+      emit_stores(yaml, config.shared.stores);
+    if (!section.empty())
+      yaml << YAML::EndMap;
+    if (section = next; !section.empty())
+      yaml << section << YAML::BeginMap;
+  };
+  for (const auto& row : settings_table(config)) {
+    if (!is_shown(row, config))
+      continue;
+    if (row.section() != section)
+      enter(row.section());
+    emit_value(yaml << row.name(), row.type, /*has_secrets=*/section == "php");
+  }
+  enter("");
+  if (config.sites.empty()) {
+    emit_executors(yaml, config.executors);
+    emit_rules(yaml, config.rules);
+  } else {
+    yaml << "sites" << YAML::BeginSeq;
+    for (auto& each : config.sites)
+      emit_settings(yaml, each);
+    yaml << YAML::EndSeq;
+  }
+  yaml << YAML::EndMap;
+}
+
 std::string as_code(const std::string& text) {
   return text.empty() ? "none" : '`' + text + '`';
+}
+
+/// `rules[N].path` is under `rules`.
+std::string heading_of(const setting& row) {
+  const auto section = row.section();
+  return section.empty() ? "Top level" : section.substr(0, section.find('['));
 }
 
 } // namespace
 
 std::string settings_as_yaml(settings config) {
   YAML::Emitter yaml;
-  yaml << YAML::BeginMap;
-  std::string section;
-  for (const auto& row : settings_table(config)) {
-    if (row.section() != section) {
-      if (section == "shared")
-        emit_stores(yaml, config.shared.stores);
-      if (!section.empty())
-        yaml << YAML::EndMap;
-      section = row.section();
-      yaml << section << YAML::BeginMap;
-    }
-    yaml << row.name();
-    emit_value(yaml, row.type);
-  }
-  yaml << YAML::EndMap;
-  emit_executors(yaml, config.executors);
-  yaml << YAML::EndMap;
+  emit_settings(yaml, config);
   return std::string{yaml.c_str()} + '\n';
 }
 
@@ -107,19 +154,21 @@ std::string settings_reference() {
   any.name = "NAME";
   auto rows = settings_table(unused);
   store_settings store;
-  const auto store_rows = store_table(store, store_key("N"));
+  const auto store_rows = store_table(store, item_key(stores_key, "N"));
   rows.insert(std::ranges::find(rows.rbegin(), rows.rend(), "shared", &setting::section).base(),
               store_rows.begin(), store_rows.end());
   std::ranges::move(executor_table(any), std::back_inserter(rows));
+  rule_settings rule;
+  std::ranges::move(rule_table(rule, item_key("rules", "N")), std::back_inserter(rows));
   for (const auto& row : rows) {
-    if (row.section() != section) {
-      section = row.section();
+    if (heading_of(row) != section) {
+      section = heading_of(row);
       page << "\n### " << section << "\n\n"
            << "| Key | Variable | Default | Meaning | Takes |\n|---|---|---|---|---|\n";
     }
-    page << "| " << as_code(row.key) << " | " << as_code(row.variable) << " | "
-         << as_code(row.default_text) << " | " << row.meaning << " | " << row.type.expected
-         << " |\n";
+    page << "| " << as_code(row.key) << (row.reach == scope::daemon ? " †" : "") << " | "
+         << as_code(row.variable) << " | " << as_code(row.default_text) << " | " << row.meaning
+         << " | " << row.type.expected << " |\n";
   }
   return page.str();
 }

@@ -1,8 +1,14 @@
 #include "config/release.hpp"
 
+#include <algorithm>
+
 namespace troupe {
 
 void pin_release(settings& config) {
+  if (!config.sites.empty()) {
+    std::ranges::for_each(config.sites, pin_release);
+    return;
+  }
   if (auto& root = config.http.document_root; !root.empty())
     root = std::filesystem::canonical(root);
   // The file's own name stays, since URLs use it.

@@ -7,14 +7,29 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace troupe {
 
+using named_texts = std::vector<std::pair<std::string, std::string>>;
+
+struct listen_address {
+  /// `HOST:PORT`, `[IPV6]:PORT` or `unix:PATH`.
+  std::string address;
+  /// `http` or `https`. With none, it is `https` if any site has a certificate.
+  std::string scheme{};
+
+  bool operator==(const listen_address&) const = default;
+};
+
 struct http_settings {
-  std::string listen;
+  std::vector<listen_address> listen;
+  bool http2 = false;
+  /// The peers that begin each connection with a PROXY header.
+  std::vector<std::string> proxy_protocol{};
   std::filesystem::path document_root;
   std::size_t io_threads = 0;
   std::size_t max_connections = 0;
@@ -44,12 +59,21 @@ struct http_settings {
   std::optional<std::chrono::milliseconds> static_max_age{};
   std::string frame_options{};
   std::string access_log{};
+  bool precompressed = false;
+  /// Each prefix, with no slash at its end, and its folder.
+  named_texts accel_redirect{};
+  std::vector<std::filesystem::path> sendfile_paths{};
 
   /// The most preferred first.
   std::vector<std::string> compression{};
   std::filesystem::path tls_cert{};
   std::filesystem::path tls_key{};
   std::string tls_min_version{};
+  /// It is off where there is a `tls_cert`.
+  bool acme = false;
+  bool https_only = false;
+
+  [[nodiscard]] bool has_certificate() const noexcept { return acme || !tls_cert.empty(); }
 };
 
 struct php_settings {
@@ -65,8 +89,9 @@ struct php_settings {
   /// By the clock. Zero is no limit.
   std::chrono::milliseconds request_timeout{};
   std::chrono::milliseconds drain_timeout{};
-  /// php.ini directives, in the file's order. They override php.ini.
-  std::vector<std::pair<std::string, std::string>> ini;
+  /// php.ini directives, in the file's order. They override php.ini, and a site's the top level's.
+  named_texts ini;
+  named_texts environment{};
   /// Zero is no limit.
   std::size_t max_memory_mib = 0;
   /// Of `sleep`, `streams`, `net` and `curl`.
@@ -153,6 +178,39 @@ struct executor_settings {
   std::string on_reject;
 };
 
+/// What is empty, or zero, was not given.
+struct rule_settings {
+  /// `troupe.yaml:12: rules[2]`.
+  std::string origin;
+
+  std::string path{};
+  std::string regex{};
+  std::vector<std::string> methods{};
+  std::vector<std::string> hosts{};
+  named_texts header{};
+  std::optional<bool> exists{};
+
+  named_texts headers{};
+  std::filesystem::path basic_auth{};
+  std::string realm{};
+
+  // At most one of these five.
+  std::string rewrite{};
+  std::string redirect{};
+  std::size_t deny = 0;
+  std::optional<std::string> respond{};
+  std::string proxy{};
+
+  std::size_t status = 0;
+  std::chrono::milliseconds timeout{};
+};
+
+struct acme_settings {
+  std::string directory{};
+  std::string email{};
+  std::filesystem::path tls_ca{};
+};
+
 struct internal_settings {
   /// Empty when the internal server is off.
   std::string listen;
@@ -165,6 +223,7 @@ struct log_settings {
   std::string format{};
 };
 
+/// The top level of the file, or one of its sites with the top level's values filled in.
 struct settings {
   http_settings http;
   php_settings php;
@@ -173,6 +232,22 @@ struct settings {
   internal_settings internal;
   log_settings log;
   std::vector<executor_settings> executors{};
+  acme_settings acme{};
+  std::filesystem::path state_dir{};
+
+  /// Empty at the top level.
+  std::string name{};
+  /// In lower case: `example.com`, `*.example.com` or `*`.
+  std::vector<std::string> hosts{};
+  std::vector<rule_settings> rules{};
+  std::vector<settings> sites{};
+
+  [[nodiscard]] std::string log_prefix() const { return name.empty() ? "" : "site " + name + ": "; }
+
+  /// The sites that are served. With no `sites`, the top level is the only one.
+  [[nodiscard]] std::span<const settings> served() const noexcept {
+    return sites.empty() ? std::span{this, 1} : std::span{sites};
+  }
 };
 
 } // namespace troupe

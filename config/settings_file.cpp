@@ -1,5 +1,6 @@
 #include "config/settings_file.hpp"
 
+#include "config/rules.hpp"
 #include "config/settings_error.hpp"
 #include "config/stores.hpp"
 #include "config/text.hpp"
@@ -33,10 +34,12 @@ std::string nearest(const std::string& key, const std::vector<setting>& table) {
       least = distance;
     }
   };
-  for (const auto& nested : {std::string{"executors"}, std::string{stores_key}})
+  for (const auto& nested :
+       std::vector<std::string>{"executors", std::string{stores_key}, "rules", "sites"})
     consider(nested, edit_distance(typed, nested));
   for (const auto& row : table) {
-    consider(row.section(), edit_distance(typed, row.section()));
+    if (!row.section().empty())
+      consider(row.section(), edit_distance(typed, row.section()));
     consider(row.key, edit_distance(typed, row.key));
     consider(row.key, edit_distance(name, row.name()) + 1);
     if (name == lower_case(row.variable))
@@ -45,8 +48,8 @@ std::string nearest(const std::string& key, const std::vector<setting>& table) {
   return best;
 }
 
-std::string text_of(const YAML::Node& node, const std::string& origin,
-                    const std::string& expected) {
+std::string text_of(const YAML::Node& node, const std::string& origin, const std::string& expected,
+                    bool takes_lines = false) {
   if (node.IsNull())
     return {};
   if (!node.IsScalar())
@@ -54,6 +57,8 @@ std::string text_of(const YAML::Node& node, const std::string& origin,
   if (node.Tag().size() > 1 && node.Tag().starts_with('!'))
     throw settings_error{origin, "unknown tag " + in_quotes(node.Tag()) +
                                      "; put a value that starts with ! in quotes"};
+  if (takes_lines)
+    return node.Scalar();
   // A block scalar ends with a line break that nobody means.
   auto text = node.Scalar();
   if (text.ends_with('\n'))
@@ -68,10 +73,9 @@ public:
   file_reader(fs::path file, const std::vector<setting>& table)
       : file_{std::move(file)}, table_{table} {}
 
-  std::map<std::string, written> read(const fs::path& text_in) && {
-    const auto root = read_yaml_document(text_in);
-    read_section(root, "", place_in(file_, root.Mark()));
-    return std::move(values_);
+  written_settings read(const YAML::Node& root, const std::string& origin) && {
+    read_section(root, "", origin);
+    return {std::move(values_), origin, std::move(sites_)};
   }
 
 private:
@@ -90,14 +94,27 @@ private:
         continue;
       }
       if (key == stores_key) {
-        read_stores(entry.second, claim(key, entry.first));
+        read_list<store_settings>(key, entry, store_table, "each with a match and a url");
         continue;
       }
+      if (key == "rules") {
+        read_list<rule_settings>(key, entry, rule_table, "such as {path: /old, redirect: /new}");
+        continue;
+      }
+      if (key == "sites" && !is_site_) {
+        read_sites(entry.second, claim(key, entry.first));
+        continue;
+      }
+      if (key == "sites")
+        throw settings_error{place, "a site cannot have sites"};
       const auto row = std::ranges::find(table_, key, &setting::key);
-      if (row == table_.end() && std::ranges::count(table_, key, &setting::section) == 0)
+      if (row == table_.end() &&
+          (key.empty() || std::ranges::count(table_, key, &setting::section) == 0))
         throw settings_error{place, "unknown key " + in_quotes(key) + "; did you mean " +
                                         in_quotes(nearest(key, table_)) + '?'};
       const auto origin = claim(key, entry.first);
+      if (is_site_ && row != table_.end() && row->reach == scope::daemon)
+        throw settings_error{origin, "this holds for all sites, so set it at the top level"};
       if (row == table_.end())
         read_section(entry.second, key + '.', origin);
       else
@@ -124,22 +141,38 @@ private:
   }
 
   // Its errors do not repeat what they found, which could be a url with a password.
-  void read_stores(const YAML::Node& list, const std::string& at) {
-    constexpr const char* expected = "expected a list of entries, each with a match and a url";
-    if (!list.IsSequence() && !list.IsNull())
+  template <class Item>
+  void read_list(const std::string& name, const std::pair<YAML::Node, YAML::Node>& given,
+                 std::vector<setting> (*table_of)(Item&, const std::string&),
+                 const std::string& shape) {
+    const auto& list = given.second;
+    const auto expected = "expected a list of entries, " + shape;
+    if (const auto at = claim(name, given.first); !list.IsSequence() && !list.IsNull())
       throw settings_error{at, expected};
-    auto& entries = values_[std::string{stores_key}].entries;
+    auto& entries = values_[name].entries;
     for (const auto& entry : list) {
-      const auto key = store_key(std::to_string(entries.size() + 1));
+      const auto key = item_key(name, std::to_string(entries.size() + 1));
       const auto origin = claim(key, entry);
       if (!entry.IsMap())
         throw settings_error{origin, expected};
-      store_settings store;
-      const auto rows = store_table(store, key);
+      Item item;
+      const auto rows = table_of(item, key);
       file_reader inner{file_, rows};
       inner.read_section(entry, key + '.', origin);
       values_.merge(inner.values_);
       entries.emplace_back(key, origin);
+    }
+  }
+
+  void read_sites(const YAML::Node& list, const std::string& at) {
+    constexpr std::size_t most = 100;
+    if (!list.IsSequence() || list.size() == 0 || list.size() > most)
+      throw settings_error{at, "expected a list of 1 to 100 sites, each with its hosts"};
+    for (const auto& entry : list) {
+      file_reader inner{file_, table_};
+      inner.is_site_ = true;
+      const auto origin = claim(item_key("sites", std::to_string(sites_.size() + 1)), entry);
+      sites_.push_back(std::move(inner).read(entry, origin));
     }
   }
 
@@ -160,6 +193,8 @@ private:
     else if (row.type.takes_list && node.IsSequence())
       for (const auto& item : node)
         value.items.emplace_back(trimmed(text_of(item, origin, "one value in each item")));
+    else if (row.type.takes_lines)
+      value.text = text_of(node, origin, row.type.expected, /*takes_lines=*/true);
     else
       value.text = trimmed(text_of(node, origin, row.type.expected));
     return value;
@@ -168,7 +203,8 @@ private:
   /// Values stay text, whatever YAML would make of them. A list repeats its name, which is how
   /// php.ini loads several extensions.
   named_texts read_entries(const std::string& key, const YAML::Node& map) {
-    constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyz0123456789_.-";
+    const auto name_letters = std::string{"abcdefghijklmnopqrstuvwxyz0123456789_.-"} +
+                              (key.starts_with("php.") ? "" : "/");
     named_texts entries;
     for (const auto& entry : map) {
       const auto place = place_in(file_, entry.first.Mark()).append(": ").append(key);
@@ -203,13 +239,26 @@ private:
   const std::vector<setting>& table_;
   std::map<std::string, int> lines_;
   std::map<std::string, written> values_;
+  std::vector<written_settings> sites_;
+  bool is_site_ = false;
 };
 
 } // namespace
 
-std::map<std::string, written> read_settings_file(const fs::path& file, const fs::path& text_in,
-                                                  const std::vector<setting>& table) {
-  return file_reader{file, table}.read(text_in);
+const written* written_settings::find(std::string_view key) const {
+  const auto found = values.find(std::string{key});
+  return found == values.end() ? nullptr : &found->second;
+}
+
+named_texts written_settings::entries_of(std::string_view key) const {
+  const auto* found = find(key);
+  return found ? found->entries : named_texts{};
+}
+
+written_settings read_settings_file(const fs::path& file, const fs::path& text_in,
+                                    const std::vector<setting>& table) {
+  const auto root = read_yaml_document(text_in);
+  return file_reader{file, table}.read(root, place_in(file, root.Mark()));
 }
 
 } // namespace troupe

@@ -10,10 +10,23 @@
 
 namespace troupe {
 
-/// What the file says, by key. The entries of `executors` are each name, and where it stands;
-/// those of `shared.stores` are each key. Throws `settings_error`.
-std::map<std::string, written> read_settings_file(const std::filesystem::path& file,
-                                                  const std::filesystem::path& text_in,
-                                                  const std::vector<setting>& table);
+/// The top level of the file, or one of its sites.
+struct written_settings {
+  /// By key. The entries of `executors` are each name, and where it stands; those of a list, such
+  /// as `rules`, are each key.
+  std::map<std::string, written> values{};
+  /// Where a site stands.
+  std::string origin{};
+  std::vector<written_settings> sites{};
+
+  /// Null if it is not given.
+  [[nodiscard]] const written* find(std::string_view key) const;
+  [[nodiscard]] named_texts entries_of(std::string_view key) const;
+};
+
+/// Throws `settings_error`.
+written_settings read_settings_file(const std::filesystem::path& file,
+                                    const std::filesystem::path& text_in,
+                                    const std::vector<setting>& table);
 
 } // namespace troupe

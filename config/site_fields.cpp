@@ -73,6 +73,44 @@ field as::globs(std::vector<std::string>& member) {
               });
 }
 
+field as::host_names(std::vector<std::string>& member) {
+  return list(member, "names such as example.com, *.example.com or *, in ASCII and with no port",
+              [](std::string& item) {
+                item = lower_case(item);
+                if (item.ends_with('.'))
+                  item.pop_back();
+                if (item.starts_with('[') && item.ends_with(']'))
+                  return parse_ip(item.substr(1, item.size() - 2)).has_value();
+                const auto name = item.substr(item.starts_with("*.") ? 2 : 0);
+                return item == "*" || (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789"
+                                                              "._-") == std::string::npos &&
+                                       ('.' + name + '.').find("..") == std::string::npos);
+              });
+}
+
+field as::folders_by_prefix(named_texts& member) {
+  auto result = directives(member);
+  result.expected = "a map such as {/protected: /srv/files}";
+  result.read = [&member](const written& value) {
+    member.clear();
+    for (const auto& [prefix, text] : value.entries) {
+      fs::path folder;
+      if (!prefix.starts_with('/') ||
+          !path(folder).read({.text = text, .directory = value.directory}))
+        return false;
+      member.emplace_back(prefix.substr(0, prefix.find_last_not_of('/') + 1), folder);
+    }
+    return value.text.empty();
+  };
+  result.show = [&member] {
+    written shown;
+    for (const auto& [prefix, folder] : member)
+      shown.entries.emplace_back(prefix + '/', folder);
+    return shown;
+  };
+  return result;
+}
+
 field as::status_or_script(std::string& member) {
   const auto read = [&member](const written& value) {
     member = value.text;

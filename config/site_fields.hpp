@@ -24,6 +24,12 @@ field paths(std::vector<std::filesystem::path>& member);
 /// Each gets a slash at its start, and none at its end.
 field globs(std::vector<std::string>& member);
 
+/// `example.com`, `*.example.com` or `*`, which it puts in lower case.
+field host_names(std::vector<std::string>& member);
+
+/// From the start of a URL's path to a folder.
+field folders_by_prefix(named_texts& member);
+
 field status_or_script(std::string& member);
 
 /// Whole seconds, up to years. `off` leaves the member empty.

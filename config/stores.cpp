@@ -102,10 +102,6 @@ std::string read_password(const std::filesystem::path& file, const std::string& 
 
 } // namespace
 
-std::string store_key(const std::string& place) {
-  return std::string{stores_key} + '[' + place + ']';
-}
-
 std::vector<setting> store_table(store_settings& store, const std::string& key) {
   const auto any = [](std::string& /*pattern*/) { return true; };
   // clang-format off
@@ -123,7 +119,7 @@ std::vector<setting> store_table(store_settings& store, const std::string& key) 
      "A PEM file with a certificate, for a server that asks its clients for one."},
     {key + ".tls_key", "", as::optional_path(store.tls_key), "", "A PEM file with its private key."},
     {key + ".prefix", "", prefix_field(store.prefix), "troupe:",
-     "Goes before every name in Redis."},
+     "Goes before every name in Redis. An entry of `sites` adds `NAME:`, unless it sets this itself."},
     {key + ".timeout", "", as::duration(store.timeout, 1ms, 1ms), "2s",
      "How long the server may be silent while a call waits."},
   };

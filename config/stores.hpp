@@ -11,9 +11,6 @@ namespace troupe {
 
 inline constexpr std::string_view stores_key = "shared.stores";
 
-/// What messages call an entry. `place` counts from 1.
-std::string store_key(const std::string& place);
-
 /// The rows of the entry that has that key.
 std::vector<setting> store_table(store_settings& store, const std::string& key);
 

@@ -28,6 +28,32 @@ bool is_class_name(const std::string& text) {
   });
 }
 
+bool is_site_name(std::string& text) {
+  text = lower_case(text);
+  return text.size() <= 64 && !text.starts_with('.') &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
+}
+
+bool is_https_url(const std::string& text) {
+  return text.starts_with("https://") && text.find(' ') == std::string::npos;
+}
+
+bool is_email_or_nothing(const std::string& text) {
+  return text.empty() ||
+         (std::ranges::count(text, '@') == 1 && text.find_first_of(" ,:?") == std::string::npos);
+}
+
+/// systemd puts colons between a unit's directories.
+field first_path(std::filesystem::path& member) {
+  auto result = as::path(member);
+  result.read = [read_path = result.read](written value) {
+    if (value.in_variable)
+      value.text.resize(std::min(value.text.find(':'), value.text.size()));
+    return read_path(value);
+  };
+  return result;
+}
+
 field hook_categories(std::vector<std::string>& member) {
   static const std::vector<std::string> all{"sleep", "streams", "net", "curl"};
   auto result = as::list(member, "sleep, streams, net (with streams) and curl; or all, or off",
@@ -65,40 +91,57 @@ std::vector<setting> settings_table(settings& config) {
   const auto request_queue = [&php] { return std::max<std::size_t>(php.workers * 128, 4096); };
   const auto task_queue = [&async] { return async.workers * 64; };
 
+  using enum scope;
+
   // clang-format off
   return {
-    {"http.listen", "LISTEN_ADDR", as::address(http.listen), "127.0.0.1:8080",
-     "Where the site is served. A bare port is on 127.0.0.1; port 0 takes any free one."},
+    {"name", "", as::text(config.name, "up to 64 letters, digits, ., _ and -", is_site_name), "",
+     "What metrics, logs and stored data call an entry of `sites`. By default it is its first host."},
+    {"hosts", "", as::host_names(config.hosts), "*", "The host names that a site answers to."},
+    {"state_dir", "STATE_DIRECTORY", first_path(config.state_dir), ".troupe",
+     "Where Troupe keeps what must outlast it. It is made when it is first needed.", daemon},
+
+    {"http.listen", "LISTEN_ADDR", as::addresses(http.listen), "127.0.0.1:8080",
+     "Where the sites are served: an [address](listeners.md), or a list. A bare port is on "
+     "127.0.0.1; port 0 takes any free one.", daemon},
+    {"http.http2", "HTTP2_ENABLED", as::flag(http.http2), "true",
+     "Whether clients may use HTTP/2.", daemon},
+    {"http.proxy_protocol", "PROXY_PROTOCOL_PEERS", as::proxies(http.proxy_protocol), "",
+     "Peers that must begin each connection with a PROXY header, which names the client.", daemon},
     {"http.document_root", "DOCUMENT_ROOT", as::path_or_false(http.document_root), "public",
      "The directory of the site's scripts and static files. `false` gives every request to "
      "`php.entry`."},
     {"http.io_threads", "TOKIO_WORKERS",
      as::count_or_auto(http.io_threads, most_threads, io_threads), "auto",
-     "Threads that read requests and write responses. `auto` is one for every two CPUs."},
+     "Threads that read requests and write responses. `auto` is one for every two CPUs.", daemon},
     {"http.max_connections", "MAX_CONNECTIONS",
      as::count(http.max_connections, 1, most_queued), "10000",
-     "Open connections. At the limit, new clients wait to be accepted."},
+     "Open connections. At the limit, new clients wait to be accepted.", daemon},
     {"http.max_header_bytes", "MAX_HEADER_BYTES",
      as::size(http.max_header_bytes, kib, mib), "64KiB",
-     "A request's first line and headers together. More gets 431."},
+     "A request's first line and headers together. More gets 431.", daemon},
     {"http.max_body_bytes", "MAX_BODY_BYTES", as::size(http.max_body_bytes, 1, 1024 * gib), "64MiB",
      "A request's body. More gets 413. PHP's `post_max_size` applies as well."},
     {"http.buffer_bytes", "RESPONSE_BUFFER_BYTES", as::size(http.buffer_bytes, 0, gib), "1MiB",
      "A request or response body past this size goes to a temporary file."},
     {"http.spool_max_bytes", "RESPONSE_SPOOL_MAX_BYTES",
      as::size(http.spool_max_bytes, 0, 1024 * gib), "1GiB",
-     "The temporary files of all responses together. A response that needs more gets 503."},
+     "The temporary files of all a site's responses together. A response that needs more gets 503."},
     {"http.compression", "COMPRESSION_ENCODINGS", codings(http.compression), "br,zstd,gzip",
      "The encodings that responses may get, the most preferred first, or `off`."},
     {"http.tls_cert", "TLS_CERT", as::optional_path(http.tls_cert), "",
-     "A PEM file with the certificate, then its chain. With it, the site speaks only HTTPS."},
+     "A PEM file with the certificate, then its chain."},
     {"http.tls_key", "TLS_KEY", as::unreported(as::optional_path(http.tls_key)), "",
      "A PEM file with the certificate's private key."},
+    {"http.acme", "ACME_ENABLED", as::flag(http.acme), "false",
+     "Gets and renews a [certificate](certificates.md) for `hosts`, unless there is a `tls_cert`."},
+    {"http.https_only", "HTTPS_ONLY", as::flag(http.https_only), "true",
+     "A site that has a certificate redirects plain HTTP to HTTPS."},
     {"http.tls_min_version", "TLS_MIN_VERSION", as::choice(http.tls_min_version, {"1.2", "1.3"}),
-     "1.2", "The oldest version of TLS that a client may use."},
+     "1.2", "The oldest version of TLS that a client may use.", daemon},
     {"http.header_timeout", "HEADER_TIMEOUT_SECONDS",
      as::duration(http.header_timeout, 1ms, 1s), "5s",
-     "How long a client may take to send a request's headers."},
+     "How long a client may take to send a request's headers.", daemon},
     {"http.body_timeout", "BODY_TIMEOUT_SECONDS", as::duration(http.body_timeout, 1ms, 1s), "30s",
      "How long a client may pause while it sends a body."},
     {"http.write_timeout", "WRITE_TIMEOUT_SECONDS",
@@ -106,7 +149,7 @@ std::vector<setting> settings_table(settings& config) {
      "How long a client may pause while it reads a response."},
     {"http.keep_alive_timeout", "KEEP_ALIVE_TIMEOUT_SECONDS",
      as::duration(http.keep_alive_timeout, 1ms, 1s), "75s",
-     "How long a connection stays open between requests."},
+     "How long a connection stays open between requests.", daemon},
     {"http.trusted_proxies", "TRUSTED_PROXIES", as::proxies(http.trusted_proxies), "",
      "Peers whose `http.forwarded_headers` are believed."},
     {"http.forwarded_headers", "FORWARDED_HEADERS", as::proxy_headers(http.forwarded_headers),
@@ -122,6 +165,12 @@ std::vector<setting> settings_table(settings& config) {
      "What answers in place of a denied path or script."},
     {"http.static_max_age", "STATIC_MAX_AGE", as::cache_age(http.static_max_age), "off",
      "How long a client may keep a static file without asking again."},
+    {"http.precompressed", "PRECOMPRESSED", as::flag(http.precompressed), "true",
+     "Sends `FILE.br`, `FILE.zst` or `FILE.gz` in place of a static file, unless it is older."},
+    {"http.accel_redirect", "", as::folders_by_prefix(http.accel_redirect), "",
+     "The paths that `X-Accel-Redirect` may name, and the folder of each."},
+    {"http.sendfile_paths", "SENDFILE_PATHS", as::paths(http.sendfile_paths), "",
+     "The folders in which `X-Sendfile` may name a file."},
     {"http.error_pages", "ERROR_PAGES_DIR", as::optional_path(http.error_pages), "",
      "A directory of pages such as `404.html`, read at start and at a reload."},
     {"http.rate_limit", "RATE_LIMIT", as::count(http.rate_limit, 0, gib), "0",
@@ -160,7 +209,7 @@ std::vector<setting> settings_table(settings& config) {
      "0", "How long a request may take by the clock, whatever it waits for and whatever its script "
      "sets. Then it gets 504. 0 is no limit."},
     {"php.drain_timeout", "DRAIN_TIMEOUT_SECONDS", as::duration(php.drain_timeout, 0ms, 1s), "25s",
-     "How long requests and tasks get to finish when their worker, or the daemon, stops."},
+     "How long requests and tasks get to finish when their worker, or the daemon, stops.", daemon},
     {"php.slow_log_after", "SLOW_LOG_AFTER_MS", as::duration(php.slow_log_after, 0ms, 1ms), "0",
      "A request that takes longer is logged, with its PHP backtrace. 0 is off."},
     {"php.stuck_timeout", "STUCK_TIMEOUT_SECONDS", as::duration(php.stuck_timeout, 10ms, 1s), "60s",
@@ -169,15 +218,17 @@ std::vector<setting> settings_table(settings& config) {
      as::count(php.max_stuck_workers, 0, most_threads), "8",
      "Stuck threads that are replaced, in each pool. With one more, the daemon is unhealthy."},
     {"php.watch", "PHP_WATCH", as::paths(php.watch), "",
-     "For development: files and directories in which a change reloads the daemon."},
+     "For development: files and directories in which a change reloads the daemon.", daemon},
     {"php.winter_aliases", "WINTER_ALIASES", as::flag(php.winter_aliases), "true",
      "Gives the `Troupe\\Concurrent` classes Winter's names too, unless the application "
-     "has Winter's own."},
+     "has Winter's own.", daemon},
     {"php.configurations", "PHP_CONFIGURATIONS",
      as::list(php.configurations, "class names", is_class_name), "",
      "`#[Configuration]` classes to autoload when an executor's name is looked up."},
     {"php.ini", "", as::directives(php.ini), "",
      "Directives that override `php.ini`."},
+    {"php.environment", "", as::directives(php.environment), "",
+     "Variables that PHP sees, over the daemon's own."},
 
     {"async.workers", "ASYNC_WORKERS", as::count(async.workers, 0, most_threads), "0",
      "Threads that run tasks. With 0, `oxphp_async()` throws."},
@@ -192,7 +243,7 @@ std::vector<setting> settings_table(settings& config) {
      "A PHP file that each async worker runs once, before its first task."},
 
     {"shared.enabled", "SHARED_ENABLED", as::flag(shared.enabled), "true",
-     "Off removes the `OxPHP\\Shared` classes, with their metrics and endpoints."},
+     "Off removes the `OxPHP\\Shared` classes, with their metrics and endpoints.", daemon},
     {"shared.metrics", "SHARED_METRICS_ENABLED", as::flag(shared.metrics), "true",
      "The `oxphp_shared_*` metrics."},
     {"shared.max_unnamed_series", "SHARED_MAX_UNNAMED_SERIES",
@@ -230,17 +281,27 @@ std::vector<setting> settings_table(settings& config) {
      as::choice(shared.lock_diagnostics, {"off", "warn", "strict"}), "strict",
      "A lock cycle always throws. Unless this is `off`, it is logged too."},
 
+    {"acme.directory", "ACME_DIRECTORY",
+     as::text(config.acme.directory, "a URL that starts with https://", is_https_url),
+     "https://acme-v02.api.letsencrypt.org/directory",
+     "The certificate authority. To turn `http.acme` on is to accept its terms.", daemon},
+    {"acme.email", "ACME_EMAIL",
+     as::unreported(as::text(config.acme.email, "an email address", is_email_or_nothing)), "",
+     "Where the authority may write to you.", daemon},
+    {"acme.tls_ca", "ACME_TLS_CA", as::optional_path(config.acme.tls_ca), "",
+     "A PEM file with the certificates to trust for that URL, in place of the system's.", daemon},
+
     {"internal.listen", "INTERNAL_ADDR", as::address_or_off(config.internal.listen),
      "127.0.0.1:9090",
-     "Where `/metrics`, `/health` and `/config` are served. Keep it off the public network."},
+     "Where `/metrics`, `/health` and `/config` are served. Keep it off the public network.", daemon},
     {"internal.allow_ips", "INTERNAL_ALLOW_IPS", as::networks(config.internal.allow_ips), "",
-     "If set, other peers get 403, except on the health paths. Loopback is not implied."},
+     "If set, other peers get 403, except on the health paths. Loopback is not implied.", daemon},
 
     {"log.level", "LOG_LEVEL",
      as::choice(config.log.level, {"trace", "debug", "info", "warn", "error"}), "info",
-     "The least severe messages that are logged."},
+     "The least severe messages that are logged.", daemon},
     {"log.format", "LOG_FORMAT", as::choice(config.log.format, {"text", "json"}), "text",
-     "`json` writes each record as one object, with fields such as `request_id`."},
+     "`json` writes each record as one object, with fields such as `request_id`.", daemon},
   };
   // clang-format on
 }

@@ -11,8 +11,11 @@
 
 namespace troupe {
 
+/// Whether each site may have a value of its own.
+enum class scope : std::uint8_t { site, daemon };
+
 struct setting {
-  /// `section.name`, as in the YAML file.
+  /// `section.name`, or only a name, as in the YAML file.
   std::string key;
   /// Empty if only the file can set it.
   std::string variable;
@@ -21,10 +24,20 @@ struct setting {
   std::string default_text;
   /// Markdown.
   std::string meaning;
+  scope reach = scope::site;
 
-  [[nodiscard]] std::string section() const { return key.substr(0, key.find('.')); }
+  /// Empty for a key that is in none.
+  [[nodiscard]] std::string section() const {
+    const auto dot = key.find('.');
+    return key.substr(0, dot == std::string::npos ? 0 : dot);
+  }
   [[nodiscard]] std::string name() const { return key.substr(key.find('.') + 1); }
 };
+
+/// The key of a list's entry: `rules[2]`.
+inline std::string item_key(std::string_view list, const std::string& place) {
+  return std::string{list} + '[' + place + ']';
+}
 
 /// In the order that they are read, with each section's rows together.
 std::vector<setting> settings_table(settings& config);

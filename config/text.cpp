@@ -27,6 +27,13 @@ std::string_view take_until(std::string_view& rest, char separator) {
   return taken;
 }
 
+std::string joined(const std::vector<std::string>& items, std::string_view separator) {
+  std::string all;
+  for (const auto& each : items)
+    all.append(&each == items.data() ? "" : separator).append(each);
+  return all;
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 200;
   // A message travels as a C string, which a null byte would end.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace troupe {
 
@@ -14,6 +15,8 @@ std::string_view trimmed(std::string_view text);
 
 /// Removes from `rest` what it returns, and the separator.
 std::string_view take_until(std::string_view& rest, char separator);
+
+std::string joined(const std::vector<std::string>& items, std::string_view separator);
 
 /// For an error message: in quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);

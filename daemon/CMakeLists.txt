@@ -4,6 +4,7 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ENCODERS REQUIRED IMPORTED_TARGET zlib libbrotlienc libzstd)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(WEB REQUIRED IMPORTED_TARGET libnghttp2 re2 libcurl libcrypt)
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
 # cli/ is the program, which needs PHP. The other folders are a library that does not.
@@ -13,7 +14,7 @@ troupe_layer(daemon EXCEPT ${program_sources})
 target_link_libraries(troupe_daemon
   PUBLIC troupe_actors
   PRIVATE Boost::url nlohmann_json::nlohmann_json ${PROMETHEUS_CORE} OpenSSL::SSL
-          PkgConfig::ENCODERS PkgConfig::SYSTEMD)
+          PkgConfig::ENCODERS PkgConfig::SYSTEMD PkgConfig::WEB)
 
 if(PHP_CONFIG)
   add_executable(troupe ${program_sources})

@@ -59,7 +59,7 @@ opcache_stats code_cache::last_report() const {
   return report_;
 }
 
-void code_cache::reset_requested() {
+void code_cache::reset_requested(const scheduler& at) {
   const std::scoped_lock lock{mutex_};
   if (!has_had_lasting_ || now_.exchange(phase::reset_due) == phase::reset_due)
     return;
@@ -70,7 +70,7 @@ void code_cache::reset_requested() {
   last_reset_ = std::max(now + 10ms, last_reset_ + pause_);
   spdlog::info("OPcache was reset or is full; replacing the workers in {} ms",
                std::chrono::ceil<std::chrono::milliseconds>(last_reset_ - now).count());
-  at_(last_reset_, [this] { empty(); });
+  at(last_reset_, [this] { empty(); });
 }
 
 void code_cache::empty() {

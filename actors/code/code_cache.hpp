@@ -21,8 +21,6 @@ class code_cache {
 public:
   using scheduler = std::function<void(instant, std::function<void()>)>;
 
-  explicit code_cache(scheduler at) : at_{std::move(at)} {}
-
   /// One engine request. It counts as a reader until `began` says otherwise.
   class use {
   public:
@@ -51,7 +49,7 @@ public:
   [[nodiscard]] opcache_stats last_report() const;
 
   /// By `opcache_reset()`, or because the cache is full.
-  void reset_requested();
+  void reset_requested(const scheduler& at);
 
 private:
   enum class phase : std::uint8_t { in_use, reset_due, emptying };
@@ -61,7 +59,6 @@ private:
   void refill();
   void replace(bool readers) const;
 
-  scheduler at_;
   std::atomic<phase> now_ = phase::in_use;
   std::atomic<std::size_t> readers_ = 0;
 

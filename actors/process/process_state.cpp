@@ -7,6 +7,7 @@ namespace {
 
 thread_local shared_process_state* in_use = nullptr;
 thread_local shared_process_state from_bootstrap;
+thread_local process_state at_start;
 
 template <class Map>
 void overlay(Map& base, const Map& changes) {
@@ -22,6 +23,10 @@ void overlay(std::optional<T>& base, const std::optional<T>& change) {
 
 } // namespace
 
+void start_process_state(const named_texts& environment) {
+  at_start.environment = {environment.begin(), environment.end()};
+}
+
 void use_process_state(shared_process_state* state) noexcept {
   in_use = state;
   apply_umask();
@@ -33,7 +38,7 @@ bool has_process_state() noexcept {
 
 const process_state& current_process_state() noexcept {
   static const process_state unchanged;
-  return in_use && *in_use ? **in_use : unchanged;
+  return !in_use ? unchanged : *in_use ? **in_use : at_start;
 }
 
 process_state& own_process_state() {

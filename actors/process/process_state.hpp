@@ -4,6 +4,8 @@
 /// Thread: any. One that is shared is never changed.
 #pragma once
 
+#include "config/settings.hpp"
+
 #include <sys/types.h>
 
 #include <map>
@@ -37,6 +39,9 @@ struct process_state {
 
 /// Null while nothing has been changed.
 using shared_process_state = std::shared_ptr<process_state>;
+
+/// Gives the calling thread the environment that all its code starts from.
+void start_process_state(const named_texts& environment);
 
 /// Says whose state the calling thread has from now on, and gives it that umask. Null is for when
 /// it runs no PHP code.

@@ -109,13 +109,16 @@ void peers::flush() {
   }
 }
 
-void peers::send_note(const std::string& text) {
+bool peers::send_note(const std::string& text) {
+  bool is_sent = false;
   parts_->ask([&](reply<bool> read) {
     if (const auto next = parts_->successor.lock()) {
       next->send_note(text);
       next->ping(std::move(read));
+      is_sent = !next->is_closed();
     }
   });
+  return is_sent;
 }
 
 void peers::hand_over() {

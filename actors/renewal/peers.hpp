@@ -43,8 +43,8 @@ public:
 
   // These two are for the successor that was added last.
 
-  /// Returns once it has been read.
-  void send_note(const std::string& text);
+  /// Returns once it has been read. False if there is nobody to read it.
+  bool send_note(const std::string& text);
 
   /// Returns once the named entries, and all that they hold, have moved.
   void hand_over();

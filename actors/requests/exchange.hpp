@@ -29,9 +29,9 @@ struct http_request {
   std::string method;
   /// The path and query, as sent.
   std::string uri;
-  /// What follows the first `?`, not decoded.
+  /// What follows the first `?`, not decoded. A rule may have added to it.
   std::string query;
-  /// 10 or 11, for HTTP/1.0 and HTTP/1.1.
+  /// 10, 11 or 20, for HTTP/1.0, HTTP/1.1 and HTTP/2.
   unsigned version = 11;
   /// In the order and letter case sent, repeats included.
   std::vector<http_header> headers;
@@ -59,6 +59,11 @@ struct http_request {
     return std::string_view{uri}.substr(0, uri.find('?'));
   }
 
+  /// As `SERVER_PROTOCOL` has it.
+  [[nodiscard]] std::string_view protocol() const noexcept {
+    return version == 20 ? "HTTP/2.0" : version == 11 ? "HTTP/1.1" : "HTTP/1.0";
+  }
+
   /// For the log. It leaves out the query, which may hold secrets.
   [[nodiscard]] std::string describe() const {
     return "request " + id + ": " + method + ' ' + std::string{path()};
@@ -82,6 +87,9 @@ public:
 
   /// Set by the HTTP side once nothing more can reach the client.
   std::atomic<bool> client_gone = false;
+
+  /// A 1xx, ahead of the answer. A client that cannot take one does not get it.
+  virtual void inform(response_head /*head*/) {}
 
   virtual void respond(response_head head, spool body) = 0;
 

@@ -1,6 +1,8 @@
 /// What a worker needs from PHP. The bridge implements it, and so do the unit tests.
 #pragma once
 
+#include "actors/code/code_cache.hpp"
+
 namespace troupe {
 
 class worker;
@@ -18,6 +20,12 @@ public:
 
   /// Says where the calling thread is. It runs in a signal's handler, and may itself fault.
   virtual void locate(code_position& /*found*/) const noexcept {}
+
+  /// All sites have the one OPcache.
+  [[nodiscard]] code_cache& code() noexcept { return code_; }
+
+private:
+  code_cache code_;
 };
 
 } // namespace troupe

@@ -1,8 +1,8 @@
 #include "actors/supervisor/runtime.hpp"
 
-#include "actors/code/code_cache.hpp"
 #include "actors/executors/executor_limits.hpp"
 #include "actors/registry/registry.hpp"
+#include "actors/supervisor/engine.hpp"
 #include "actors/supervisor/supervised_pool.hpp"
 #include "actors/tasks/task_pool.hpp"
 
@@ -19,7 +19,7 @@ constexpr auto time_to_unwind = 3s;
 /// The pools, and the supervisor's thread that looks after them.
 struct runtime::parts {
   parts(const settings& given, engine& php, std::uint64_t server)
-      : config{given}, shared{config.shared, supervisor, server},
+      : config{given}, shared{config.shared, supervisor, server}, code{php.code()},
         requests{role::request,
                  {config.php.queue_capacity, config.php.queue_timeout, true},
                  common,
@@ -131,8 +131,7 @@ struct runtime::parts {
   std::shared_ptr<loop> supervisor = std::make_shared<loop>();
   shared::registry shared;
   script_run script;
-  code_cache code{
-      [this](instant when, std::function<void()> action) { async.at(when, std::move(action)); }};
+  code_cache& code;
   executor_totals executors;
   services common{config, tasks, shared, script, code, executors};
   supervised_pool requests;
@@ -165,6 +164,13 @@ std::optional<std::string> runtime::start(const std::function<bool()>& give_up) 
       failure = parts_->boot(parts_->requests, parts_->config.php.workers, give_up);
   });
   return failure;
+}
+
+void runtime::keep_trying() {
+  parts_->supervise([this] {
+    parts_->async.keep_trying(parts_->config.async.workers);
+    parts_->requests.keep_trying(parts_->config.php.workers);
+  });
 }
 
 void runtime::wind_down(const std::function<bool()>& is_hurried,

@@ -1,7 +1,7 @@
-/// Everything that runs PHP: the request workers, the async workers and their dispatchers.
-/// This is the daemon's whole view of the actors.
-/// Thread: `start`, `wind_down`, `run_script` and `stop` on the one that made it; the rest on any.
-/// Lifetime: one in a process, made after the engine and destroyed before it.
+/// Everything that runs one site's PHP: the request workers, the async workers and their
+/// dispatchers. This is the daemon's whole view of the actors.
+/// Thread: any, but only one at a time calls those functions that wait.
+/// Lifetime: made after the engine and destroyed before it.
 #pragma once
 
 #include "actors/requests/exchange.hpp"
@@ -31,6 +31,9 @@ public:
 
   /// Starts the workers and waits until all have booted. Returns why not, in one line.
   [[nodiscard]] std::optional<std::string> start(const std::function<bool()>& give_up = {});
+
+  /// After `start` has failed: requests are refused until a worker boots after all.
+  void keep_trying();
 
   /// Another server has taken over, with consumers of its own. Those here end between two items.
   void leave_named_channels();

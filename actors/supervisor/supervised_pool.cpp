@@ -38,6 +38,21 @@ void supervised_pool::open() {
     each.self->post_urgent([self = each.self.get()] { self->admitted_ = true; });
 }
 
+void supervised_pool::keep_trying(std::size_t size) {
+  if (is_open_)
+    return;
+  failure_.reset();
+  open();
+  if (failed_boots_.empty())
+    boot(size);
+  for (std::size_t index = 0; index < size; ++index)
+    if (std::ranges::none_of(members_,
+                             [&](const auto& each) { return each.self->index() == index; }))
+      spawn(index);
+  if (size > 0)
+    refuse_jobs_if_empty();
+}
+
 void supervised_pool::wind_down() {
   closed_ = stopping_ = true;
   dispatcher_.tell(dispatcher::refuse_new{refusal::shutting_down});
@@ -62,7 +77,7 @@ void supervised_pool::spawn(std::size_t index) {
   const auto fault = std::make_shared<fault_report>();
   self->admitted_ = is_open_;
   const auto life = [this, self, fault] {
-    pthread_setname_np(pthread_self(), fmt::format("{}-{}", name(), self->index()).c_str());
+    pthread_setname_np(pthread_self(), fmt::format("{}-{}", role_name(), self->index()).c_str());
     loop::make_current(self->loop_);
     {
       const fault_zone contained{*fault, php_, fault_notice_.get()};
@@ -207,6 +222,10 @@ void supervised_pool::on_boot_failure(std::size_t index, const std::string& caus
   const auto pause = 100ms * (1U << std::min(failed_boots_[index]++, 7U));
   spdlog::error("{}; trying again in {} ms", message, pause.count());
   supervisor_->at(deadline_after(pause), [this, index] { spawn(index); });
+  refuse_jobs_if_empty();
+}
+
+void supervised_pool::refuse_jobs_if_empty() {
   if (count(phase::serving) == 0) {
     unavailable_ = true;
     dispatcher_.tell(dispatcher::refuse_new{refusal::pool_unavailable});
@@ -302,7 +321,11 @@ std::size_t supervised_pool::count(phase wanted) const {
   return std::ranges::count(members_, wanted, &member::now);
 }
 
-const char* supervised_pool::name() const noexcept {
+std::string supervised_pool::name() const {
+  return common_.config.log_prefix() + role_name();
+}
+
+const char* supervised_pool::role_name() const noexcept {
   return kind_ == role::request ? "request" : kind_ == role::async ? "async" : "script";
 }
 

@@ -37,6 +37,9 @@ public:
 
   void open();
 
+  /// In place of `open`, or of `boot` too. Workers that did not boot are tried again and again.
+  void keep_trying(std::size_t size);
+
   /// Another server has taken over. Each worker ends when its work does, and none is replaced.
   void wind_down();
 
@@ -84,6 +87,7 @@ private:
 
   void spawn(std::size_t index);
   void admit_jobs();
+  void refuse_jobs_if_empty();
   void on_booted(const worker& who);
   void on_retired(const worker& who, retirement reason);
   void on_ended(const worker& who);
@@ -106,7 +110,9 @@ private:
   void interrupt_after_its_jobs(std::chrono::milliseconds pause, const std::weak_ptr<worker>& whom);
   std::list<member>::iterator find(const worker& who);
   [[nodiscard]] std::size_t count(phase wanted) const;
-  [[nodiscard]] const char* name() const noexcept;
+  [[nodiscard]] const char* role_name() const noexcept;
+  /// For the log: the role, after the name of any site.
+  [[nodiscard]] std::string name() const;
 
   engine& php_;
   std::shared_ptr<loop> supervisor_;

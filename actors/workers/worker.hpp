@@ -86,6 +86,7 @@ public:
   /// From 0. A replacement has the index of the worker that it replaces.
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
   [[nodiscard]] const services& common() const noexcept { return common_; }
+  [[nodiscard]] worker_pool& pool() const noexcept { return pool_; }
   [[nodiscard]] loop& events() const noexcept { return *loop_; }
 
   /// True until `serve`.

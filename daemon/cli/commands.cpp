@@ -4,11 +4,11 @@
 #include "actors/supervisor/runtime.hpp"
 #include "config/load.hpp"
 #include "config/print.hpp"
+#include "config/text.hpp"
 #include "daemon/cli/service.hpp"
 #include "daemon/cli/source_tree.hpp"
 #include "daemon/keeper/keeper.hpp"
 #include "daemon/keeper/reload_socket.hpp"
-#include "daemon/net/tls_context.hpp"
 #include "daemon/sites/site_policy.hpp"
 #include "daemon/system/logs.hpp"
 #include "php_bridge/api/attributes/source_check.hpp"
@@ -43,6 +43,19 @@ void require_readable(const std::string& script) {
     error = {errno, std::generic_category()};
   if (error)
     throw std::system_error{error, "cannot run " + script};
+}
+
+/// With no name, those of the top level.
+settings settings_of_site(settings all, const std::string& name) {
+  const auto sites = std::exchange(all.sites, {});
+  if (name.empty())
+    return all;
+  const auto found = std::ranges::find(sites, lower_case(name), &settings::name);
+  if (found == sites.end())
+    throw std::runtime_error{"--site: the settings have no site called " + in_quotes(name)};
+  auto site = *found;
+  site.php.ini.insert(site.php.ini.begin(), all.php.ini.begin(), all.php.ini.end());
+  return site;
 }
 
 /// Preloading would run the application.
@@ -87,8 +100,8 @@ int reload(std::optional<pid_t> pid) {
   return 0;
 }
 
-int run(const fs::path& file, const std::vector<std::string>& arguments) {
-  const auto config = load_and_start_logs(file, /*needs_site=*/false);
+int run(const fs::path& file, const std::string& site, const std::vector<std::string>& arguments) {
+  const auto config = settings_of_site(load_and_start_logs(file, /*needs_site=*/false), site);
   require_readable(arguments.front());
   const auto engine = php::embed(config, php::purpose::run_script);
   return runtime{config, *engine}.run_script(arguments);
@@ -109,12 +122,19 @@ int check_sources(const fs::path& file, const std::vector<std::string>& paths) {
   return faults == 0 ? 0 : 1;
 }
 
+int check_route(const fs::path& file, const imagined_request& request) {
+  std::cout << explain_route(load_and_start_logs(file, /*needs_site=*/true), request);
+  return 0;
+}
+
 int check(const fs::path& file) {
   const auto config = load_and_start_logs(file, /*needs_site=*/true);
-  if (const auto tls = load_tls_context(config.http); std::holds_alternative<std::string>(tls))
-    throw std::runtime_error{std::get<std::string>(tls)};
-  std::ranges::for_each(config.shared.stores, remote::check_tls_files);
-  std::ignore = site_policy{config};
+  std::ignore = configured_certificate(config);
+  for (const auto& site : config.served()) {
+    std::ignore = configured_certificate(site);
+    std::ranges::for_each(site.shared.stores, remote::check_tls_files);
+    std::ignore = site_policy{site};
+  }
   // Only PHP knows its directives.
   const auto harmless = without_preloading(config);
   const auto engine = php::embed(harmless, php::purpose::serve);

@@ -3,6 +3,8 @@
 /// Thread: the main one.
 #pragma once
 
+#include "daemon/sites/explain.hpp"
+
 #include <sys/types.h>
 
 #include <filesystem>
@@ -21,10 +23,13 @@ int run_server(const std::filesystem::path& file);
 /// Waits for the outcome.
 int reload(std::optional<pid_t> pid);
 
-/// `arguments[0]` is the script.
-int run(const std::filesystem::path& file, const std::vector<std::string>& arguments);
+/// `arguments[0]` is the script. `site` is empty for the top level's settings.
+int run(const std::filesystem::path& file, const std::string& site,
+        const std::vector<std::string>& arguments);
 
 int check(const std::filesystem::path& file);
+
+int check_route(const std::filesystem::path& file, const imagined_request& request);
 
 /// Lists the wrong #[Async] signatures in files and directories.
 int check_sources(const std::filesystem::path& file, const std::vector<std::string>& paths);

@@ -23,7 +23,7 @@ std::size_t own_words(std::span<char*> words) {
     return words.size();
   for (std::size_t i = 2; i < words.size(); ++i) {
     const std::string_view word = words[i];
-    if (word == "--config" || word == "-c")
+    if (word == "--config" || word == "-c" || word == "--site")
       ++i;
     else if (word == "--")
       return std::min(i + 2, words.size());
@@ -59,6 +59,9 @@ int dispatch(std::span<char*> words) {
 
   std::string script;
   auto* running = add_command("run", "Run one script, with tasks and Shared types");
+  std::string site;
+  running->add_option("--site", site, "Take the settings of this entry of sites")
+      ->type_name("NAME");
   running->add_option("script", script, "The script; what follows it goes to its $argv")
       ->type_name("FILE")
       ->required();
@@ -70,6 +73,15 @@ int dispatch(std::span<char*> words) {
   checking->add_option("paths", sources, "Find wrong #[Async] signatures in this PHP code instead")
       ->type_name("PATH")
       ->excludes("--reference");
+  imagined_request request;
+  auto* route =
+      checking->add_option("--route", request.url, "Say which rules and file this reaches instead")
+          ->type_name("URL")
+          ->excludes("--reference", "paths");
+  checking->add_option("--method", request.method, "For --route")->type_name("NAME")->needs(route);
+  checking->add_option("--header", request.headers, "For --route")
+      ->type_name("'NAME: VALUE'")
+      ->needs(route);
 
   const auto own = own_words(words);
   try {
@@ -90,12 +102,14 @@ int dispatch(std::span<char*> words) {
   if (*running) {
     std::vector arguments{script};
     std::ranges::copy(words.subspan(own), std::back_inserter(arguments));
-    return run(file, arguments);
+    return run(file, site, arguments);
   }
   if (*reference) {
     std::cout << settings_reference();
     return 0;
   }
+  if (*route)
+    return check_route(file, request);
   if (*checking)
     return sources.empty() ? check(file) : check_sources(file, sources);
   std::cerr << app.help();

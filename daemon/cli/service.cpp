@@ -4,9 +4,12 @@
 #include "actors/supervisor/faults.hpp"
 #include "config/release.hpp"
 #include "daemon/http1/http1.hpp"
+#include "daemon/http2/http2.hpp"
 #include "daemon/keeper/keeper_state.hpp"
+#include "daemon/net/client.hpp"
 #include "daemon/ops/carried_counts.hpp"
 #include "daemon/ops/metrics.hpp"
+#include "daemon/syntax/ascii.hpp"
 #include "php_bridge/embed/embed.hpp"
 
 #include <spdlog/spdlog.h>
@@ -49,6 +52,14 @@ std::chrono::milliseconds grace_until(instant deadline) {
   return std::max<std::chrono::milliseconds>(left, last_writes);
 }
 
+std::uint16_t https_port_among(const std::vector<std::string>& urls) {
+  for (const std::string_view each : urls)
+    if (const auto port = ascii::to_number<std::uint16_t>(each.substr(each.rfind(':') + 1));
+        port && each.starts_with("https://"))
+      return *port;
+  return 443;
+}
+
 /// PHP cannot shut down while one of its threads is stuck or parked.
 void exit_unless(bool threads_ended, int status) {
   if (!threads_ended)
@@ -60,23 +71,21 @@ void exit_unless(bool threads_ended, int status) {
 service::service(settings config, keeper_client& keeper)
     : keeper_{keeper}, config_{pinned(std::move(config))}, engine_{php::embed(config_,
                                                                               php::purpose::serve)},
-      runtime_{config_, *engine_, keeper.server_number()}, peers_{runtime_.shared_entries(),
-                                                                  [this](const std::string& note) {
-                                                                    take_counts(note);
-                                                                  }},
-      site_{config_, runtime_}, public_{config_.http, speak_http1,
-                                        [this](const http_request&) -> http_handler& {
-                                          return site_;
-                                        }} {}
+      sites_{config_, *engine_, keeper.server_number(),
+             [this](const std::string& note) { take_counts(note); }},
+      tls_{config_.http, [this](std::string_view name) { return sites_.certificate_for(name); }},
+      public_{config_.http,
+              {speak_http1, config_.http.http2 ? speak_http2 : nullptr},
+              [this](const http_request& request) -> http_handler& {
+                return sites_.handler_for(request);
+              }} {}
 
 // The listeners come first, so that a busy port is found before any application code runs.
 void service::boot() {
-  require(public_.load_certificate(config_.http));
-  public_.assign(keeper_client::listener_for("http", config_.http.listen));
-  if (auto socket = keeper_client::listener_for("internal", config_.internal.listen))
-    internal_.emplace(config_, [this] { return observe(); }).http().assign(std::move(socket));
-  if (auto predecessor = keeper_.take_predecessor()) {
-    peers_.follow(std::move(predecessor));
+  sites_.load_certificates();
+  take_listeners();
+  if (const auto predecessor = keeper_.take_predecessor()) {
+    sites_.follow(predecessor);
     has_predecessor_ = true;
   }
   // A predecessor has watches too, and may have left too few.
@@ -84,7 +93,28 @@ void service::boot() {
     require(failure);
   contain_crashes(keeper_client::tell_of_fault);
   keeper_.listen([this] { return check_health(); });
-  require(runtime_.start([this] { return keeper_.is_stopping(); }));
+  sites_.boot([this] { return keeper_.is_stopping(); });
+}
+
+void service::take_listeners() {
+  const auto has_certificate = [](const settings& each) { return each.http.has_certificate(); };
+  const auto* const tls = std::ranges::any_of(config_.served(), has_certificate) ? &tls_ : nullptr;
+  // Any sockets of systemd's take the place of all of `http.listen`.
+  while (auto socket = keeper_client::listener_for("http", ""))
+    public_.listen_on(std::move(socket), tls);
+  while (auto socket = keeper_client::listener_for("plain", ""))
+    public_.listen_on(std::move(socket), nullptr);
+  if (public_.urls().empty())
+    for (const auto& [address, scheme] : config_.http.listen)
+      public_.listen_on(keeper_client::listener_for("http", address),
+                        scheme == "http" ? nullptr : tls);
+  if (auto socket = keeper_client::listener_for("internal", config_.internal.listen))
+    internal_.emplace(config_, [this] { return observe(); })
+        .http()
+        .listen_on(std::move(socket), nullptr);
+  sites_.for_each([port = https_port_among(public_.urls())](hosted_site& each) {
+    each.front.set_https_port(port);
+  });
 }
 
 std::optional<std::string> service::watch_files() {
@@ -96,9 +126,11 @@ std::optional<std::string> service::watch_files() {
 
 void service::give_up() {
   files_.reset();
-  runtime_.wind_down([] { return true; }, [] { return false; },
-                     has_predecessor_ ? config_.php.drain_timeout : 0ms);
-  const bool threads_ended = stop_runtime();
+  sites_.for_each([this](hosted_site& each) {
+    each.workers.wind_down([] { return true; }, [] { return false; },
+                           has_predecessor_ ? config_.php.drain_timeout : 0ms);
+  });
+  const bool threads_ended = stop_workers();
   leave_peers();
   exit_unless(threads_ended, 1);
 }
@@ -116,10 +148,10 @@ int service::run() {
     if (order.verb == to_server::released)
       take_what_was_released();
     else if (order.verb == to_server::successor)
-      peers_.add_successor(std::move(order.file));
+      sites_.add_successor(order.file);
     // A renewed certificate should not wait for somebody to mend the code.
     else if (order.verb == to_server::successor_failed)
-      std::ignore = public_.load_certificate(config_.http);
+      sites_.reload_certificate_files();
   }
   if (order.verb == to_server::retire)
     retire(order.number(0) != 0);
@@ -129,13 +161,20 @@ int service::run() {
 }
 
 void service::open() {
-  spdlog::info("Troupe {} on PHP {}, in {} mode; request workers: {}, async workers: {}",
-               TROUPE_VERSION, php::version(), config_.php.worker_mode ? "worker" : "classic",
-               config_.php.workers, config_.async.workers);
+  const auto pools_of = [](const settings& site) {
+    return fmt::format("in {} mode; request workers: {}, async workers: {}",
+                       site.php.worker_mode ? "worker" : "classic", site.php.workers,
+                       site.async.workers);
+  };
+  spdlog::info("Troupe {} on PHP {}, {}", TROUPE_VERSION, php::version(),
+               config_.sites.empty() ? pools_of(config_)
+                                     : fmt::format("sites: {}", config_.sites.size()));
+  for (const auto& each : config_.sites)
+    spdlog::info("{}{}", each.log_prefix(), pools_of(each));
   public_.start();
   has_io_threads_ = true;
-  spdlog::info("listening on {}://{}", config_.http.tls_cert.empty() ? "http" : "https",
-               public_.address());
+  for (const auto& each : public_.urls())
+    spdlog::info("listening on {}", each);
 }
 
 void service::take_what_was_released() {
@@ -143,23 +182,27 @@ void service::take_what_was_released() {
     return;
   if (const auto failure = files_ && files_->failure() ? watch_files() : std::nullopt)
     spdlog::error("{}", *failure);
+  sites_.start_renewing_certificates();
   if (!internal_)
     return;
   internal_->http().start();
-  spdlog::info("internal server on http://{}", internal_->http().address());
+  spdlog::info("internal server on {}", internal_->http().urls().front());
 }
 
 void service::retire(bool is_patient) {
   draining_ = true;
   files_.reset();
+  sites_.stop_renewing_certificates();
   public_.stop_accepting();
   const auto idle_deadline = deadline_after(time_for_next_request);
   if (internal_)
     internal_->http().finish(last_writes);
-  peers_.send_note(counts_for_successor(config_, observe()));
+  sites_.send_note(counts_for_successor(observe()));
   keeper_client::tell(to_keeper::released);
-  runtime_.leave_named_channels();
-  peers_.hand_over();
+  sites_.for_each([](hosted_site& each) {
+    each.workers.leave_named_channels();
+    each.peers.hand_over();
+  });
   keeper_client::tell(to_keeper::retired);
 
   const auto drain_time = config_.php.drain_timeout;
@@ -170,8 +213,11 @@ void service::retire(bool is_patient) {
   check_until([&] { return has_all_requests() || keeper_.is_hurried(); });
   check_until(has_all_requests, deadline_after(drain_time));
 
-  runtime_.wind_down([&] { return !is_patient || keeper_.is_hurried(); }, is_stopping, drain_time);
-  const bool threads_ended = stop_runtime();
+  sites_.for_each([&](hosted_site& each) {
+    each.workers.wind_down([&] { return !is_patient || keeper_.is_hurried(); }, is_stopping,
+                           drain_time);
+  });
+  const bool threads_ended = stop_workers();
   // Most answers are out by now, and are in the counts that go to the successor.
   const auto has_sent_all = [this] { return public_.stats().active_connections == 0; };
   check_until(has_sent_all, deadline_after(100ms));
@@ -189,7 +235,8 @@ void service::stop(const std::string& cause) {
   files_.reset();
   public_.drain();
   spdlog::info("draining on {}", cause);
-  const bool threads_ended = stop_runtime();
+  sites_.stop_renewing_certificates();
+  const bool threads_ended = stop_workers();
 
   has_io_threads_ = false;
   public_.finish(grace_until(deadline));
@@ -200,18 +247,26 @@ void service::stop(const std::string& cause) {
   exit_unless(threads_ended, 0);
 }
 
-bool service::stop_runtime() {
-  return runtime_.stop([this] { return peers_.has_dependants(); });
+bool service::stop_workers() {
+  std::atomic<bool> all_ended = true;
+  sites_.for_each([&](hosted_site& each) {
+    if (!each.workers.stop([&] { return each.peers.has_dependants(); }))
+      all_ended = false;
+  });
+  return all_ended;
 }
 
 void service::leave_peers() {
-  peers_.outlive_dependants();
-  runtime_.shared_entries().close_all();
-  peers_.send_note(counts_for_successor(config_, observe()));
-  peers_.leave();
+  sites_.for_each([](hosted_site& each) {
+    each.peers.outlive_dependants();
+    each.workers.shared_entries().close_all();
+  });
+  sites_.send_note(counts_for_successor(observe()));
+  sites_.for_each([](hosted_site& each) { each.peers.leave(); });
 }
 
 void service::take_counts(const std::string& packed) {
+  const std::scoped_lock lock{taking_counts_};
   try {
     earlier_ = std::make_shared<const carried_counts>(packed, earlier_.load().get());
   } catch (const std::exception& fault) {
@@ -223,10 +278,11 @@ void service::take_counts(const std::string& packed) {
 keeper_client::status service::check_health() {
   keeper_client::status found{.io_threads_run = !has_io_threads_ || public_.has_responded()};
   const auto now = observe();
-  const auto& workers = now.runtime.requests;
-  found.php_threads_run =
-      workers.queue_depth == 0 || workers.each.empty() ||
-      std::ranges::any_of(workers.each, [](const auto& each) { return each.lag_seconds < 1; });
+  found.php_threads_run = std::ranges::all_of(now.sites, [](const site_snapshot& site) {
+    const auto& workers = site.runtime.requests;
+    return workers.queue_depth == 0 || workers.each.empty() ||
+           std::ranges::any_of(workers.each, [](const auto& each) { return each.lag_seconds < 1; });
+  });
   if (!found.io_threads_run)
     found.fault = "an I/O thread does not answer";
   else if (!now.is_healthy())
@@ -238,11 +294,9 @@ snapshot service::observe() const {
   const auto counts = keeper_.counts();
   const auto age = std::chrono::system_clock::now() - counts.start_time();
   return {.http = public_.stats(),
-          .site = site_.stats(),
-          .runtime = runtime_.stats(),
+          .sites = sites_.observe(),
           .uptime = std::max(std::chrono::floor<std::chrono::seconds>(age), 0s),
           .draining = draining_,
-          .shared = config_.shared.enabled ? &runtime_.shared_entries() : nullptr,
           .keeper = counts,
           .earlier = earlier_};
 }

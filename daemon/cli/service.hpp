@@ -3,18 +3,17 @@
 /// Thread: the main one.
 #pragma once
 
-#include "actors/renewal/peers.hpp"
 #include "actors/supervisor/engine.hpp"
-#include "actors/supervisor/runtime.hpp"
+#include "daemon/cli/hosted_sites.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/keeper/keeper_client.hpp"
 #include "daemon/ops/internal_server.hpp"
-#include "daemon/sites/site.hpp"
 #include "daemon/system/file_watch.hpp"
 
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 namespace troupe {
@@ -36,12 +35,13 @@ public:
   int run();
 
 private:
+  void take_listeners();
   void open();
   void take_what_was_released();
   [[nodiscard]] std::optional<std::string> watch_files();
   void retire(bool is_patient);
   void stop(const std::string& cause);
-  [[nodiscard]] bool stop_runtime();
+  [[nodiscard]] bool stop_workers();
   void leave_peers();
   void take_counts(const std::string& packed);
   [[nodiscard]] snapshot observe() const;
@@ -54,12 +54,12 @@ private:
   std::atomic<bool> draining_ = false;
   std::atomic<bool> has_io_threads_ = false;
   std::atomic<std::shared_ptr<const carried_counts>> earlier_;
+  std::mutex taking_counts_;
 
   // Each is declared after those that it needs.
   std::unique_ptr<engine> engine_;
-  runtime runtime_;
-  renewal::peers peers_;
-  site site_;
+  hosted_sites sites_;
+  tls_server tls_;
   http_server public_;
   std::optional<internal_server> internal_;
   std::optional<file_watch> files_;

@@ -1,5 +1,7 @@
 #include "daemon/compression/compressed_body.hpp"
 
+#include "daemon/compression/content_coding.hpp"
+
 #include <algorithm>
 
 namespace troupe {
@@ -39,6 +41,32 @@ std::optional<payload> compressed_body::next() {
   if (!encoder_->encode(input, finished(), output) || !slice.bytes.append(output))
     return std::nullopt;
   return slice;
+}
+
+std::unique_ptr<compressed_body> compress(std::span<const std::string> offered,
+                                          const http_request& request, response_head& head,
+                                          payload& body) {
+  const auto size = body.size();
+  const auto coding = negotiate_coding(offered, request, head, size);
+  if (coding.empty())
+    return nullptr;
+  if (size <= compressed_body::slice_bytes) {
+    compressed_body whole{coding, std::move(body)};
+    auto packed = whole.next();
+    if (packed && packed->size() < size) {
+      declare_coding(head, coding);
+      body = std::move(*packed);
+    } else {
+      body = whole.take_original();
+    }
+    return nullptr;
+  }
+
+  // The length is not known ahead, and HTTP/1.0 has no chunks to do without it.
+  if (request.version == 10 || !compressed_body::has_room())
+    return nullptr;
+  declare_coding(head, coding);
+  return std::make_unique<compressed_body>(coding, std::move(body));
 }
 
 } // namespace troupe

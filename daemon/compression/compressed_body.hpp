@@ -3,8 +3,9 @@
 /// Thread: the connection's.
 #pragma once
 
+#include "actors/requests/exchange.hpp"
 #include "daemon/compression/encoder.hpp"
-#include "daemon/net/outbox.hpp"
+#include "daemon/net/payload.hpp"
 
 #include <cstddef>
 #include <memory>
@@ -36,5 +37,11 @@ private:
   payload original_;
   std::size_t used_ = 0;
 };
+
+/// Compresses a whole answer, if that is called for, and amends its head. A small `body` is
+/// replaced. A large one is moved into the result, and goes out as a stream.
+[[nodiscard]] std::unique_ptr<compressed_body> compress(std::span<const std::string> offered,
+                                                        const http_request& request,
+                                                        response_head& head, payload& body);
 
 } // namespace troupe

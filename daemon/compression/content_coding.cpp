@@ -4,8 +4,6 @@
 #include "daemon/syntax/ascii.hpp"
 #include "daemon/syntax/header_text.hpp"
 
-#include <boost/beast/http/rfc7230.hpp>
-
 #include <array>
 #include <optional>
 
@@ -13,7 +11,6 @@ namespace troupe {
 
 namespace {
 
-namespace http = boost::beast::http;
 using ascii::equal_ignoring_case;
 
 /// Less than this fits in one packet anyway.
@@ -24,14 +21,6 @@ constexpr auto other_compressible_types = std::to_array<std::string_view>(
      "application/x-ndjson", "application/wasm", "font/ttf", "font/otf", "image/bmp",
      "image/x-icon", "image/vnd.microsoft.icon"});
 
-bool is_named(std::string_view line, std::string_view name) {
-  return equal_ignoring_case(take_first(line, ':'), name);
-}
-
-std::string_view value_of(std::string_view line) {
-  return trimmed(line.substr(line.find(':') + 1));
-}
-
 /// Every line of that name as one list, in lower case.
 std::string field(const response_head& head, std::string_view name) {
   std::string values;
@@ -40,12 +29,6 @@ std::string field(const response_head& head, std::string_view name) {
       values.append(values.empty() ? "" : ",").append(value_of(line));
   std::ranges::transform(values, values.begin(), ascii::to_lower);
   return values;
-}
-
-bool is_compressible(std::string_view content_type) {
-  const auto type = take_first(content_type, ';');
-  return (type.starts_with("text/") && type != "text/event-stream") || type.ends_with("+json") ||
-         type.ends_with("+xml") || std::ranges::count(other_compressible_types, type) > 0;
 }
 
 /// The `q` that an `Accept-Encoding` gives to exactly this name. One that is no number is 0.
@@ -63,24 +46,6 @@ std::optional<double> weight_of(std::string_view accepted, std::string_view name
   return std::nullopt;
 }
 
-std::string_view best_coding(std::span<const std::string> offered, std::string_view accepted) {
-  const auto others = weight_of(accepted, "*").value_or(0);
-  std::string_view best;
-  double most = 0;
-  for (const auto& coding : offered)
-    if (const auto weight = weight_of(accepted, coding).value_or(others); weight > most) {
-      best = coding;
-      most = weight;
-    }
-  return weight_of(accepted, "identity").value_or(0) > most ? std::string_view{} : best;
-}
-
-void add_vary(response_head& head) {
-  const auto named = field(head, "Vary");
-  if (http::token_list names{named}; !names.exists("accept-encoding") && !names.exists("*"))
-    head.headers.emplace_back("Vary: Accept-Encoding");
-}
-
 /// A 304 has no type or size to judge by, but the client's tag shows that its copy was compressed.
 void confirm_compressed_copy(const http_request& request, response_head& head) {
   const auto line =
@@ -95,6 +60,30 @@ void confirm_compressed_copy(const http_request& request, response_head& head) {
 }
 
 } // namespace
+
+bool is_compressible(std::string_view content_type) {
+  const auto type = take_first(content_type, ';');
+  return (type.starts_with("text/") && type != "text/event-stream") || type.ends_with("+json") ||
+         type.ends_with("+xml") || std::ranges::count(other_compressible_types, type) > 0;
+}
+
+std::string_view best_coding(std::span<const std::string> offered, std::string_view accepted) {
+  const auto others = weight_of(accepted, "*").value_or(0);
+  std::string_view best;
+  double most = 0;
+  for (const auto& coding : offered)
+    if (const auto weight = weight_of(accepted, coding).value_or(others); weight > most) {
+      best = coding;
+      most = weight;
+    }
+  return weight_of(accepted, "identity").value_or(0) > most ? std::string_view{} : best;
+}
+
+void add_vary(response_head& head) {
+  const auto named = field(head, "Vary");
+  if (!has_token(named, "accept-encoding") && !has_token(named, "*"))
+    head.headers.emplace_back("Vary: Accept-Encoding");
+}
 
 std::string_view negotiate_coding(std::span<const std::string> offered, const http_request& request,
                                   response_head& head, std::size_t body_size) {
@@ -114,9 +103,8 @@ std::string_view negotiate_coding(std::span<const std::string> offered, const ht
 }
 
 void declare_coding(response_head& head, std::string_view coding) {
-  std::erase_if(head.headers, [](const auto& line) {
-    return is_named(line, "Content-Length") || is_named(line, "Accept-Ranges");
-  });
+  remove_header(head, "Content-Length");
+  remove_header(head, "Accept-Ranges");
   for (auto& line : head.headers)
     if (is_named(line, "ETag") && !value_of(line).starts_with("W/"))
       line = "ETag: W/" + std::string{value_of(line)};

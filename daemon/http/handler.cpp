@@ -8,15 +8,11 @@
 
 namespace troupe {
 
-namespace {
-
 spool in_memory(std::string_view text) {
   spool body;
   std::ignore = body.append(text); // Only a spool with a memory limit can fail.
   return body;
 }
-
-} // namespace
 
 void http_exchange::respond_text(int status, std::string_view content_type, std::string_view body) {
   respond(
@@ -24,11 +20,18 @@ void http_exchange::respond_text(int status, std::string_view content_type, std:
       in_memory(body));
 }
 
-void http_exchange::respond_status(int status, std::vector<std::string> headers) {
-  has_status_page = true;
+void http_exchange::upgrade(std::vector<std::string> headers, protocol next) {
+  successor = std::move(next);
+  send({.what = exchange_event::kind::upgrade,
+        .head = {.status = 101, .reason = {}, .headers = std::move(headers)}});
+}
+
+exchange_event status_page(int status, std::vector<std::string> headers) {
   headers.emplace_back("Content-Type: text/plain; charset=utf-8");
-  respond({.status = status, .reason = {}, .headers = std::move(headers)},
-          in_memory(std::to_string(status) + ' ' + std::string{reason_phrase(status)} + '\n'));
+  return {
+      .head = {.status = status, .reason = {}, .headers = std::move(headers)},
+      .body = {in_memory(std::to_string(status) + ' ' + std::string{reason_phrase(status)} + '\n')},
+      .is_status_page = true};
 }
 
 } // namespace troupe

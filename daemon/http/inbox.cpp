@@ -15,7 +15,7 @@ public:
       : home_{std::move(home)}, client_{std::move(client)} {}
 
   void refuse(refusal reason) noexcept override {
-    post({.what = exchange_event::kind::refusal, .reason = reason});
+    send({.what = exchange_event::kind::refusal, .reason = reason});
   }
 
   void lose() noexcept override {
@@ -26,35 +26,39 @@ public:
   }
 
   void respond(response_head head, spool body) override {
-    post({.head = std::move(head), .body = {.bytes = std::move(body)}});
+    send({.head = std::move(head), .body = {.bytes = std::move(body)}});
   }
 
-  void respond_file(response_head head, file_slice body) override {
-    post({.head = std::move(head), .body = {.file = std::move(body)}});
+  void inform(response_head head) override {
+    send({.what = exchange_event::kind::hints, .head = std::move(head)});
   }
 
   void open_stream(response_head head) override {
-    post({.what = exchange_event::kind::stream_head, .head = std::move(head)});
+    send({.what = exchange_event::kind::stream_head, .head = std::move(head)});
   }
 
   void write(spool chunk, std::function<void()> done) override {
-    post({.what = exchange_event::kind::chunk,
+    send({.what = exchange_event::kind::chunk,
           .body = {.bytes = std::move(chunk), .written = on_written{std::move(done)}}});
   }
 
   void close_stream(bool complete) override {
-    post({.what = complete ? exchange_event::kind::stream_end : exchange_event::kind::stream_cut});
+    send({.what = complete ? exchange_event::kind::stream_end : exchange_event::kind::stream_cut});
+  }
+
+  void on_io_thread(std::function<void()> action) override { home_->post(std::move(action)); }
+
+  void send(exchange_event&& message) override {
+    using enum exchange_event::kind;
+    message.serial = serial;
+    if (message.what != hints)
+      now_ = message.what == stream_head || message.what == chunk ? progress::streaming
+                                                                  : progress::ended;
+    home_->post(client_, std::move(message));
   }
 
 private:
   enum class progress : std::uint8_t { unanswered, streaming, ended };
-
-  void post(exchange_event&& message) {
-    using enum exchange_event::kind;
-    now_ = message.what == stream_head || message.what == chunk ? progress::streaming
-                                                                : progress::ended;
-    home_->post(client_, std::move(message));
-  }
 
   progress now_ = progress::unanswered;
   std::shared_ptr<inbox> home_;
@@ -64,7 +68,15 @@ private:
 } // namespace
 
 std::shared_ptr<http_exchange> inbox::open_exchange(std::weak_ptr<exchange_writer> client) {
-  return std::make_shared<posting_exchange>(shared_from_this(), std::move(client));
+  auto opened = std::make_shared<posting_exchange>(shared_from_this(), std::move(client));
+  opened->serial = ++exchanges_;
+  return opened;
+}
+
+void inbox::post(std::function<void()> action) {
+  const std::scoped_lock lock{mutex_};
+  if (!closed_)
+    boost::asio::post(loop_, std::move(action));
 }
 
 void inbox::post(const std::weak_ptr<exchange_writer>& client, exchange_event&& message) {
@@ -94,9 +106,14 @@ void inbox::deliver() {
 void inbox::close() {
   // Declared first, so that the receipts in it are called after the lock is released.
   std::vector<addressed_event> dropped;
-  const std::scoped_lock lock{mutex_};
-  closed_ = true;
-  dropped.swap(waiting_);
+  {
+    const std::scoped_lock lock{mutex_};
+    closed_ = true;
+    dropped.swap(waiting_);
+  }
+  // An action that came at the last moment holds its exchange, which holds the loop.
+  loop_.restart();
+  loop_.poll();
 }
 
 } // namespace troupe

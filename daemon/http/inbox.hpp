@@ -15,17 +15,7 @@
 
 namespace troupe {
 
-/// One call on an exchange, on its way to the connection.
-struct exchange_event {
-  enum class kind : std::uint8_t { whole, refusal, stream_head, chunk, stream_end, stream_cut };
-
-  kind what = kind::whole;
-  response_head head{};
-  payload body{};
-  refusal reason{};
-};
-
-/// What writes the answer to an exchange: in HTTP/1.1, the connection.
+/// What writes the answer to an exchange: in HTTP/1.1 the connection, and in HTTP/2 a stream.
 class exchange_writer {
 public:
   virtual void take(exchange_event&& message) = 0;
@@ -43,6 +33,8 @@ public:
 
   void post(const std::weak_ptr<exchange_writer>& client, exchange_event&& message);
 
+  void post(std::function<void()> action);
+
   /// Once the loop has ended: drops what is waiting, and whatever comes later.
   void close();
 
@@ -57,6 +49,7 @@ private:
   // Other threads only post to the loop, so its sockets need no locks.
   boost::asio::io_context loop_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
   std::vector<addressed_event> delivering_;
+  std::uint64_t exchanges_ = 0;
 
   std::mutex mutex_;
   std::vector<addressed_event> waiting_;

@@ -1,5 +1,7 @@
 #include "daemon/http/io_thread.hpp"
 
+#include "daemon/http/opening.hpp"
+
 #include <boost/asio/post.hpp>
 #include <pthread.h>
 
@@ -8,14 +10,25 @@
 #include <vector>
 
 namespace troupe {
+namespace {
 
-io_thread::io_thread(const http_settings& config, protocol speak, handler_choice choose,
+thread_local io_thread* this_io_thread = nullptr;
+
+} // namespace
+
+io_thread& io_thread::current() noexcept {
+  return *this_io_thread;
+}
+
+io_thread::io_thread(const http_settings& config, protocols spoken, handler_choice choose,
                      std::function<void()> on_close)
-    : config_{config}, speak_{speak}, choose_{std::move(choose)}, on_close_{std::move(on_close)} {}
+    : config_{config}, spoken_{std::move(spoken)}, proxy_protocol_peers_{config.proxy_protocol},
+      choose_{std::move(choose)}, on_close_{std::move(on_close)} {}
 
 void io_thread::start() {
   thread_ = std::thread{[this] {
     pthread_setname_np(pthread_self(), "troupe-io");
+    this_io_thread = this;
     inbox_->loop().run();
     inbox_->close();
   }};
@@ -23,11 +36,16 @@ void io_thread::start() {
 
 void io_thread::serve(accepted_client client) {
   boost::asio::post(executor(), [this, client = std::move(client)]() mutable {
-    const auto opened = speak_(*this, std::move(client));
+    const auto opened = open_connection(*this, std::move(client));
     connections_.insert(opened);
     counts_.active_connections.add();
     opened->start();
   });
+}
+
+void io_thread::end_keep_alive() {
+  ends_keep_alive_ = true;
+  for_each_connection(&client_connection::send_elsewhere);
 }
 
 void io_thread::drain() {
@@ -61,6 +79,46 @@ void io_thread::hand_over(const std::shared_ptr<http_exchange>& call) {
   wake_ups_.gather([&] { handler_of(*call).handle(call); });
   if (is_first && !wake_ups_.is_empty())
     boost::asio::post(executor(), [this] { wake_ups_.give(); });
+}
+
+void io_thread::answer_refusal(http_exchange& call, refusal reason) {
+  counts_.refused[static_cast<std::size_t>(reason)].add();
+  if (reason == refusal::shutting_down)
+    call.respond_status(503, {"Retry-After: 5", "Connection: close"});
+  else if (reason == refusal::pool_unavailable)
+    call.respond_status(500);
+  else
+    call.respond_status(529, {"Retry-After: 3"});
+}
+
+void io_thread::record_outcome(http_exchange& call, const request_outcome& outcome) {
+  counts_.count_response(outcome.status, outcome.took);
+  handler_of(call).finished(call.request, outcome);
+}
+
+void io_thread::record_abort(const std::shared_ptr<http_exchange>& call, request_outcome outcome) {
+  constexpr int client_closed_request = 499;
+  const bool is_unanswered = outcome.status == 0;
+  call->client_gone = true;
+  counts_.client_aborts.add();
+  if (is_unanswered)
+    outcome.status = client_closed_request;
+  record_outcome(*call, outcome);
+  if (call->on_client_gone)
+    std::exchange(call->on_client_gone, nullptr)();
+  else if (is_unanswered)
+    handler_of(*call).abandon(call);
+}
+
+void io_thread::replace(const std::shared_ptr<client_connection>& former,
+                        const std::shared_ptr<client_connection>& next) {
+  connections_.insert(next);
+  connections_.erase(former);
+  next->start();
+  if (draining_)
+    next->close_if_idle();
+  else if (ends_keep_alive_)
+    next->send_elsewhere();
 }
 
 void io_thread::forget(const std::shared_ptr<client_connection>& closed) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "actors/core/loop.hpp"
+#include "config/network.hpp"
 #include "config/settings.hpp"
 #include "daemon/http/handler.hpp"
 #include "daemon/http/http_counters.hpp"
@@ -27,7 +28,7 @@ namespace troupe {
 class io_thread {
 public:
   /// `on_close` is called once for each client, when its connection has closed.
-  io_thread(const http_settings& config, protocol speak, handler_choice choose,
+  io_thread(const http_settings& config, protocols spoken, handler_choice choose,
             std::function<void()> on_close);
 
   void start();
@@ -39,11 +40,15 @@ public:
 
   [[nodiscard]] io_executor executor() const noexcept { return inbox_->loop().get_executor(); }
   [[nodiscard]] const http_settings& config() const noexcept { return config_; }
+  [[nodiscard]] const protocols& spoken() const noexcept { return spoken_; }
+  [[nodiscard]] const network_set& proxy_protocol_peers() const noexcept {
+    return proxy_protocol_peers_;
+  }
   [[nodiscard]] inbox& replies() const noexcept { return *inbox_; }
   [[nodiscard]] http_counters& counts() noexcept { return counts_; }
   /// Whether each answer is its connection's last.
   [[nodiscard]] bool ends_keep_alive() const noexcept { return ends_keep_alive_; }
-  void end_keep_alive() noexcept { ends_keep_alive_ = true; }
+  void end_keep_alive();
   [[nodiscard]] bool may_get_requests() const;
 
   /// Whether idle connections are closed.
@@ -61,7 +66,23 @@ public:
   /// To the handler. The requests that are ready together share their workers' wake-ups.
   void hand_over(const std::shared_ptr<http_exchange>& call);
 
+  /// Has the exchange answered with the status for `reason`, which is not `withdrawn`.
+  void answer_refusal(http_exchange& call, refusal reason);
+
+  /// Once for each request that was counted, however it has ended.
+  void record_outcome(http_exchange& call, const request_outcome& outcome);
+
+  /// In place of that, if the client has left first. The status is 0 if the answer had not begun.
+  void record_abort(const std::shared_ptr<http_exchange>& call, request_outcome outcome);
+
   void forget(const std::shared_ptr<client_connection>& closed);
+
+  /// The same client, in another protocol. It starts `next`.
+  void replace(const std::shared_ptr<client_connection>& former,
+               const std::shared_ptr<client_connection>& next);
+
+  /// The one whose thread is calling.
+  [[nodiscard]] static io_thread& current() noexcept;
 
 private:
   static constexpr std::size_t read_buffer_bytes = std::size_t{64} * 1024;
@@ -69,7 +90,8 @@ private:
   void for_each_connection(void (client_connection::*action)());
 
   const http_settings& config_;
-  protocol speak_;
+  protocols spoken_;
+  network_set proxy_protocol_peers_;
   handler_choice choose_;
   std::function<void()> on_close_;
   std::shared_ptr<inbox> inbox_ = std::make_shared<inbox>();

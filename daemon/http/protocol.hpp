@@ -3,20 +3,24 @@
 /// Thread: the connection's I/O thread.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 namespace troupe {
 
-struct accepted_client;
+struct client_link;
 class io_thread;
 
-/// Its thread keeps it until it calls `io_thread::forget`.
+/// Its thread keeps it until it calls `io_thread::forget` or `replace`.
 class client_connection {
 public:
   virtual void start() = 0;
 
   /// Whether the handler may yet be given a request of its.
   [[nodiscard]] virtual bool may_bring_request() const noexcept = 0;
+
+  /// Another server accepts now, and the client should go there for its next request.
+  virtual void send_elsewhere() {}
 
   /// The server is draining: it must take no further request.
   virtual void close_if_idle() = 0;
@@ -26,6 +30,13 @@ protected:
   ~client_connection() = default;
 };
 
-using protocol = std::shared_ptr<client_connection> (*)(io_thread& home, accepted_client client);
+using protocol =
+    std::function<std::shared_ptr<client_connection>(io_thread&, std::unique_ptr<client_link>)>;
+
+struct protocols {
+  protocol http1;
+  /// Empty if it is off.
+  protocol http2{};
+};
 
 } // namespace troupe

@@ -28,19 +28,18 @@ void run_on(io_thread& thread, std::function<void()> work) {
 struct http_server::parts {
   enum class state : std::uint8_t { not_running, serving, draining };
 
-  parts(http_settings wanted, protocol speak, const handler_choice& choose)
-      : config{std::move(wanted)}, threads{make_threads(speak, choose)},
+  parts(http_settings wanted, const protocols& spoken, const handler_choice& choose)
+      : config{std::move(wanted)}, threads{make_threads(spoken, choose)},
         listening{threads.front().executor(), config.max_connections,
                   [this](accepted_client client) {
-                    client.tls = tls;
                     client.until_first_request = first_requests;
                     threads[next_thread++ % threads.size()].serve(std::move(client));
                   }} {}
 
-  std::deque<io_thread> make_threads(protocol speak, const handler_choice& choose) {
+  std::deque<io_thread> make_threads(const protocols& spoken, const handler_choice& choose) {
     std::deque<io_thread> made;
     while (made.empty() || made.size() < config.io_threads)
-      made.emplace_back(config, speak, choose, [this] { listening.release(); });
+      made.emplace_back(config, spoken, choose, [this] { listening.release(); });
     return made;
   }
 
@@ -51,34 +50,27 @@ struct http_server::parts {
   /// The first one also accepts, and deals the clients out in turn.
   std::deque<io_thread> threads;
   std::size_t next_thread = 0;
-  /// Belongs to the thread that accepts.
-  tls_context tls;
+  std::vector<std::string> urls;
   listener listening;
   state now = state::not_running;
 };
 
-http_server::http_server(const http_settings& config, protocol speak, const handler_choice& choose)
-    : parts_{std::make_unique<parts>(config, speak, choose)} {}
+http_server::http_server(const http_settings& config, const protocols& spoken,
+                         const handler_choice& choose)
+    : parts_{std::make_unique<parts>(config, spoken, choose)} {}
 
 http_server::~http_server() {
   finish({});
 }
 
-std::optional<std::string> http_server::load_certificate(const http_settings& config) {
-  auto loaded = load_tls_context(config);
-  if (const auto* why = std::get_if<std::string>(&loaded))
-    return *why;
-  boost::asio::post(parts_->threads.front().executor(),
-                    [this, tls = std::get<tls_context>(loaded)] { parts_->tls = tls; });
-  return std::nullopt;
+void http_server::listen_on(descriptor listening, const tls_server* tls) {
+  parts_->urls.push_back(
+      (tls ? "https://" : "http://") +
+      parts_->listening.add(std::move(listening), tls ? tls->context() : nullptr));
 }
 
-void http_server::assign(descriptor listening) {
-  parts_->listening.assign(std::move(listening));
-}
-
-const std::string& http_server::address() const {
-  return parts_->listening.address();
+const std::vector<std::string>& http_server::urls() const {
+  return parts_->urls;
 }
 
 void http_server::start() {

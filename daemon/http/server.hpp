@@ -1,7 +1,7 @@
-/// An HTTP server: one listening socket, and the I/O threads that serve its connections.
-/// Its life is `assign`, `start`, `drain`, `finish`, in that order; it may be destroyed at any
+/// An HTTP server: its listening sockets, and the I/O threads that serve its connections.
+/// Its life is `listen_on`, `start`, `drain`, `finish`, in that order; it may be destroyed at any
 /// step.
-/// Thread: `address`, `stats` and `has_responded` on any; the rest on the one that made it.
+/// Thread: `stats` and `has_responded` on any; the rest on the one that made it.
 /// Lifetime: the handlers outlive it. An exchange may too: its answer is then dropped.
 /// The process must ignore SIGPIPE.
 #pragma once
@@ -11,31 +11,29 @@
 #include "daemon/http/handler.hpp"
 #include "daemon/http/protocol.hpp"
 #include "daemon/http/stats.hpp"
+#include "daemon/net/tls_server.hpp"
 
 #include <chrono>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 namespace troupe {
 
 class http_server {
 public:
-  /// Copies `config`, of which it uses all but `listen` and `document_root`.
-  http_server(const http_settings& config, protocol speak, const handler_choice& choose);
+  /// Copies `config`, for the settings that hold until a request has a handler.
+  http_server(const http_settings& config, const protocols& spoken, const handler_choice& choose);
   http_server(const http_server&) = delete;
   http_server& operator=(const http_server&) = delete;
   ~http_server();
 
-  /// Reads the certificate and its key, if there are any, for the clients that come from now on.
-  /// Returns why not, in one line; the former ones then stay in use.
-  [[nodiscard]] std::optional<std::string> load_certificate(const http_settings& config);
+  /// Takes a socket that is listening. Clients wait in the kernel's backlog until `start`. `tls` is
+  /// null for plain HTTP.
+  void listen_on(descriptor listening, const tls_server* tls);
 
-  /// Takes a socket that is listening. Clients wait in the kernel's backlog until `start`.
-  void assign(descriptor listening);
-
-  /// The bound address as `HOST:PORT`, with the real port where 0 was asked for.
-  [[nodiscard]] const std::string& address() const;
+  /// Such as `https://127.0.0.1:8443`, with the real port where 0 was asked for.
+  [[nodiscard]] const std::vector<std::string>& urls() const;
 
   /// Starts the I/O threads, which inherit the caller's signal mask.
   void start();
@@ -46,7 +44,7 @@ public:
   /// After that: whether a connection is idle, or has sent only part of a request.
   [[nodiscard]] bool may_get_requests() const;
 
-  /// Closes the listener and the idle connections, and returns. Requests under way go on, and
+  /// Closes the listeners and the idle connections, and returns. Requests under way go on, and
   /// their connections close after the answer. Clients that have only just connected first get a
   /// moment for their request to reach the handler.
   void drain();

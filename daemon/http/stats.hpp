@@ -49,8 +49,8 @@ struct basic_http_stats {
 
 using http_stats = basic_http_stats<std::uint64_t>;
 
-/// Requests that the site's policy stopped.
 struct site_stats {
+  std::array<std::uint64_t, http_status_labels.size()> responses_by_status{};
   std::uint64_t rate_limited = 0;
   std::uint64_t denied = 0;
 };

@@ -6,12 +6,11 @@
 /// loop.
 ///
 /// Thread: its I/O thread.
-/// Lifetime: held by that thread until it closes, and by the waits that it has begun.
 #pragma once
 
 #include "daemon/compression/compressed_body.hpp"
 #include "daemon/http/inbox.hpp"
-#include "daemon/http/io_thread.hpp"
+#include "daemon/http/socket_connection.hpp"
 #include "daemon/http1/request_reader.hpp"
 #include "daemon/http1/response_format.hpp"
 #include "daemon/net/outbox.hpp"
@@ -24,11 +23,9 @@
 
 namespace troupe {
 
-class connection final : public client_connection,
-                         public exchange_writer,
-                         public std::enable_shared_from_this<connection> {
+class connection final : public socket_connection, public exchange_writer {
 public:
-  connection(io_thread& home, accepted_client client);
+  connection(io_thread& home, std::unique_ptr<client_link> link);
 
   void start() override;
   void take(exchange_event&& message) override;
@@ -49,7 +46,6 @@ private:
     streaming,
     /// The whole answer is in the outbox, or in `compressing_`. Next comes `idle` or `lingering`.
     flushing,
-    /// Closing on unread input would reset the connection, and could cost the client the answer.
     lingering,
     closed,
   };
@@ -67,10 +63,9 @@ private:
   void await_answer(bool keep_alive);
 
   // connection_output.cpp
-  void answer_refusal(refusal reason);
+  void send_interim(const response_head& head);
   std::string_view begin_answer(const response_head& head, std::optional<std::size_t> body_size);
-  void send_whole(const response_head& head, payload&& body);
-  void send_compressed(response_head& head, payload&& body, std::string_view coding);
+  void send_whole(response_head& head, payload&& body);
   void send_compressed_slice();
   void send_chunk(payload&& chunk);
   void cut_stream();
@@ -80,21 +75,19 @@ private:
   void end_request();
 
   // connection.cpp
-  void wait(io_socket::wait_type event, bool& waiting, void (connection::*then)());
-  void expire_after(io_clock::duration patience);
-  void arm_timer();
-  void on_deadline();
+  void on_deadline() override;
   void linger();
-  void record_outcome(int status);
+  [[nodiscard]] request_outcome take_outcome(int status);
 
+  /// Those of the present request's site.
+  [[nodiscard]] const http_settings& limits() const {
+    return home_.handler_of(*exchange_).limits();
+  }
   [[nodiscard]] bool reading() const noexcept { return state_ <= state::reading_body; }
   [[nodiscard]] bool answering() const noexcept { return !reading() && state_ <= state::flushing; }
 
-  io_thread& home_;
-  accepted_client client_;
-  io_socket socket_;
+  std::weak_ptr<exchange_writer> as_writer_;
   request_reader reader_;
-  transport transport_;
   outbox outbox_;
   std::unique_ptr<compressed_body> compressing_;
   state state_ = state::idle;
@@ -117,12 +110,6 @@ private:
   bool awaits_room_ = false;
   bool awaits_room_to_read_ = false;
   bool awaits_reset_ = false;
-
-  /// The timer may fire before the deadline, and is then set again. So moving the deadline
-  /// later, as every request does, is only a store.
-  io_timer timer_;
-  io_clock::time_point deadline_ = never;
-  io_clock::time_point fires_at_ = never;
 };
 
 } // namespace troupe

@@ -2,6 +2,8 @@
 
 #include "daemon/http1/connection.hpp"
 
+#include "daemon/http/intake.hpp"
+
 #include <utility>
 
 namespace troupe {
@@ -19,7 +21,7 @@ void connection::watch_input() {
 
 void connection::receive() {
   const auto buffer = home_.read_buffer();
-  const auto [what, count] = transport_.read(buffer);
+  const auto [what, count] = link_->wire.read(buffer);
   if (what == transport::status::failed)
     return close();
   if (what == transport::status::needs_room)
@@ -84,7 +86,7 @@ void connection::read_request(std::string_view& input) {
     if (was != state::reading_body && !home_.handler_of(*exchange_).admit(*exchange_))
       return leave_unread();
     state_ = state::reading_body;
-    expire_after(home_.config().body_timeout);
+    expire_after(limits().body_timeout);
     if (was != state::reading_body && reader_.expects_continue())
       send("HTTP/1.1 100 Continue\r\n\r\n");
     return;
@@ -98,25 +100,16 @@ void connection::read_request(std::string_view& input) {
 void connection::begin_request() {
   state_ = state::reading_head;
   began_at_ = io_clock::now();
-  exchange_ = home_.replies().open_exchange(weak_from_this());
-
-  auto& request = exchange_->request;
-  request.received_at = std::chrono::system_clock::now();
-  request.server_address = client_.local_address;
-  request.remote_address = client_.remote_address;
-  request.remote_port = client_.remote_port;
-  if (transport_.secure()) {
-    request.secure = true;
-    request.port = 443;
-  }
-  reader_.begin(request);
+  exchange_ = home_.replies().open_exchange(as_writer_);
+  intake::begin(exchange_->request, *link_);
+  reader_.begin(exchange_->request);
 }
 
 void connection::hand_over(bool is_admitted) {
   await_answer(reader_.keep_alive());
   if (is_admitted)
     home_.hand_over(exchange_);
-  client_.until_first_request.reset();
+  link_->client.until_first_request.reset();
 }
 
 void connection::reject(int status) {
@@ -133,10 +126,10 @@ void connection::leave_unread() {
 void connection::await_answer(bool keep_alive) {
   state_ = state::handling;
   keep_alive_ = keep_alive;
-  deadline_ = never;
+  expire_at(never);
   home_.counts().count_request(exchange_->request.method, exchange_->request.body.size());
   if (!outbox_.empty())
-    expire_after(home_.config().write_timeout);
+    expire_after(limits().write_timeout);
 }
 
 } // namespace troupe

@@ -2,8 +2,6 @@
 
 #include "daemon/http1/connection.hpp"
 
-#include "daemon/compression/content_coding.hpp"
-
 #include <fmt/core.h>
 
 #include <utility>
@@ -11,54 +9,45 @@
 namespace troupe {
 
 void connection::take(exchange_event&& message) {
-  if (state_ != state::handling && state_ != state::streaming)
+  using enum exchange_event::kind;
+  if ((state_ != state::handling && state_ != state::streaming) ||
+      message.serial != exchange_->serial)
     return;
-  if (message.what == exchange_event::kind::whole ||
-      message.what == exchange_event::kind::stream_head) {
-    const bool has_bytes = message.what == exchange_event::kind::whole && !message.body.file.file;
-    home_.handler_of(*exchange_)
-        .amend(*exchange_, message.head, has_bytes ? &message.body.bytes : nullptr);
-  }
+  if (message.what == whole || message.what == stream_head)
+    home_.handler_of(*exchange_).amend(*exchange_, message);
 
   switch (message.what) {
-  case exchange_event::kind::refusal:
-    return answer_refusal(message.reason);
-  case exchange_event::kind::whole: {
-    const auto coding = negotiate_coding(home_.config().compression, exchange_->request,
-                                         message.head, message.body.size());
+  case refusal:
+    return message.reason == troupe::refusal::withdrawn
+               ? close()
+               : home_.answer_refusal(*exchange_, message.reason);
+  case hints:
+    return send_interim(message.head);
+  case upgrade:
     state_ = state::flushing;
-    if (coding.empty())
-      return send_whole(message.head, std::move(message.body));
-    return send_compressed(message.head, std::move(message.body), coding);
-  }
-  case exchange_event::kind::stream_head:
+    framing_ = {.status = message.head.status};
+    return send_interim(message.head);
+  case whole:
+    return send_whole(message.head, std::move(message.body));
+  case stream_head:
     state_ = state::streaming;
-    return send(begin_answer(message.head, std::nullopt));
-  case exchange_event::kind::chunk:
+    return send(begin_answer(message.head, exchange_->stream_size));
+  case chunk:
     return send_chunk(std::move(message.body));
-  case exchange_event::kind::stream_end:
+  case stream_end:
     state_ = state::flushing;
     return send(framing_.chunked ? "0\r\n\r\n" : "");
-  case exchange_event::kind::stream_cut:
+  case stream_cut:
     return cut_stream();
   }
 }
 
-void connection::answer_refusal(refusal reason) {
-  if (reason != refusal::withdrawn)
-    home_.counts().refused[static_cast<std::size_t>(reason)].add();
-
-  switch (reason) {
-  case refusal::queue_full:
-  case refusal::wait_timeout:
-    return exchange_->respond_status(529, {"Retry-After: 3"});
-  case refusal::shutting_down:
-    return exchange_->respond_status(503, {"Retry-After: 5", "Connection: close"});
-  case refusal::pool_unavailable:
-    return exchange_->respond_status(500);
-  case refusal::withdrawn:
-    return close();
-  }
+void connection::send_interim(const response_head& head) {
+  if (exchange_->request.version == 10)
+    return;
+  auto& text = home_.head_buffer();
+  format_interim_head(text, head);
+  send(std::string_view{text}.substr(std::exchange(probed_, false) ? 1 : 0));
 }
 
 std::string_view connection::begin_answer(const response_head& head,
@@ -69,29 +58,13 @@ std::string_view connection::begin_answer(const response_head& head,
   return std::string_view{text}.substr(std::exchange(probed_, false) ? 1 : 0);
 }
 
-void connection::send_whole(const response_head& head, payload&& body) {
-  const auto text = begin_answer(head, body.size());
-  send(text, framing_.has_body ? std::move(body) : payload{});
-}
-
-void connection::send_compressed(response_head& head, payload&& body, std::string_view coding) {
-  if (const auto size = body.size(); size <= compressed_body::slice_bytes) {
-    compressed_body whole{coding, std::move(body)};
-    auto packed = whole.next();
-    if (!packed || packed->size() >= size)
-      return send_whole(head, whole.take_original());
-    declare_coding(head, coding);
-    return send_whole(head, std::move(*packed));
-  }
-
-  // The length is not known ahead, and HTTP/1.0 has no chunks to do without it.
-  if (exchange_->request.version == 10 || !compressed_body::has_room())
-    return send_whole(head, std::move(body));
-  declare_coding(head, coding);
-  const auto text = begin_answer(head, std::nullopt);
-  if (framing_.has_body)
-    compressing_ = std::make_unique<compressed_body>(coding, std::move(body));
-  send(text);
+void connection::send_whole(response_head& head, payload&& body) {
+  state_ = state::flushing;
+  compressing_ = compress(limits().compression, exchange_->request, head, body);
+  const auto text = begin_answer(head, compressing_ ? std::nullopt : std::optional{body.size()});
+  if (!framing_.has_body)
+    compressing_.reset();
+  send(text, framing_.has_body && !compressing_ ? std::move(body) : payload{});
 }
 
 void connection::send_compressed_slice() {
@@ -119,7 +92,7 @@ void connection::send_chunk(payload&& chunk) {
 void connection::cut_stream() {
   // Chunks that stop short of the last one show the cut. Without chunks, only a reset does.
   if (framing_.has_body && !framing_.chunked) {
-    transport_.reset_on_close();
+    link_->wire.reset_on_close();
     input_ended_ = true;
   }
   framing_.keep_alive = false;
@@ -148,18 +121,23 @@ void connection::on_written(outbox::outcome result) {
   if (result == outbox::outcome::failed) {
     close();
   } else if (result == outbox::outcome::waiting || compressing_) {
-    expire_after(home_.config().write_timeout);
+    expire_after(limits().write_timeout);
     wait(io_socket::wait_write, awaits_room_, &connection::resume_output);
   } else if (state_ == state::flushing) {
     end_request();
   } else if (answering()) {
-    deadline_ = never;
+    expire_at(never);
   }
 }
 
 void connection::end_request() {
-  record_outcome(framing_.status);
-  exchange_.reset();
+  home_.record_outcome(*exchange_, take_outcome(framing_.status));
+  const auto ended = std::exchange(exchange_, nullptr);
+  if (framing_.status == 101) {
+    state_ = state::closed;
+    link_->unread = backlog_.substr(backlog_used_);
+    return become(std::exchange(ended->successor, nullptr));
+  }
   state_ = state::idle;
 
   if (!framing_.keep_alive || home_.draining()) {

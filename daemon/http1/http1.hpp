@@ -5,6 +5,6 @@
 
 namespace troupe {
 
-std::shared_ptr<client_connection> speak_http1(io_thread& home, accepted_client client);
+std::shared_ptr<client_connection> speak_http1(io_thread& home, std::unique_ptr<client_link> link);
 
 } // namespace troupe

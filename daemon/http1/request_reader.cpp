@@ -4,17 +4,13 @@
 
 #include "daemon/http1/request_reader.hpp"
 
+#include "daemon/http/intake.hpp"
 #include "daemon/syntax/ascii.hpp"
-#include "daemon/syntax/authority.hpp"
 
 #include <boost/beast/http/basic_parser.hpp>
-#include <spdlog/spdlog.h>
 
-#include <cerrno>
 #include <limits>
 #include <optional>
-#include <random>
-#include <system_error>
 
 namespace troupe {
 
@@ -23,30 +19,6 @@ namespace {
 namespace beast = boost::beast;
 namespace http = beast::http;
 using beast::error_code;
-
-std::string new_request_id() {
-  constexpr std::size_t length = 20;
-  constexpr std::size_t digits_per_draw = 10;
-  constexpr std::string_view digits = "0123456789abcdef";
-  thread_local auto random = [] {
-    std::random_device entropy;
-    std::seed_seq seed{entropy(), entropy(), entropy(), entropy()};
-    return std::mt19937_64{seed};
-  }();
-
-  std::string id(length, '0');
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < length; ++i) {
-    bits = i % digits_per_draw == 0 ? random() : bits / digits.size();
-    id[i] = digits[bits % digits.size()];
-  }
-  return id;
-}
-
-bool is_request_id(std::string_view text) {
-  constexpr std::size_t longest = 64;
-  return !text.empty() && text.size() <= longest && ascii::is_word(text, "._-");
-}
 
 /// Takes the scheme and authority off a target such as `http://host/path`, and returns the latter.
 std::optional<std::string_view> take_authority(std::string_view& target) {
@@ -66,10 +38,11 @@ std::optional<std::string_view> take_authority(std::string_view& target) {
 /// Beast's parser for one request. It calls back with each part, which goes straight to its place.
 class request_reader::parser final : public http::basic_parser<true> {
 public:
-  parser(const http_settings& limits, http_request& into) : limits_{limits}, request_{into} {
+  parser(const request_reader& owner, http_request& into)
+      : limits_{owner.limits_}, find_body_limits_{owner.find_body_limits_}, request_{into} {
     // Beast's header limit applies to each call, not to the sum, so `read` keeps that count.
     header_limit(std::numeric_limits<std::uint32_t>::max());
-    body_limit(limits.max_body_bytes);
+    body_limit(std::numeric_limits<std::uint64_t>::max());
   }
 
   progress read(std::string_view& input) {
@@ -111,18 +84,6 @@ private:
     reject(in_first_line ? 414 : 431);
   }
 
-  void set_host(std::string_view text) {
-    const auto named = parse_authority(text);
-    if (!named)
-      return reject(400);
-    // An absolute target comes first, and outranks the header.
-    if (!request_.host.empty())
-      return;
-    request_.host = named->host;
-    std::ranges::transform(request_.host, request_.host.begin(), ascii::to_lower);
-    request_.port = named->port.value_or(request_.port);
-  }
-
   void on_request_impl(http::verb /*verb*/, beast::string_view method, beast::string_view text,
                        int version, error_code& /*error*/) override {
     request_.method = method;
@@ -133,12 +94,11 @@ private:
       const auto named = take_authority(target);
       if (!named || named->empty())
         return reject(400);
-      set_host(*named);
+      // It comes first, and so outranks the header.
+      reject(intake::name_host(request_, *named));
       request_.uri = target.starts_with('/') ? "" : "/";
     }
-    request_.uri += target;
-    if (const auto mark = target.find('?'); mark != std::string_view::npos)
-      request_.query = target.substr(mark + 1);
+    intake::add_target(request_, target);
   }
 
   void on_field_impl(http::field field, beast::string_view name, beast::string_view value,
@@ -146,12 +106,12 @@ private:
     // A trailer must not pass for a header, which a proxy in front would have checked.
     if (is_header_done())
       return;
-    request_.headers.push_back({std::string{name}, std::string{value}});
+    intake::add_header(request_, name, value);
 
     if (field == http::field::host) {
       if (std::exchange(has_host_, true))
         reject(400);
-      set_host(value);
+      reject(intake::name_host(request_, value));
     } else if (field == http::field::transfer_encoding) {
       // Beast would take an unknown coding for "no body", and read the body as the next request.
       if (request_.version == 10)
@@ -162,22 +122,21 @@ private:
       expects_continue_ = ascii::equal_ignoring_case(value, "100-continue");
       if (!expects_continue_)
         reject(417);
-    } else if (ascii::equal_ignoring_case(name, "X-Request-ID") && is_request_id(value)) {
-      request_.id = value;
     }
   }
 
   void on_header_impl(error_code& /*error*/) override {
     if (!has_host_ && request_.version == 11)
       reject(400);
+    body_limits_ = &find_body_limits_();
+    request_.body = spool{body_limits_->buffer_bytes};
+    if (content_length().value_or(0) > body_limits_->max_body_bytes)
+      reject(413);
+    body_limit(body_limits_->max_body_bytes);
   }
 
   std::size_t on_body_impl(beast::string_view bytes, error_code& /*error*/) override {
-    if (!request_.body.append(bytes)) {
-      spdlog::error("request {}: cannot keep its body in a temporary file: {}", request_.id,
-                    std::generic_category().message(errno));
-      reject(500);
-    }
+    reject(intake::add_body(request_, bytes, *body_limits_));
     return bytes.size();
   }
 
@@ -195,6 +154,8 @@ private:
   void on_finish_impl(error_code& /*error*/) override {}
 
   const http_settings& limits_;
+  const limits_finder& find_body_limits_;
+  const http_settings* body_limits_ = nullptr;
   http_request& request_;
   std::size_t head_bytes_ = 0;
   int rejection_ = 0;
@@ -207,17 +168,14 @@ struct request_reader::slot {
   std::optional<parser> current;
 };
 
-request_reader::request_reader(const http_settings& limits)
-    : limits_{limits}, slot_{std::make_unique<slot>()} {}
+request_reader::request_reader(const http_settings& limits, limits_finder find_body_limits)
+    : limits_{limits},
+      find_body_limits_{std::move(find_body_limits)}, slot_{std::make_unique<slot>()} {}
 
 request_reader::~request_reader() = default;
 
 void request_reader::begin(http_request& into) {
-  constexpr std::size_t usual_header_count = 12;
-  into.id = new_request_id();
-  into.headers.reserve(usual_header_count);
-  into.body = spool{limits_.buffer_bytes};
-  slot_->current.emplace(limits_, into);
+  slot_->current.emplace(*this, into);
 }
 
 // NOLINTBEGIN(bugprone-unchecked-optional-access): `begin` comes first.

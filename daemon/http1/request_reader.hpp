@@ -6,6 +6,7 @@
 #include "config/settings.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -15,13 +16,16 @@ class request_reader {
 public:
   enum class progress : std::uint8_t { in_head, in_body, complete, rejected };
 
+  /// It is called at the end of each head, when the request's site is known.
+  using limits_finder = std::function<const http_settings&()>;
+
   /// `limits` outlives the reader.
-  explicit request_reader(const http_settings& limits);
+  request_reader(const http_settings& limits, limits_finder find_body_limits);
   request_reader(const request_reader&) = delete;
   request_reader& operator=(const request_reader&) = delete;
   ~request_reader();
 
-  /// Starts on the next request, and gives it an id. `into` outlives the calls to `read`.
+  /// Starts on the next request. `into` outlives the calls to `read`.
   void begin(http_request& into);
 
   /// Removes from `input` what it has used. The caller offers the rest again, with what follows.
@@ -41,6 +45,7 @@ private:
   struct slot;
 
   const http_settings& limits_;
+  limits_finder find_body_limits_;
   std::unique_ptr<slot> slot_;
 };
 

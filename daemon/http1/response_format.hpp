@@ -1,5 +1,4 @@
-/// Writes the head of a response. A script chooses the status and the headers, but never the
-/// framing: whatever it sets, the client can tell where this response ends and the next begins.
+/// Writes the head of a response, and chooses its framing.
 /// Thread: any.
 #pragma once
 
@@ -24,5 +23,8 @@ struct framing {
 /// Replaces the contents of `out`. A stream has no `body_size`.
 framing format_head(std::string& out, const http_request& request, const response_head& head,
                     std::optional<std::size_t> body_size, bool keep_alive);
+
+/// The same for a 1xx.
+void format_interim_head(std::string& out, const response_head& head);
 
 } // namespace troupe

@@ -19,7 +19,7 @@ inline constexpr int server_socket = 3;
 namespace to_keeper {
 /// The log's level and format, and `php.drain_timeout` in ms.
 inline constexpr auto configured = "configured";
-/// A use and an address. It is answered with `listener`.
+/// A use and an address. It is answered with `listener`, and never twice with the same.
 inline constexpr auto listen = "listen";
 /// The workers have booted. Its `keeper_state::version`.
 inline constexpr auto ready = "ready";
@@ -63,6 +63,13 @@ inline constexpr auto hurry = "hurry";
 /// The name of the signal.
 inline constexpr auto stop = "stop";
 } // namespace to_server
+
+/// From a server to the one that is to replace it.
+namespace to_successor {
+/// A site's name, whether it is healthy, and a socket for its Shared entries.
+inline constexpr auto site = "site";
+inline constexpr auto no_more_sites = "no_more_sites";
+} // namespace to_successor
 
 /// Why the reload failed, or nothing.
 inline constexpr auto outcome = "outcome";

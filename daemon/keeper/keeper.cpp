@@ -218,7 +218,7 @@ void keeper::stop(int signal) {
     ::kill(first->pid, SIGKILL);
   renewal_.reset();
   waiting_clients_.clear();
-  close_listeners([](const auto& each) { return each.use == "http"; });
+  close_listeners([](const auto& each) { return each.use != "internal"; });
   std::chrono::milliseconds longest{};
   for (auto& each : state_.servers) {
     control::send(each.control, to_server::stop, {signal_name(signal)});
@@ -239,7 +239,8 @@ void keeper::call_off(server_process& successor, const std::string& cause) {
 void keeper::lend_listener(server_process& to, const std::string& use, const std::string& address) {
   auto& all = state_.listeners;
   auto found = std::ranges::find_if(all, [&](const auto& each) {
-    return each.use == use && (each.address.empty() || each.address == address);
+    return each.use == use && !to.listeners.contains(each.number) &&
+           (each.address.empty() || each.address == address);
   });
   if (found == all.end() && address.empty())
     return control::send(to.control, to_server::listener);

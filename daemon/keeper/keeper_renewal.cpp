@@ -81,7 +81,7 @@ void keeper::begin_renewal(renewal::cause why) {
 void keeper::start_server() {
   const auto* const current = find(phase::serving);
   auto [own_end, its_end] = connected_sockets(SOCK_SEQPACKET);
-  const auto [older_end, newer_end] = connected_sockets(SOCK_STREAM);
+  const auto [older_end, newer_end] = connected_sockets(SOCK_SEQPACKET);
   const auto binary = renewal_->is_fallback
                           ? fmt::format("/proc/{}/exe", current ? current->pid : getpid())
                           : state_.binary;

@@ -49,11 +49,8 @@ keeper_state keeper_state::inherited_or_new() {
 
   state.binary = std::filesystem::absolute(reinterpret_cast<const char*>(getauxval(AT_EXECFN)));
   state.counts.started_at = std::chrono::system_clock::now().time_since_epoch() / 1ms;
-  auto given = take_inherited_sockets();
-  if (given.http)
-    state.listeners.push_back({.use = "http", .number = given.http.release()});
-  if (given.internal)
-    state.listeners.push_back({.use = "internal", .number = given.internal.release()});
+  for (auto& [use, listening] : take_inherited_sockets())
+    state.listeners.push_back({.use = use, .number = listening.release()});
   state.reload_socket = open_reload_socket().release();
   return state;
 }

@@ -8,7 +8,7 @@
 namespace troupe {
 
 struct listening_socket {
-  /// `http` or `internal`.
+  /// `http` or `internal`; or `plain`, for one of systemd's that never speaks TLS.
   std::string use{};
   /// `HOST:PORT`, `[IPV6]:PORT` or `unix:PATH`, as the setting has it. Empty if systemd opened it.
   std::string address{};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "actors/core/descriptor.hpp"
-#include "daemon/net/tls_context.hpp"
+#include "daemon/net/transport.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
@@ -27,9 +27,22 @@ struct accepted_client {
   std::string remote_address;
   std::uint16_t remote_port = 0;
   /// Null for plain HTTP.
-  tls_context tls{};
+  SSL_CTX* tls = nullptr;
   /// Held until its first request has reached the handler, or it has gone.
   std::shared_ptr<void> until_first_request{};
+};
+
+/// A client's socket, on its I/O thread. It passes from one protocol to the next.
+struct client_link {
+  client_link(const io_executor& home, accepted_client accepted)
+      : client{std::move(accepted)}, socket{home}, wire{client.socket.get()} {}
+
+  accepted_client client;
+  /// It takes the descriptor over from `client`.
+  io_socket socket;
+  transport wire;
+  /// Read from the socket, and left for the next protocol.
+  std::string unread;
 };
 
 } // namespace troupe

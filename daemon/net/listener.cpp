@@ -58,53 +58,71 @@ accepted_client describe(descriptor client, const ip::tcp::endpoint& remote) {
 
 listener::listener(const io_executor& home, std::size_t max_clients,
                    std::function<void(accepted_client)> on_client)
-    : home_{home}, max_clients_{max_clients},
-      on_client_{std::move(on_client)}, socket_{home}, retry_{home} {}
+    : home_{home}, max_clients_{max_clients}, on_client_{std::move(on_client)}, retry_{home} {}
 
-void listener::assign(descriptor listening) {
+std::string listener::add(descriptor listening, SSL_CTX* tls) {
   // Accepted sockets inherit it. A Unix socket has no such option, and needs none.
   const int on = 1;
   setsockopt(listening.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  address_ = address_of(listening.get());
-  socket_.assign(listening.release());
-  socket_.native_non_blocking(true);
+  entrances_.push_back({io_socket{home_, listening.release()}, tls});
+  auto& added = entrances_.back().socket;
+  added.native_non_blocking(true);
+  return address_of(added.native_handle());
 }
 
 void listener::accept() {
-  if (!socket_.is_open())
+  for (auto& each : entrances_)
+    accept_from(each);
+}
+
+void listener::accept_from(entrance& one) {
+  if (!one.socket.is_open())
     return;
 
   for (int count = 0; count < accepts_at_once; ++count) {
     if (clients_ >= max_clients_)
-      return stall();
+      return stall(one);
 
     ip::tcp::endpoint remote;
     auto size = static_cast<socklen_t>(remote.capacity());
     descriptor client{
-        accept4(socket_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+        accept4(one.socket.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC)};
     if (client) {
       ++clients_;
-      on_client_(describe(std::move(client), remote));
+      auto accepted = describe(std::move(client), remote);
+      accepted.tls = one.tls;
+      on_client_(std::move(accepted));
     } else if (errno == EAGAIN) {
       break;
     } else if (errno != ECONNABORTED && errno != EINTR) {
       // Out of descriptors or memory. No event says when that is over.
       retry_.expires_after(retry_delay);
-      retry_.async_wait([this](boost::system::error_code) { resume(); });
-      return stall();
+      retry_.async_wait([this](boost::system::error_code error) {
+        if (!error)
+          resume();
+      });
+      return stall(one);
     }
   }
-  socket_.async_wait(io_socket::wait_read, [this](boost::system::error_code) { accept(); });
+  one.socket.async_wait(io_socket::wait_read,
+                        [this, &one](boost::system::error_code) { accept_from(one); });
 }
 
-void listener::stall() {
-  stalled_ = true;
-  stalls_.add();
+void listener::stall(entrance& one) {
+  one.is_paused = true;
+  if (!stalled_.exchange(true))
+    stalls_.add();
 }
 
 void listener::resume() {
-  if (stalled_.exchange(false))
-    accept();
+  stalled_ = false;
+  if (entrances_.empty())
+    return;
+  // Each has its turn at being first, or a busy one would take every place that comes free.
+  entrances_.splice(entrances_.end(), entrances_, entrances_.begin());
+  for (auto& each : entrances_)
+    if (std::exchange(each.is_paused, false))
+      accept_from(each);
 }
 
 void listener::release() {
@@ -114,7 +132,8 @@ void listener::release() {
 
 void listener::close() {
   boost::system::error_code ignored;
-  std::ignore = socket_.close(ignored);
+  for (auto& each : entrances_)
+    std::ignore = each.socket.close(ignored);
   retry_.cancel();
 }
 

@@ -1,6 +1,6 @@
-/// The listening socket. It accepts clients while there is room for them; the others wait in the
+/// The listening sockets. It accepts clients while there is room for them; the others wait in the
 /// kernel's backlog.
-/// Thread: `assign` before the loop runs, `release` on any thread, the rest on the loop's.
+/// Thread: `add` before the loop runs, `release` on any thread, the rest on the loop's.
 #pragma once
 
 #include "actors/core/thread_counter.hpp"
@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <list>
 #include <string>
 
 namespace troupe {
@@ -18,9 +19,9 @@ public:
   listener(const io_executor& home, std::size_t max_clients,
            std::function<void(accepted_client)> on_client);
 
-  /// Takes a TCP or Unix socket that is listening already.
-  void assign(descriptor listening);
-  [[nodiscard]] const std::string& address() const noexcept { return address_; }
+  /// Takes a TCP or Unix socket that is listening already, and returns its address. `tls` is null
+  /// for plain HTTP.
+  std::string add(descriptor listening, SSL_CTX* tls);
 
   /// Accepts the clients that are waiting, and from then on those that come.
   void accept();
@@ -36,15 +37,21 @@ public:
   [[nodiscard]] bool is_stalled() const noexcept { return stalled_; }
 
 private:
-  void stall();
+  struct entrance {
+    io_socket socket;
+    SSL_CTX* tls;
+    bool is_paused = false;
+  };
+
+  void accept_from(entrance& one);
+  void stall(entrance& one);
   void resume();
 
   io_executor home_;
   std::size_t max_clients_;
   std::function<void(accepted_client)> on_client_;
-  io_socket socket_;
+  std::list<entrance> entrances_;
   io_timer retry_;
-  std::string address_;
   std::atomic<std::size_t> clients_ = 0;
   std::atomic<bool> stalled_ = false;
   thread_counter stalls_;

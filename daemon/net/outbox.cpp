@@ -100,10 +100,23 @@ outbox::outcome outbox::write_records(std::string_view before, const payload& bo
                                       std::string_view after, std::size_t& sent) const {
   thread_local std::array<char, transport::record_bytes> record;
   const auto body_end = before.size() + body.size();
+  const auto total = body_end + after.size();
+  const auto outcome_of = [](transport::status what) {
+    return what == transport::status::needs_room ? outcome::waiting : outcome::failed;
+  };
 
-  for (int records = 0; sent < body_end + after.size(); ++records) {
+  for (int records = 0; sent < total; ++records) {
     if (records == records_at_once)
       return outcome::waiting;
+
+    // What is in one piece already needs no copy.
+    if (sent < before.size() && (before.size() - sent >= record.size() || total == before.size())) {
+      const auto [what, count] = transport_.write_record(before.substr(sent, record.size()));
+      if (what != transport::status::moved)
+        return outcome_of(what);
+      sent += count;
+      continue;
+    }
 
     std::span<char> room{record};
     const auto reached = [&] { return sent + record.size() - room.size(); };
@@ -120,7 +133,7 @@ outbox::outcome outbox::write_records(std::string_view before, const payload& bo
 
     const auto [what, count] = transport_.write_record({record.data(), reached() - sent});
     if (what != transport::status::moved)
-      return what == transport::status::needs_room ? outcome::waiting : outcome::failed;
+      return outcome_of(what);
     sent += count;
   }
   return outcome::sent;

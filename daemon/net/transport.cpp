@@ -12,12 +12,20 @@ void transport::freer::operator()(SSL* session) const noexcept {
   SSL_free(session);
 }
 
-bool transport::accept_tls(const tls_context& context) {
-  session_.reset(SSL_new(context.get()));
+bool transport::accept_tls(SSL_CTX* context) {
+  session_.reset(SSL_new(context));
   if (!session_ || SSL_set_fd(session_.get(), socket_) != 1)
     return false;
   SSL_set_accept_state(session_.get());
   return true;
+}
+
+std::string_view transport::protocol() const noexcept {
+  const unsigned char* name = nullptr;
+  unsigned size = 0;
+  if (session_)
+    SSL_get0_alpn_selected(session_.get(), &name, &size);
+  return {reinterpret_cast<const char*>(name), size};
 }
 
 transport::transfer transport::read(std::span<char> into) {

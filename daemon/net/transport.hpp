@@ -3,7 +3,7 @@
 /// Lifetime: does not own the socket, and is not used once that has closed.
 #pragma once
 
-#include "daemon/net/tls_context.hpp"
+#include <openssl/types.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -27,7 +27,10 @@ public:
 
   explicit transport(int socket) noexcept : socket_{socket} {}
 
-  [[nodiscard]] bool accept_tls(const tls_context& context);
+  [[nodiscard]] bool accept_tls(SSL_CTX* context);
+
+  /// What the handshake has agreed on, such as `h2`, or empty.
+  [[nodiscard]] std::string_view protocol() const noexcept;
 
   [[nodiscard]] int socket() const noexcept { return socket_; }
   [[nodiscard]] bool secure() const noexcept { return session_ != nullptr; }

@@ -46,6 +46,8 @@ prometheus::ClientMetric& exposition::add(std::string_view name, std::string_vie
   const auto [position, is_new] = positions_.emplace(prefix_ + std::string{name}, families_.size());
   if (is_new)
     families_.push_back({position->first, std::string{help}, type, {}});
+  if (!site_.empty())
+    with.insert(with.begin(), {"site", site_});
   // One byte that is not UTF-8 would fail the whole scrape.
   for (auto& label : with)
     label.value = boost::locale::conv::utf_to_utf<char>(label.value);

@@ -36,6 +36,9 @@ public:
   /// For the names that come from now on.
   void set_prefix(std::string prefix) { prefix_ = std::move(prefix); }
 
+  /// For the series that come from now on. An empty name gives them no `site` label.
+  void set_site(std::string name) { site_ = std::move(name); }
+
   [[nodiscard]] std::vector<prometheus::MetricFamily>& families() noexcept { return families_; }
   [[nodiscard]] std::string text() const;
 
@@ -44,6 +47,7 @@ private:
                                 prometheus::MetricType type, labels with);
 
   std::string prefix_;
+  std::string site_;
   std::vector<prometheus::MetricFamily> families_;
   std::map<std::string, std::size_t, std::less<>> positions_;
 };

@@ -30,9 +30,15 @@ internal_page json_page(int status, const json& body) {
 // A store that is away leaves the status at 200, or every daemon would leave its balancer at once.
 internal_page health(const snapshot& now) {
   auto plugins = json::object();
-  if (now.shared)
-    for (const auto& store : now.shared->stores())
-      plugins["store:" + store->name()] = store->is_up() ? "ok" : "degraded";
+  for (const auto& site : now.sites) {
+    const auto& name = site.config->name;
+    if (!name.empty())
+      plugins["site:" + name] = site.is_healthy() ? "ok" : "degraded";
+    if (site.shared)
+      for (const auto& store : site.shared->stores())
+        plugins["store:" + (name.empty() ? "" : name + ':') + store->name()] =
+            store->is_up() ? "ok" : "degraded";
+  }
   return json_page(status_for(now.is_healthy()),
                    {{"status", now.is_healthy() ? "ok" : "degraded"},
                     {"uptime_secs", now.uptime.count()},
@@ -43,18 +49,39 @@ internal_page health(const snapshot& now) {
                     {"plugins", plugins}});
 }
 
-internal_page resolved_settings(settings config) {
+json resolved_settings(settings config) {
   json body{{"async_in_flight_cap", config.async.in_flight_cap()}, {"executor_type", "sapi"}};
   body["entry_only"] = config.http.document_root.empty();
-  body["tls_enabled"] = !config.http.tls_cert.empty();
+  body["tls_enabled"] = config.http.has_certificate();
+  body["hosts"] = config.hosts;
+  for (const auto& site : config.sites)
+    body["sites"][site.name] = resolved_settings(site);
   auto& stores = body["shared_stores"] = json::array();
   for (const auto& store : config.shared.stores)
     stores.push_back({{"match", store.match}, {"url", store.url}, {"prefix", store.prefix}});
   for (const auto& row : settings_table(config))
-    if (row.type.report)
+    if (row.type.report && !row.variable.empty())
       body[lower_case(row.variable)] =
           std::visit([](const auto& value) { return json(value); }, row.type.report());
-  return json_page(200, body);
+  return body;
+}
+
+/// With `sites`, the query says whose.
+std::optional<internal_page> shared_page(std::string_view page, std::string_view query,
+                                         const snapshot& now) {
+  std::string_view wanted;
+  for (auto rest = query; !rest.empty();)
+    if (auto pair = take_until(rest, '&'); take_until(pair, '=') == "site")
+      wanted = pair;
+  const auto site = std::ranges::find(
+      now.sites, wanted, [](const auto& each) -> std::string_view { return each.config->name; });
+  if (site == now.sites.end())
+    return json_page(400, {{"error", "?site= must name a site"}});
+  if (!site->shared || !site->config->shared.introspection)
+    return std::nullopt;
+  json body;
+  const int status = find_shared_page(page, query, site->config->shared, *site->shared, body);
+  return json_page(status, body);
 }
 
 } // namespace
@@ -68,28 +95,21 @@ bool is_health_path(std::string_view uri) {
 std::optional<internal_page> find_internal_page(std::string_view uri, const settings& config,
                                                 const snapshot& now) {
   const auto path = uri.substr(0, uri.find('?'));
-  const bool has_workers = now.runtime.requests.workers > 0;
   if (path == "/health/liveness" || path == "/healthz")
     return probe("liveness", !now.is_stalled());
   if (path == "/health/startup" || path == "/startupz")
-    return probe("startup", has_workers);
+    return probe("startup", now.has_workers());
   if (path == "/health/readiness" || path == "/readyz")
     return probe("readiness", now.is_healthy() && !now.draining);
   if (path == "/health")
     return health(now);
   if (path == "/metrics")
-    return internal_page{200, "text/plain; version=0.0.4; charset=utf-8",
-                         render_metrics(config, now)};
+    return internal_page{200, "text/plain; version=0.0.4; charset=utf-8", render_metrics(now)};
   if (path == "/config")
-    return resolved_settings(config);
-  if (constexpr std::string_view prefix = "/__ox_shared/";
-      path.starts_with(prefix) && now.shared && config.shared.introspection) {
-    json body;
-    const auto query = uri.substr(std::min(path.size() + 1, uri.size()));
-    const int status =
-        find_shared_page(path.substr(prefix.size()), query, config.shared, *now.shared, body);
-    return json_page(status, body);
-  }
+    return json_page(200, resolved_settings(config));
+  if (constexpr std::string_view prefix = "/__ox_shared/"; path.starts_with(prefix))
+    return shared_page(path.substr(prefix.size()),
+                       uri.substr(std::min(path.size() + 1, uri.size())), now);
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/ops/internal_server.hpp"
 
 #include "daemon/http1/http1.hpp"
+#include "daemon/net/client.hpp"
 #include "daemon/ops/internal_pages.hpp"
 
 #include <utility>
@@ -8,11 +9,10 @@
 namespace troupe {
 namespace {
 
-http_settings limits_for_operators(const internal_settings& internal) {
+http_settings limits_for_operators() {
   using namespace std::chrono_literals;
   constexpr std::size_t small = 16 << 10;
   http_settings http;
-  http.listen = internal.listen;
   http.io_threads = 1;
   http.max_connections = 1024;
   http.max_header_bytes = http.max_body_bytes = small;
@@ -23,12 +23,20 @@ http_settings limits_for_operators(const internal_settings& internal) {
   return http;
 }
 
+const http_settings& own_limits() {
+  static const auto limits = limits_for_operators();
+  return limits;
+}
+
 } // namespace
 
 internal_server::internal_server(const settings& config, std::function<snapshot()> observe)
-    : config_{config}, allowed_{config.internal.allow_ips}, observe_{std::move(observe)},
-      http_{limits_for_operators(config.internal), speak_http1,
-            [this](const http_request&) -> http_handler& { return *this; }} {}
+    : http_handler{own_limits()}, config_{config}, allowed_{config.internal.allow_ips},
+      observe_{std::move(observe)}, http_{own_limits(),
+                                          {speak_http1},
+                                          [this](const http_request&) -> http_handler& {
+                                            return *this;
+                                          }} {}
 
 void internal_server::handle(std::shared_ptr<http_exchange> call) {
   const auto& request = call->request;

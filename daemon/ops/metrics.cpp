@@ -65,7 +65,7 @@ void add_durations(exposition& out, const char* name, const char* help,
   out.histogram(name, help, {bounds.begin(), bounds.end()}, figures.counts, figures.sum_us);
 }
 
-void add_requests_run(exposition& out, const snapshot& now) {
+void add_requests_run(exposition& out, const site_snapshot& now) {
   const auto& pool = now.runtime.requests;
   const auto* help = "Requests that were cut short, by reason.";
   out.counter("request_cancelled_total", help, pool.totals.timed_out, {{"reason", "timeout"}});
@@ -191,25 +191,44 @@ void add_keeper(exposition& out, const keeper_counts& counts) {
               counts.servers_lost);
 }
 
-exposition with_earlier_servers(const settings& config, const snapshot& now) {
-  // OxPHP's prefix, so that its dashboards and alerts work.
-  exposition out{"oxphp_"};
-  out.gauge("uptime_seconds", "Seconds since the daemon started.", now.uptime.count());
-  add_http(out, now.http);
-  out.counter("rate_limited_total", "Requests over the rate limit.", now.site.rate_limited);
-  out.counter("php_deny_total", "Requests for a denied path or script.", now.site.denied);
+void add_site(exposition& out, const site_snapshot& now) {
+  const auto& config = *now.config;
+  if (!config.name.empty())
+    out.counters("site_responses_total", "A site's responses, by class of status.", "status",
+                 http_status_labels, now.counts.responses_by_status);
+  if (config.http.has_certificate())
+    out.gauge(
+        "certificate_expiry_timestamp_seconds",
+        "When the certificate expires; 0 if there is none yet.",
+        now.certificate_expiry.value_or(std::chrono::sys_seconds{}).time_since_epoch().count());
+  if (config.http.acme)
+    out.counter("acme_failures_total", "Orders for a certificate that failed.", now.acme_failures);
+  out.counter("rate_limited_total", "Requests over the rate limit.", now.counts.rate_limited);
+  out.counter("php_deny_total", "Requests for a denied path or script.", now.counts.denied);
   add_request_workers(out, config.php, now.runtime.requests);
   add_requests_run(out, now);
   add_threads(out, "request", now.runtime.requests);
   add_threads(out, "async", now.runtime.async);
   if (config.php.worker_mode)
     add_worker_mode(out, now.runtime.requests);
-  add_opcache(out, now.runtime.opcache);
   add_async_workers(out, config.async, now.runtime.async);
   add_tasks(out, config.async, now.runtime.tasks);
   add_executors(out, now.runtime.executors);
   if (now.shared && config.shared.metrics)
     add_shared_metrics(out, config.shared, *now.shared);
+}
+
+exposition with_earlier_servers(const snapshot& now) {
+  // OxPHP's prefix, so that its dashboards and alerts work.
+  exposition out{"oxphp_"};
+  out.gauge("uptime_seconds", "Seconds since the daemon started.", now.uptime.count());
+  add_http(out, now.http);
+  for (const auto& each : now.sites) {
+    out.set_site(each.config->name);
+    add_site(out, each);
+  }
+  out.set_site("");
+  add_opcache(out, now.sites.front().runtime.opcache);
   add_process_metrics(out, now.keeper.start_time());
   if (now.earlier)
     now.earlier->add_to(out.families());
@@ -218,14 +237,14 @@ exposition with_earlier_servers(const settings& config, const snapshot& now) {
 
 } // namespace
 
-std::string render_metrics(const settings& config, const snapshot& now) {
-  auto out = with_earlier_servers(config, now);
+std::string render_metrics(const snapshot& now) {
+  auto out = with_earlier_servers(now);
   add_keeper(out, now.keeper);
   return out.text();
 }
 
-std::string counts_for_successor(const settings& config, const snapshot& now) {
-  return carried_counts::pack(with_earlier_servers(config, now).families());
+std::string counts_for_successor(const snapshot& now) {
+  return carried_counts::pack(with_earlier_servers(now).families());
 }
 
 } // namespace troupe

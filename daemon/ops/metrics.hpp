@@ -11,9 +11,9 @@
 namespace troupe {
 
 /// In Prometheus's text format, version 0.0.4.
-std::string render_metrics(const settings& config, const snapshot& now);
+std::string render_metrics(const snapshot& now);
 
 /// For the `carried_counts` of the next server.
-std::string counts_for_successor(const settings& config, const snapshot& now);
+std::string counts_for_successor(const snapshot& now);
 
 } // namespace troupe

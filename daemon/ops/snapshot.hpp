@@ -5,8 +5,11 @@
 #include "config/settings.hpp"
 #include "daemon/http/stats.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
+#include <optional>
+#include <vector>
 
 namespace troupe {
 
@@ -28,25 +31,45 @@ struct keeper_counts {
   }
 };
 
-struct snapshot {
-  /// Of the public server only.
-  http_stats http{};
-  site_stats site{};
+struct site_snapshot {
+  const settings* config = nullptr;
+  site_stats counts{};
   runtime_stats runtime{};
-  std::chrono::seconds uptime{};
-  bool draining = false;
   /// Live, not a copy. Null when `shared.enabled` is off.
   const shared::registry* shared = nullptr;
-  keeper_counts keeper{};
-  /// Null for the first server.
-  std::shared_ptr<const carried_counts> earlier{};
+  /// Nothing while it has no certificate.
+  std::optional<std::chrono::sys_seconds> certificate_expiry{};
+  std::uint64_t acme_failures = 0;
 
   /// Threads are stuck that will not be replaced, which only a reload mends.
   [[nodiscard]] bool is_stalled() const noexcept {
     return runtime.requests.is_stalled || runtime.async.is_stalled;
   }
-  [[nodiscard]] bool is_healthy() const noexcept {
-    return runtime.requests.workers > 0 && !is_stalled();
+  [[nodiscard]] bool has_workers() const noexcept { return runtime.requests.workers > 0; }
+  [[nodiscard]] bool is_healthy() const noexcept { return has_workers() && !is_stalled(); }
+};
+
+struct snapshot {
+  /// Of the public server only.
+  http_stats http{};
+  /// At least one.
+  std::vector<site_snapshot> sites{};
+  std::chrono::seconds uptime{};
+  bool draining = false;
+  keeper_counts keeper{};
+  /// Null for the first server.
+  std::shared_ptr<const carried_counts> earlier{};
+
+  // One site's trouble must not have the daemon restarted, or taken off its balancer.
+
+  [[nodiscard]] bool is_stalled() const {
+    return std::ranges::all_of(sites, &site_snapshot::is_stalled);
+  }
+  [[nodiscard]] bool has_workers() const {
+    return std::ranges::any_of(sites, &site_snapshot::has_workers);
+  }
+  [[nodiscard]] bool is_healthy() const {
+    return std::ranges::any_of(sites, &site_snapshot::is_healthy);
   }
 };
 

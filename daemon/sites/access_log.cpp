@@ -23,7 +23,11 @@ std::string escaped(std::string_view text) {
 
 } // namespace
 
-void log_access(const http_request& request, const request_outcome& outcome) {
+void log_access(const http_settings& config, const http_request& request,
+                const request_outcome& outcome) {
+  using namespace std::string_view_literals;
+  if (config.access_log != "all"sv && (outcome.status < 400 || config.access_log != "error"sv))
+    return;
   static const auto log = [] {
     auto made = spdlog::default_logger()->clone("access");
     made->set_level(spdlog::level::info);

@@ -6,6 +6,8 @@
 
 namespace troupe {
 
-void log_access(const http_request& request, const request_outcome& outcome);
+/// If `http.access_log` asks for it.
+void log_access(const http_settings& config, const http_request& request,
+                const request_outcome& outcome);
 
 } // namespace troupe

@@ -1,9 +1,11 @@
 #include "daemon/sites/site.hpp"
 
 #include "actors/supervisor/runtime.hpp"
+#include "daemon/files/static_file.hpp"
+#include "daemon/rules/doorkeeper.hpp"
 #include "daemon/sites/access_log.hpp"
 #include "daemon/sites/forwarded.hpp"
-#include "daemon/sites/static_file.hpp"
+#include "daemon/syntax/header_text.hpp"
 #include "daemon/syntax/url_path.hpp"
 
 #include <utility>
@@ -11,54 +13,57 @@
 namespace troupe {
 namespace {
 
-void redirect(http_exchange& call, std::string_view path) {
-  const auto& request = call.request;
-  // After a 301, a client would repeat a POST as a GET.
-  call.respond_status(
-      request.method == "GET" || request.method == "HEAD" ? 301 : 308,
-      {"Location: " + encode_path(path) + (request.query.empty() ? "" : "?") + request.query});
+constexpr auto plain_text = "text/plain; charset=utf-8";
+
+bool only_reads(const http_request& request) {
+  return request.method == "GET" || request.method == "HEAD";
+}
+
+// After a 301, a client would repeat a POST as a GET.
+void redirect_for_good(http_exchange& call, const std::string& location) {
+  call.respond_status(only_reads(call.request) ? 301 : 308, {"Location: " + location});
+}
+
+void set_headers(response_head& head, const named_texts& wanted) {
+  for (const auto& [name, value] : wanted) {
+    // A missing asset must not be kept for a year.
+    if (head.status >= 400 && has_token("cache-control,expires", name))
+      continue;
+    if (value.empty() || !has_token("set-cookie", name))
+      remove_header(head, name);
+    if (!value.empty())
+      head.headers.push_back(std::string{name}.append(": ").append(value));
+  }
 }
 
 } // namespace
 
-site::site(const settings& config, runtime& workers) : policy_{config}, workers_{workers} {}
+site::site(const settings& config, runtime& workers)
+    : http_handler{config.http}, config_{config}, policy_{config}, workers_{workers},
+      doorkeeper_{policy_.rules.has_passwords() ? std::make_unique<doorkeeper>() : nullptr} {}
+
+site::~site() = default;
+
+void site::load_certificate() {
+  if (auto loaded = configured_certificate(config_))
+    certificates_.current = std::move(loaded);
+}
+
+void site::use_acme(acme::renewer& renewer) {
+  renewer.add(config_, certificates_);
+  renewer_ = &renewer;
+}
 
 bool site::admit(http_exchange& call) {
+  const bool came_in_clear = !call.request.secure;
   if (!policy_.proxies.empty())
     apply_forwarding(call.request, policy_.proxies, policy_.forwarded_headers);
-  return policy_.rate_limit == 0 || !reject(call);
+  if (policy_.rate_limit != 0 && limit_rate(call))
+    return false;
+  return !came_in_clear || !limits().has_certificate() || !insist_on_https(call);
 }
 
-void site::handle(std::shared_ptr<http_exchange> call) {
-  auto& request = call->request;
-  auto found = policy_.routes.resolve(request.path());
-  if (!found.denied_by.empty()) {
-    denied_.add();
-    request.variables = {{"OXPHP_DENIED_PATH", std::move(found.denied_path)},
-                         {"OXPHP_DENIED_PATTERN", std::move(found.denied_by)}};
-  }
-
-  switch (found.what) {
-  case route::action::bad_request:
-    return call->respond_status(400);
-  case route::action::not_found:
-    return call->respond_status(404);
-  case route::action::deny:
-    return call->respond_status(policy_.deny_status);
-  case route::action::redirect:
-    return redirect(*call, found.name);
-  case route::action::send_file:
-    return send_static_file(*call, found, policy_.cache_control);
-  case route::action::run_script:
-    request.document_root = policy_.routes.root();
-    request.script_filename = std::move(found.filename);
-    request.script_name = std::move(found.name);
-    request.path_info = std::move(found.path_info);
-    return workers_.submit(std::move(call));
-  }
-}
-
-bool site::reject(http_exchange& call) {
+bool site::limit_rate(http_exchange& call) {
   const std::string_view peer = call.request.remote_address;
   const auto client = parse_ip(peer.substr(0, peer.find('%')));
   if (!client)
@@ -73,22 +78,123 @@ bool site::reject(http_exchange& call) {
   return true;
 }
 
-void site::amend(const http_exchange& call, response_head& head, spool* body) {
+bool site::insist_on_https(http_exchange& call) const {
+  const auto& request = call.request;
+  if (const auto proof = renewer_ ? renewer_->answer_to(request.path()) : std::nullopt) {
+    call.respond_text(200, plain_text, *proof);
+    return true;
+  }
+  if (request.secure || !limits().https_only)
+    return false;
+  // A client of port 80 may have come through a mapping, which then has 443 too.
+  const auto port =
+      request.port == 80 || https_port_ == 443 ? "" : ':' + std::to_string(https_port_);
+  if (request.host.empty())
+    call.respond_status(400);
+  else
+    redirect_for_good(call, "https://" + request.host + port + request.uri);
+  return true;
+}
+
+void site::handle(std::shared_ptr<http_exchange> call) {
+  if (policy_.rules.empty()) {
+    auto found = policy_.routes.resolve(call->request.path());
+    return serve(std::move(call), std::move(found));
+  }
+  auto decided = policy_.rules.apply(call->request, policy_.routes);
+  std::vector<const rule*> guards;
+  for (const auto* each : decided.matched) {
+    if (!each->given.headers.empty())
+      call->headers_to_set.push_back(&each->given.headers);
+    if (each->users)
+      guards.push_back(each);
+  }
+  if (guards.empty())
+    return obey(std::move(call), std::move(decided));
+  doorkeeper_->admit(call, std::move(guards), [this, call, decided = std::move(decided)] {
+    if (!call->client_gone)
+      obey(call, decided);
+  });
+}
+
+void site::obey(std::shared_ptr<http_exchange> call, ruling decided) {
+  if (decided.is_malformed)
+    return call->respond_status(400);
+  if (const auto* last = decided.answering(); last && last->given.proxy.empty()) {
+    const auto& given = last->given;
+    if (given.respond)
+      return call->respond_text(static_cast<int>(given.status), plain_text, *given.respond);
+    if (given.deny == 0)
+      return call->respond_status(static_cast<int>(given.status), {"Location: " + decided.path});
+    denied_.add();
+    return call->respond_status(static_cast<int>(given.deny));
+  }
+
+  auto found = policy_.routes.resolve(decided.path);
+  if (const auto* last = decided.answering(); last && found.denied_by.empty())
+    return pass_upstream(std::move(call), last->server, decided.path_and_query());
+  call->request.query = std::move(decided.query);
+  serve(std::move(call), std::move(found));
+}
+
+void site::serve(std::shared_ptr<http_exchange> call, route found) {
+  auto& request = call->request;
+  if (!found.denied_by.empty()) {
+    denied_.add();
+    request.variables.push_back({"OXPHP_DENIED_PATH", std::move(found.denied_path)});
+    request.variables.push_back({"OXPHP_DENIED_PATTERN", std::move(found.denied_by)});
+  }
+
+  switch (found.what) {
+  case route::action::bad_request:
+    return call->respond_status(400);
+  case route::action::not_found:
+    return call->respond_status(404);
+  case route::action::deny:
+    return call->respond_status(policy_.deny_status);
+  case route::action::redirect:
+    return redirect_for_good(*call, encode_path(found.name) + (request.query.empty() ? "" : "?") +
+                                        request.query);
+  case route::action::send_file:
+    if (!only_reads(request))
+      return call->respond_status(405, {"Allow: GET, HEAD"});
+    return call->send(answer_with_file(request, found.filename, found.name,
+                                       {policy_.cache_control, limits().precompressed}));
+  case route::action::run_script:
+    request.document_root = policy_.routes.root();
+    request.script_filename = std::move(found.filename);
+    request.script_name = std::move(found.name);
+    request.path_info = std::move(found.path_info);
+    return workers_.submit(std::move(call));
+  }
+}
+
+void site::amend(const http_exchange& call, exchange_event& answer) {
+  policy_.handed.apply(call.request, answer);
   // PHP drops the output for HEAD, so there an empty body says nothing.
-  if (head.status >= 400 && body &&
-      (call.has_status_page || (body->size() == 0 && call.request.method != "HEAD")))
-    policy_.pages.apply(head, *body);
+  if (answer.head.status >= 400 && answer.what == exchange_event::kind::whole &&
+      !answer.body.file.file &&
+      (answer.is_status_page || (answer.body.size() == 0 && call.request.method != "HEAD")))
+    policy_.pages.apply(answer.head, answer.body.bytes);
+  for (const auto* each : call.headers_to_set)
+    set_headers(answer.head, *each);
   if (!policy_.frame_options.empty())
-    policy_.restrict_framing(head);
+    policy_.restrict_framing(answer.head);
 }
 
 void site::finished(const http_request& request, const request_outcome& outcome) {
-  if (outcome.status >= policy_.least_logged_status)
-    log_access(request, outcome);
+  responses_[outcome.status / 100 - 1].add();
+  log_access(limits(), request, outcome);
 }
 
 void site::abandon(const std::shared_ptr<http_exchange>& call) {
   workers_.withdraw(call);
+}
+
+site_stats site::stats() const noexcept {
+  site_stats now{.rate_limited = rate_limited_.get(), .denied = denied_.get()};
+  std::ranges::transform(responses_, now.responses_by_status.begin(), &spread_counter::get);
+  return now;
 }
 
 } // namespace troupe

@@ -6,7 +6,8 @@
 namespace troupe {
 
 site_policy::site_policy(const settings& config)
-    : routes{config}, proxies{config.http.trusted_proxies},
+    : routes{config}, rules{config.rules}, handed{config.http},
+      proxies{config.http.trusted_proxies},
       forwarded_headers{config.http.forwarded_headers}, pages{config.http.error_pages},
       deny_status{ascii::to_number<std::uint16_t>(config.http.deny_fallback).value_or(404)},
       rate_limit{config.http.rate_limit}, rate_window{config.http.rate_window} {
@@ -19,10 +20,6 @@ site_policy::site_policy(const settings& config)
     frame_ancestors = deny ? "Content-Security-Policy: frame-ancestors 'none'"
                            : "Content-Security-Policy: frame-ancestors 'self'";
   }
-  if (http.access_log == "all")
-    least_logged_status = 0;
-  else if (http.access_log == "error")
-    least_logged_status = 400;
 }
 
 void site_policy::restrict_framing(response_head& head) const {
@@ -32,6 +29,16 @@ void site_policy::restrict_framing(response_head& head) const {
   head.headers.push_back(frame_options);
   if (!has_header(head, "Content-Security-Policy"))
     head.headers.push_back(frame_ancestors);
+}
+
+std::shared_ptr<const certificate> configured_certificate(const settings& site) {
+  if (site.http.tls_cert.empty() && site.http.tls_key.empty())
+    return nullptr;
+  try {
+    return std::make_shared<const certificate>(site.http.tls_cert, site.http.tls_key);
+  } catch (const std::runtime_error& failure) {
+    throw std::runtime_error{site.log_prefix() + failure.what()};
+  }
 }
 
 } // namespace troupe

@@ -30,4 +30,10 @@ std::optional<authority> parse_authority(std::string_view text) {
   return parsed;
 }
 
+bool host_matches(std::string_view pattern, std::string_view host) {
+  if (host.ends_with('.'))
+    host.remove_suffix(1);
+  return pattern.starts_with('*') ? host.ends_with(pattern.substr(1)) : host == pattern;
+}
+
 } // namespace troupe

@@ -15,4 +15,7 @@ struct authority {
 
 [[nodiscard]] std::optional<authority> parse_authority(std::string_view text);
 
+/// Whether one of the `hosts` setting's patterns matches a name in lower case.
+[[nodiscard]] bool host_matches(std::string_view pattern, std::string_view host);
+
 } // namespace troupe

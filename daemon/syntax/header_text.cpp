@@ -16,9 +16,27 @@ std::string header_value(const http_request& request, std::string_view name) {
 }
 
 bool has_header(const response_head& head, std::string_view name) {
-  return std::ranges::any_of(head.headers, [name](std::string_view line) {
-    return ascii::equal_ignoring_case(trimmed(line.substr(0, line.find(':'))), name);
-  });
+  return std::ranges::any_of(head.headers,
+                             [name](const auto& line) { return is_named(line, name); });
+}
+
+bool is_named(std::string_view line, std::string_view name) {
+  return ascii::equal_ignoring_case(take_first(line, ':'), name);
+}
+
+std::string_view value_of(std::string_view line) {
+  return trimmed(line.substr(line.find(':') + 1));
+}
+
+void remove_header(response_head& head, std::string_view name) {
+  std::erase_if(head.headers, [name](const auto& line) { return is_named(line, name); });
+}
+
+bool has_token(std::string_view list, std::string_view token) {
+  while (!list.empty())
+    if (ascii::equal_ignoring_case(take_first(list, ','), token))
+      return true;
+  return false;
 }
 
 std::string_view take_first(std::string_view& list, char separator) {

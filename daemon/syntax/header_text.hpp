@@ -16,6 +16,15 @@ namespace troupe {
 
 [[nodiscard]] bool has_header(const response_head& head, std::string_view name);
 
+/// Of a `Name: value` line.
+[[nodiscard]] bool is_named(std::string_view line, std::string_view name);
+[[nodiscard]] std::string_view value_of(std::string_view line);
+
+void remove_header(response_head& head, std::string_view name);
+
+/// Whether a list with commas has the token, in any letter case.
+[[nodiscard]] bool has_token(std::string_view list, std::string_view token);
+
 /// Each takes an item off a list, and returns it without the white space around it.
 std::string_view take_first(std::string_view& list, char separator);
 std::string_view take_last(std::string_view& list, char separator = ',');

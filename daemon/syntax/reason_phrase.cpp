@@ -12,6 +12,8 @@ namespace http = boost::beast::http;
 std::string_view reason_phrase(int status) {
   if (status == 529)
     return "Site is overloaded";
+  if (status == 103)
+    return "Early Hints";
   const auto known = http::int_to_status(static_cast<unsigned>(status));
   return known == http::status::unknown ? "" : http::obsolete_reason(known);
 }

@@ -68,11 +68,20 @@ std::optional<std::string> decode_path(std::string_view sent) {
 }
 
 std::string encode_path(std::string_view path) {
+  return percent_encode(path, "/-._~!$&'()*+,;=:@");
+}
+
+bool has_dot_segment(std::string_view path) {
+  return path.find("/./") != path.npos || path.find("/../") != path.npos || path.ends_with("/.") ||
+         path.ends_with("/..");
+}
+
+std::string percent_encode(std::string_view text, std::string_view kept) {
   constexpr std::string_view digits = "0123456789ABCDEF";
   std::string sent;
-  for (const char c : path) {
+  for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if (ascii::is_word({&c, 1}, "/-._~!$&'()*+,;=:@"))
+    if (ascii::is_word({&c, 1}, kept))
       sent += c;
     else
       sent += {'%', digits[byte / 16], digits[byte % 16]};

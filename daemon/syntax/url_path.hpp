@@ -14,6 +14,11 @@ namespace troupe {
 /// The reverse of `decode_path`.
 [[nodiscard]] std::string encode_path(std::string_view path);
 
+/// Percent-encodes all but letters, digits and the characters of `kept`.
+[[nodiscard]] std::string percent_encode(std::string_view text, std::string_view kept);
+
+[[nodiscard]] bool has_dot_segment(std::string_view path);
+
 /// Whether `pattern` matches `path` or a directory above it, in any letter case. `?` and `*` stay
 /// within a segment, and `**` does not. The time is at most the product of the two lengths.
 [[nodiscard]] bool glob_covers(std::string_view pattern, std::string_view path);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <systemd/sd-daemon.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <span>
@@ -45,8 +46,8 @@ void send(const std::string& message) {
 
 } // namespace
 
-inherited_sockets take_inherited_sockets() {
-  inherited_sockets taken;
+std::vector<inherited_socket> take_inherited_sockets() {
+  std::vector<inherited_socket> taken;
   int number = SD_LISTEN_FDS_START;
   for (const auto& name : take_socket_names()) {
     const auto refuse = [&](const char* why) {
@@ -54,12 +55,11 @@ inherited_sockets take_inherited_sockets() {
     };
     if (sd_is_socket(number, AF_UNSPEC, SOCK_STREAM, /*listening=*/1) <= 0)
       refuse("is not a listening stream socket; use ListenStream= and Accept=no");
-    if (name != "http" && name != "internal" && !is_unnamed(name))
-      refuse("has no use; set FileDescriptorName= to http or internal");
-    auto& slot = name == "internal" ? taken.internal : taken.http;
-    if (slot)
-      refuse("is one too many; Troupe takes one named http and one named internal");
-    slot = descriptor{number++};
+    if (name != "http" && name != "plain" && name != "internal" && !is_unnamed(name))
+      refuse("has no use; set FileDescriptorName= to http, plain or internal");
+    if (name == "internal" && std::ranges::count(taken, name, &inherited_socket::use) > 0)
+      refuse("is one too many; Troupe takes one named internal");
+    taken.push_back({is_unnamed(name) ? "http" : name, descriptor{number++}});
   }
   return taken;
 }

@@ -8,18 +8,19 @@
 #include <chrono>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace troupe {
 
-/// Listening sockets. Either may be missing.
-struct inherited_sockets {
-  descriptor http;
-  descriptor internal;
+struct inherited_socket {
+  /// `http`, `plain` or `internal`.
+  std::string use;
+  descriptor listening;
 };
 
 /// Takes them out of the environment, and out of reach of the programs that PHP starts. Throws
 /// `std::runtime_error` if one cannot be served.
-inherited_sockets take_inherited_sockets();
+std::vector<inherited_socket> take_inherited_sockets();
 
 /// Whether a `NAME=value` of the environment is one that only the keeper may have.
 [[nodiscard]] bool is_for_main_process(std::string_view variable) noexcept;

@@ -1,6 +1,7 @@
 #include "php_bridge/embed/embed.hpp"
 
 #include "actors/process/held_descriptors.hpp"
+#include "actors/process/process_state.hpp"
 #include "actors/process/sqlite_locks.hpp"
 #include "actors/process/umask.hpp"
 #include "actors/supervisor/faults.hpp"
@@ -16,6 +17,7 @@
 #include "php_bridge/ini/directives.hpp"
 #include "php_bridge/ini/ini_files.hpp"
 #include "php_bridge/ini/session_directory.hpp"
+#include "php_bridge/ini/site_ini.hpp"
 #include "php_bridge/process/process.hpp"
 #include "php_bridge/request/sapi.hpp"
 #include "php_bridge/request/uploads.hpp"
@@ -29,6 +31,7 @@
 
 #include <php_main.h>
 
+#include <future>
 #include <stdexcept>
 
 ZEND_TSRMLS_CACHE_DEFINE()
@@ -36,9 +39,27 @@ ZEND_TSRMLS_CACHE_DEFINE()
 namespace troupe::php {
 namespace {
 
+/// For its life, the calling thread has its own copy of the engine's globals.
+class engine_thread {
+public:
+  engine_thread() {
+    ts_resource(0);
+    ZEND_TSRMLS_CACHE_UPDATE();
+  }
+  engine_thread(const engine_thread&) = delete;
+  engine_thread& operator=(const engine_thread&) = delete;
+
+  // The engine closes persistent connections, and frees its float buffers, only at its own end.
+  ~engine_thread() {
+    zend_hash_graceful_reverse_destroy(&EG(persistent_list));
+    zend_shutdown_strtod();
+    ts_free_thread();
+  }
+};
+
 class embedded_php final : public engine {
 public:
-  embedded_php(const settings& config, purpose use) : sapi_{describe_sapi(use)} {
+  embedded_php(const settings& config, purpose use) : use_{use}, sapi_{describe_sapi(use)} {
     php_tsrm_startup();
     ZEND_TSRMLS_CACHE_UPDATE();
     sapi_startup(&sapi_);
@@ -61,7 +82,7 @@ public:
     watch_for_winter();
     install_code_tracking();
     install_autoload_guard();
-    install_hooks(config);
+    install_hooks();
     guard_sqlite_locks();
     install_state_copies();
     install_private_process();
@@ -77,13 +98,17 @@ public:
 
   void run(worker& self) override {
     separate_umask();
-    ts_resource(0);
-    ZEND_TSRMLS_CACHE_UPDATE();
+    const auto& config = self.common().config;
+    start_process_state(config.php.environment);
+    choose_hooks(config);
+    const engine_thread known;
+    try {
+      if (use_ == purpose::serve && !config.name.empty())
+        apply_site_ini(config);
+    } catch (const std::runtime_error& failure) {
+      return self.fail(failure.what());
+    }
     play_role(self);
-    // The engine closes persistent connections, and frees its float buffers, only at its own end.
-    zend_hash_graceful_reverse_destroy(&EG(persistent_list));
-    zend_shutdown_strtod();
-    ts_free_thread();
   }
 
   void locate(code_position& found) const noexcept override {
@@ -121,6 +146,7 @@ private:
     self.on_poll_request({});
   }
 
+  purpose use_;
   sapi_module_struct sapi_;
 };
 
@@ -130,6 +156,12 @@ std::unique_ptr<engine> embed(const settings& config, purpose use) {
   auto started = std::make_unique<embedded_php>(config, use);
   check_ini_files_and_extensions(config);
   check_directives(config);
+  // Only a directive's own handler knows what it takes.
+  for (const auto& site : config.sites)
+    std::async(std::launch::async, [&] {
+      const engine_thread known;
+      apply_site_directives(site);
+    }).get();
   return started;
 }
 

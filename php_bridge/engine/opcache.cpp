@@ -1,6 +1,7 @@
 #include "php_bridge/engine/opcache.hpp"
 
 #include "actors/code/code_cache.hpp"
+#include "actors/workers/worker_pool.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/extensions.hpp"
@@ -54,7 +55,9 @@ double figure(zval* found, std::initializer_list<std::string_view> path) {
 void on_restart_scheduled(int /*reason*/) noexcept {
   // `troupe run` has no way to replace its script.
   if (context::current() && this_worker().script().arguments.empty())
-    this_worker().common().code.reset_requested();
+    this_worker().common().code.reset_requested([](instant when, std::function<void()> action) {
+      this_worker().pool().at(when, std::move(action));
+    });
 }
 
 } // namespace

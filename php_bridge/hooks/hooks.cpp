@@ -15,14 +15,17 @@ namespace {
 
 /// In the order of `hook`.
 constexpr auto names = std::to_array<std::string_view>({"sleep", "streams", "net", "curl"});
-std::array<bool, names.size()> turned_on{};
+thread_local std::array<bool, names.size()> turned_on{};
 
 } // namespace
 
-void install_hooks(const settings& config) {
+void choose_hooks(const settings& config) {
   std::ranges::transform(names, turned_on.begin(), [&](std::string_view name) {
     return std::ranges::count(config.php.hooks, name) > 0;
   });
+}
+
+void install_hooks() {
   background_context::at_each_end(leave_connections);
   hook_sleeps();
   hook_sockets();

@@ -16,7 +16,10 @@ namespace troupe::php {
 enum class hook : std::uint8_t { sleep, streams, net, curl };
 
 /// Call it once, after `php_module_startup`.
-void install_hooks(const settings& config);
+void install_hooks();
+
+/// For the calling thread.
+void choose_hooks(const settings& config);
 
 /// Whether such calls suspend the context that is running. False on a thread that has none.
 [[nodiscard]] bool is_hooked(hook category) noexcept;

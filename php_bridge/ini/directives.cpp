@@ -83,11 +83,15 @@ std::string quoted(std::string_view text) {
 
 } // namespace
 
+std::string ini_line(const std::string& name, const std::string& given) {
+  return name + '=' + (is_expression(given) ? given : quoted(std::string_view{given})) + '\n';
+}
+
 void give_directives(sapi_module_struct& sapi, const settings& config, purpose use) {
   static std::string text;
   text = "zend_extension=" + quoted(std::string_view{extension_directory() + "/opcache.so"}) + "\n";
   for (const auto& [name, given] : config.php.ini)
-    text += name + "=" + (is_expression(given) ? given : quoted(std::string_view{given})) + "\n";
+    text += ini_line(name, given);
   // A body is complete before PHP sees it, and any other value arms the engine's own timer.
   text += "max_input_time=-1\n";
   sapi.ini_entries = text.c_str();

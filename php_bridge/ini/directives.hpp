@@ -8,6 +8,9 @@
 
 namespace troupe::php {
 
+/// A directive from the settings, as php.ini would have it.
+std::string ini_line(const std::string& name, const std::string& given);
+
 /// Call it between `sapi_startup` and `php_module_startup`.
 void give_directives(sapi_module_struct& sapi, const settings& config, purpose use);
 

@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::size_t most_unread_chunks = 64;
 
+/// Nothing holds them back for a client that does not read.
+constexpr std::size_t most_hints = 16;
+
 /// An open stream sends this much without being flushed.
 constexpr std::size_t chunk_bytes = std::size_t{64} << 10U;
 
@@ -90,6 +93,16 @@ void response::commit_head() {
   }
 }
 
+void response::send_hints(int status) {
+  if (now_ != phase::held || hints_sent_++ >= most_hints)
+    return;
+  response_head hints{.status = status, .reason = {}, .headers = {}};
+  for (const auto* each = SG(sapi_headers).headers.head; each; each = each->next)
+    if (const auto& line = header_in(*each); !begins_with(line.header, "Status:"))
+      hints.headers.emplace_back(line.header, line.header_len);
+  client_.inform(std::move(hints));
+}
+
 // The last is how applications ask nginx not to buffer.
 bool response::is_streaming() const noexcept {
   return asked_to_stream_ || is_open() || is_event_stream() ||
@@ -103,7 +116,7 @@ void response::write(std::string_view output) {
     return notice_lost_client(home_.is_classic());
 
   const bool kept = body_.append(output);
-  if (!kept || !spool_quota::enter(body_, home_.common().config.http.spool_max_bytes)) {
+  if (!kept || !spool_quota::enter(body_, home_.common().config.http)) {
     spdlog::error("request {}: cannot buffer the response: {}", client_.request.id,
                   kept ? "responses have filled http.spool_max_bytes"
                        : std::generic_category().message(errno));

@@ -24,6 +24,9 @@ public:
   /// Takes the status and headers from the SAPI's record.
   void commit_head();
 
+  /// Sends the headers so far in a 1xx. They stay set for the answer.
+  void send_hints(int status);
+
   // These two run inside `native`. They may wait, and end the request if its client has gone.
   void write(std::string_view output);
   void flush();
@@ -65,6 +68,7 @@ private:
   bool cut_short_ = false;
   /// Stays 500 if PHP never gets as far as its headers.
   response_head head_{.status = 500, .reason = {}, .headers = {}};
+  std::size_t hints_sent_ = 0;
   spool body_;
   std::list<answer<bool>> unread_chunks_;
 };

@@ -58,6 +58,12 @@ void add(HashTable* server, zend_string* name, std::string_view text) {
   add(server, name, zend_string_init_fast(text.data(), text.size()));
 }
 
+void add(HashTable* server, std::string_view name, std::string_view text) {
+  auto* key = new_string(name);
+  add(server, key, text);
+  zend_string_release(key);
+}
+
 void add_header(HashTable* server, const http_header& header) {
   // `X_A` and `X.A` would pass for the `X-A` that a proxy vouches for.
   if (header.name.find_first_of("_.") != std::string::npos)
@@ -111,11 +117,8 @@ void prepare_server_variables() {
 void add_request_variables(HashTable* server, const http_request& http) {
   for (const auto& header : http.headers)
     add_header(server, header);
-  for (const auto& [name, text] : http.variables) {
-    auto* key = new_string(name);
-    add(server, key, text);
-    zend_string_release(key);
-  }
+  for (const auto& [name, text] : http.variables)
+    add(server, name, text);
 
   add(server, names->request_method, http.method);
   add(server, names->request_uri, http.uri);
@@ -132,7 +135,7 @@ void add_request_variables(HashTable* server, const http_request& http) {
     add(server, names->path_info, http.path_info);
 
   add(server, names->server_software, "Troupe/" TROUPE_VERSION);
-  add(server, names->server_protocol, http.version == 11 ? "HTTP/1.1" : "HTTP/1.0");
+  add(server, names->server_protocol, http.protocol());
   add(server, names->server_name, http.host.empty() ? "localhost" : std::string_view{http.host});
   add(server, names->server_port, zend_long_to_str(http.port));
   add(server, names->server_addr, http.server_address);
@@ -160,6 +163,9 @@ void register_server_variables(zval* server) {
     add_request_variables(table, http->input());
   else if (running)
     add_script(table, running->home());
+  if (running)
+    for (const auto& [name, text] : running->home().common().config.php.environment)
+      add(table, name, text);
   for (const auto& [name, text] : names->environment)
     add(table, name, text);
 

@@ -7,7 +7,7 @@ function(fuzzer name)
 endfunction()
 
 fuzzer(ranges tests/fuzz/ranges.cpp daemon/syntax/byte_range.cpp)
-fuzzer(routing tests/fuzz/routing.cpp daemon/sites/router.cpp daemon/syntax/url_path.cpp config/text.cpp)
+fuzzer(routing tests/fuzz/routing.cpp daemon/files/router.cpp daemon/syntax/url_path.cpp config/text.cpp)
 fuzzer(forwarded tests/fuzz/forwarded.cpp daemon/sites/forwarded.cpp daemon/syntax/authority.cpp
   daemon/syntax/header_text.cpp config/network.cpp config/quantity.cpp config/text.cpp
   actors/requests/spool.cpp actors/requests/spool_quota.cpp)

@@ -1,4 +1,4 @@
-#include "daemon/sites/router.hpp"
+#include "daemon/files/router.hpp"
 #include "daemon/syntax/url_path.hpp"
 #include "tests/fuzz/fuzzing.hpp"
 

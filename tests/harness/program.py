@@ -40,8 +40,11 @@ def write_settings(path, settings):
     """Writes {"php.workers": 1} as a settings file. JSON is YAML, so that needs no library."""
     tree = {}
     for key, value in settings.items():
-        section, name = key.split(".", 1)
-        tree.setdefault(section, {})[name] = value
+        section, _, name = key.partition(".")
+        if name:
+            tree.setdefault(section, {})[name] = value
+        else:
+            tree[key] = value
     path.write_text(json.dumps(tree, indent=2))
     return path
 

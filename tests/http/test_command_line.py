@@ -158,7 +158,7 @@ def test_check_keeps_the_warnings_of_php_out_of_its_yaml(troupe, tmp_path):
     write_settings(tmp_path / "a.yaml", {"php.ini": {"extension": ["curl"]}})
     result = troupe("check", "--config", "a.yaml", DOCUMENT_ROOT=".")
     assert "Unable to load dynamic library 'curl'" in result.stderr
-    assert result.stdout.startswith("http:")
+    assert result.stdout.startswith("hosts:")
 
 
 @pytest.mark.parametrize("command", [["serve"], ["check"], ["run", "a.php"]], ids=lambda words: words[0])

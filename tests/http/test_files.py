@@ -1,4 +1,4 @@
-"""Routing and static files, end to end. tests/unit/daemon/sites/router_test.cpp has the many cases."""
+"""Routing and static files, end to end. tests/unit/daemon/files/router_test.cpp has the many cases."""
 
 import os
 

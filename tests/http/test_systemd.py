@@ -227,7 +227,7 @@ def test_an_unnamed_socket_is_the_site(app, new_address, options):
 
 @pytest.mark.parametrize(
     "names, error",
-    [("http:web", '"web" has no use; set FileDescriptorName='), ("http:http", '"http" is one too many')],
+    [("http:web", '"web" has no use; set FileDescriptorName='), ("internal:internal", '"internal" is one too many')],
 )
 def test_a_socket_that_has_no_use_is_an_error(app, names, error):
     daemon = app("", started=False)

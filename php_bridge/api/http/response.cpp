@@ -29,6 +29,24 @@ ZEND_FUNCTION(oxphp_finish_request) {
   RETURN_BOOL(output);
 }
 
+ZEND_FUNCTION(headers_send) {
+  zend_long status = 200;
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "|l", &status) != SUCCESS)
+    return;
+  // After a 101, the client would take what follows for another protocol.
+  if (status < 100 || status == 101 || status > 599)
+    return zend_argument_value_error(1, "must be from 100 to 599, and not 101");
+  auto* output = unfinished_response();
+  if (!output || SG(headers_sent))
+    RETURN_LONG(FAILURE);
+  if (status < 200) {
+    native([&] { output->send_hints(static_cast<int>(status)); });
+    RETURN_LONG(SAPI_HEADER_SENT_SUCCESSFULLY);
+  }
+  SG(sapi_headers).http_response_code = static_cast<int>(status);
+  RETURN_LONG(sapi_send_headers());
+}
+
 ZEND_FUNCTION(oxphp_stream_start) {
   ZEND_PARSE_PARAMETERS_NONE();
   auto* output = unfinished_response();

@@ -15,6 +15,14 @@ function fastcgi_finish_request(): bool
 {
 }
 
+/**
+ * With 103, sends the headers so far as early hints, and returns 1. With a status from 200 up, fixes
+ * it and the headers as the response's own, and returns 0. Returns -1 once they are fixed.
+ */
+function headers_send(int $status = 200): int
+{
+}
+
 /** Makes the response a stream, so that flush() sends. It sends nothing itself. False once finished. */
 function oxphp_stream_start(): bool
 {

@@ -41,7 +41,7 @@ struct with_a_file {
 
 TEST_CASE("the defaults need no file") {
   const auto config = load_settings({.needs_site = false}).config;
-  CHECK(config.http.listen == "127.0.0.1:8080");
+  CHECK(config.http.listen.at(0).address == "127.0.0.1:8080");
   CHECK(config.internal.listen == "127.0.0.1:9090");
   CHECK(config.http.document_root == fs::current_path() / "public");
   CHECK(config.http.max_body_bytes == 64 << 20);
@@ -88,9 +88,9 @@ TEST_CASE_FIXTURE(with_a_file, "a path is relative to where it is written") {
 }
 
 TEST_CASE_FIXTURE(with_a_file, "addresses") {
-  CHECK(load("http: {listen: 81}").http.listen == "127.0.0.1:81");
-  CHECK(load("http: {listen: '[::1]:0'}").http.listen == "[::1]:0");
-  CHECK(load("http: {listen: 'localhost:80'}").http.listen == "localhost:80");
+  CHECK(load("http: {listen: 81}").http.listen.at(0).address == "127.0.0.1:81");
+  CHECK(load("http: {listen: '[::1]:0'}").http.listen.at(0).address == "[::1]:0");
+  CHECK(load("http: {listen: 'localhost:80'}").http.listen.at(0).address == "localhost:80");
   CHECK(load("internal: {listen: off}").internal.listen.empty());
   for (const char* bad : {"web", ":80", "1.2.3:80", "::1:80", "a:65536", "http://a:80", "off"})
     CHECK(error("", {{"LISTEN_ADDR", bad}}).starts_with("LISTEN_ADDR: expected HOST:PORT"));

@@ -25,7 +25,7 @@ reading read(std::string_view bytes, std::size_t step) {
   limits.max_header_bytes = header_limit;
   limits.max_body_bytes = limits.buffer_bytes = body_limit;
   reading result;
-  request_reader reader{limits};
+  request_reader reader{limits, [&]() -> const http_settings& { return limits; }};
   reader.begin(result.request);
   while (!bytes.empty() && result.reached < progress::complete) {
     result.rest += bytes.substr(0, step);

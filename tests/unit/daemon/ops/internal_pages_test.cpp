@@ -14,7 +14,7 @@ struct with_a_daemon {
                                                  {"HEADER_TIMEOUT_SECONDS", "1.5"}},
                                    .needs_site = false})
                         .config;
-  snapshot now;
+  snapshot now{.sites = {{.config = &config}}};
 
   [[nodiscard]] internal_page page(std::string_view path) const {
     return find_internal_page(path, config, now).value();
@@ -36,7 +36,8 @@ TEST_CASE_FIXTURE(with_a_daemon, "the probes follow the workers and the drain, b
   CHECK(probes() == std::vector{200, 503, 503, 503});
   CHECK(shows("/health", R"("status":"degraded")"));
 
-  now.runtime.requests = {.workers = 3, .busy = 3, .queue_depth = config.php.queue_capacity};
+  now.sites.front().runtime.requests = {
+      .workers = 3, .busy = 3, .queue_depth = config.php.queue_capacity};
   CHECK(probes() == std::vector{200, 200, 200, 200});
 
   now.draining = true;
@@ -62,7 +63,7 @@ TEST_CASE_FIXTURE(with_a_daemon, "/metrics gives labels, differences and cumulat
   now.http.duration_buckets[0] = 2;
   now.http.duration_buckets[1] = 3;
   now.http.duration_buckets.back() = 1;
-  now.runtime.requests = {.workers = 3, .busy = 1, .queue_depth = 96};
+  now.sites.front().runtime.requests = {.workers = 3, .busy = 1, .queue_depth = 96};
   CHECK(shows("/metrics", "\noxphp_requests_by_method_total{method=\"POST\"} 7\n"));
   CHECK(shows("/metrics", "\noxphp_response_bytes_total 123456789012\n"));
   CHECK(shows("/metrics", "\noxphp_request_duration_us_bucket{le=\"500\"} 5\n"));

@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,12 +42,29 @@ struct file_tree {
   std::vector<std::string> link_targets{};
 };
 
+/// The real name of the regular file at a decoded `path`. Empty if there is none within the tree.
+[[nodiscard]] std::string find_file(const file_tree& tree, std::string_view path);
+
+[[nodiscard]] std::string real_path(const std::filesystem::path& path);
+
+/// Whether `path` is `root`, or below it.
+[[nodiscard]] bool is_within(std::string_view root, std::string_view path);
+
 class router {
 public:
   explicit router(const settings& config);
 
   /// `path` is as the client sent it, without the query.
   [[nodiscard]] route resolve(std::string_view path) const;
+
+  // These two take a decoded path.
+
+  /// Whether it names a file, a script with more after it, or a directory.
+  [[nodiscard]] bool exists(const std::string& path) const;
+
+  /// The other paths that lead to the same thing: `/admin` for `/index.php/admin`, a script for a
+  /// path below it, a directory's index, and the file that a link points to.
+  [[nodiscard]] std::vector<std::string> aliases_of(const std::string& path) const;
 
   /// With symbolic links resolved, and no slash at its end.
   [[nodiscard]] const std::string& root() const noexcept { return tree_.root; }
@@ -59,6 +77,8 @@ private:
   [[nodiscard]] route single_page(const std::string& path) const;
   [[nodiscard]] route entry_for(const std::string& path) const;
   [[nodiscard]] route find(const std::string& path) const;
+  [[nodiscard]] std::optional<std::string> own_route(const std::string& path,
+                                                     const route& found) const;
   [[nodiscard]] bool denies_path(const std::string& pattern, const std::string& path,
                                  const route& found) const;
   [[nodiscard]] bool denies_script(const std::string& pattern, const std::string& path,

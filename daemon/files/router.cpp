@@ -1,4 +1,4 @@
-#include "daemon/sites/router.hpp"
+#include "daemon/files/router.hpp"
 
 #include "daemon/syntax/url_path.hpp"
 
@@ -24,18 +24,6 @@ struct place {
   /// How much of the path names the file. The rest went on past it.
   std::size_t name_size = 0;
 };
-
-std::string real_path(const std::filesystem::path& path) {
-  std::error_code ignored;
-  auto real = std::filesystem::weakly_canonical(path, ignored).string();
-  if (real.ends_with('/'))
-    real.pop_back();
-  return real;
-}
-
-bool is_within(std::string_view root, std::string_view path) {
-  return path.starts_with(root) && (path.size() == root.size() || path[root.size()] == '/');
-}
 
 /// Walks down from the root, at one system call a segment unless it meets a symbolic link.
 place locate(const file_tree& tree, std::string_view path) {
@@ -126,6 +114,24 @@ bool covers_route(std::string_view pattern, const std::string& path) {
 
 } // namespace
 
+std::string real_path(const std::filesystem::path& path) {
+  std::error_code ignored;
+  auto real = std::filesystem::weakly_canonical(path, ignored).string();
+  if (real.ends_with('/'))
+    real.pop_back();
+  return real;
+}
+
+bool is_within(std::string_view root, std::string_view path) {
+  return path.starts_with(root) && (path.size() == root.size() || path[root.size()] == '/');
+}
+
+std::string find_file(const file_tree& tree, std::string_view path) {
+  auto found = locate(tree, path);
+  return found.is == place::kind::file && found.name_size == path.size() ? std::move(found.filename)
+                                                                         : "";
+}
+
 router::router(const settings& config)
     : denied_paths_{config.http.deny_paths}, denied_scripts_{config.http.deny_scripts} {
   const auto& http = config.http;
@@ -179,14 +185,44 @@ bool router::denies_path(const std::string& pattern, const std::string& path,
   if (found.what != action::run_script && found.what != action::send_file)
     return false;
 
-  // To the script that takes every path, `/index.php/admin` is `/admin`.
-  const bool is_entry = found.filename == entry_.filename;
-  if ((is_entry || found.name == "/index.php") && path.starts_with(found.name)) {
-    const auto rest = path.substr(found.name.size());
-    if (covers_route(pattern, rest.starts_with('/') ? rest : '/' + rest))
-      return true;
-  }
-  return !is_entry && covers_file(tree_, pattern, found);
+  if (const auto rest = own_route(path, found); rest && covers_route(pattern, *rest))
+    return true;
+  return found.filename != entry_.filename && covers_file(tree_, pattern, found);
+}
+
+// To the script that takes every path, `/index.php/admin` is `/admin`.
+std::optional<std::string> router::own_route(const std::string& path, const route& found) const {
+  if ((found.filename != entry_.filename && found.name != "/index.php") ||
+      !path.starts_with(found.name))
+    return std::nullopt;
+  const auto rest = path.substr(found.name.size());
+  return rest.starts_with('/') ? rest : '/' + rest;
+}
+
+bool router::exists(const std::string& path) const {
+  if (mode_ == mode::entry_only)
+    return false;
+  const auto where = locate(tree_, path);
+  return where.is == place::kind::directory ||
+         (where.is == place::kind::file &&
+          (where.name_size == path.size() || is_script(path.substr(0, where.name_size))));
+}
+
+std::vector<std::string> router::aliases_of(const std::string& path) const {
+  std::vector<std::string> names;
+  const auto found = find(path);
+  if (found.what != action::run_script && found.what != action::send_file)
+    return names;
+  if (auto rest = own_route(path, found))
+    names.push_back(std::move(*rest));
+  // What answers for every path is no alias of each.
+  if (found.filename == entry_.filename || found.name == "/index.php" ||
+      found.name == "/index.html")
+    return names;
+  names.push_back(found.name);
+  if (is_within(tree_.root, found.filename))
+    names.push_back(found.filename.substr(tree_.root.size()));
+  return names;
 }
 
 bool router::denies_script(const std::string& pattern, const std::string& path,

@@ -1,4 +1,4 @@
-#include "daemon/sites/router.hpp"
+#include "daemon/files/router.hpp"
 
 #include <doctest/doctest.h>
 

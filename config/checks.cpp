@@ -1,0 +1,119 @@
+#include "config/checks.hpp"
+
+#include "config/network.hpp"
+#include "config/settings_error.hpp"
+#include "config/text.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace troupe {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+void check_link_target(const fs::path& path, const std::string& origin) {
+  std::error_code error;
+  const auto real = fs::canonical(path, error).native();
+  if (error)
+    throw settings_error{origin, "cannot use " + in_quotes(path.native()) + ": " + error.message()};
+  bool unsafe = real == "/" || real == "/var" || real == "/home" || real == "/srv";
+  for (const char* system : {"/etc/", "/proc/", "/sys/", "/dev/", "/tmp/", "/root/", "/usr/"})
+    unsafe |= (real + '/').starts_with(system);
+  if (unsafe)
+    throw settings_error{origin, in_quotes(real) + " would expose the system's or others' files"};
+}
+
+void check_policy(const http_settings& http, const origins& from) {
+  for (const auto& path : http.symlink_allow_paths)
+    check_link_target(path, from.at("http.symlink_allow_paths"));
+  if (http.deny_fallback.starts_with('/'))
+    require(fs::file_type::regular, http.document_root.native() + http.deny_fallback,
+            from.at("http.deny_fallback"));
+  if (!http.error_pages.empty())
+    require(fs::file_type::directory, http.error_pages, from.at("http.error_pages"));
+  for (const auto& [prefix, folder] : http.accel_redirect)
+    require(fs::file_type::directory, folder, from.at("http.accel_redirect"));
+  for (const auto& folder : http.sendfile_paths)
+    require(fs::file_type::directory, folder, from.at("http.sendfile_paths"));
+}
+
+void check_hosts(const settings& config, const origins& from) {
+  if (config.hosts.empty())
+    throw settings_error{from.at("hosts"), "expected at least one name"};
+  for (const auto& host : config.hosts)
+    if (config.http.acme && (host.starts_with('*') || host.starts_with('[') || parse_ip(host)))
+      throw settings_error{from.at("http.acme"),
+                           "no certificate can be had for " + in_quotes(host) +
+                               "; list each name under hosts, or give http.tls_cert"};
+}
+
+} // namespace
+
+void require(fs::file_type type, const fs::path& path, const std::string& origin) {
+  const bool directory = type == fs::file_type::directory;
+  const std::string expected = directory ? "expected a directory at " : "expected a file at ";
+  std::error_code ignored;
+  if (access(path.c_str(), directory ? X_OK : R_OK) != 0) {
+    const auto cause = std::generic_category().message(errno);
+    throw settings_error{origin, expected + in_quotes(path.native()) + ": " + cause};
+  }
+  if (fs::status(path, ignored).type() != type)
+    throw settings_error{origin, expected + in_quotes(path.native()) + ", found something else"};
+}
+
+void check_site(const settings& config, const origins& from) {
+  const auto& entry = config.php.entry;
+  if (!config.http.document_root.empty())
+    require(fs::file_type::directory, config.http.document_root, from.at("http.document_root"));
+  else if (!entry.is_absolute())
+    throw settings_error{from.at("http.document_root"),
+                         "false needs an absolute path as php.entry (ENTRY_FILE)"};
+  check_policy(config.http, from);
+  check_hosts(config, from);
+  if (!entry.empty())
+    require(fs::file_type::regular, entry, from.at("php.entry"));
+  for (const auto& path : config.php.watch)
+    if (access(path.c_str(), R_OK) != 0)
+      throw settings_error{from.at("php.watch"), "expected a file or a directory at " +
+                                                     in_quotes(path.native()) + ": " +
+                                                     std::generic_category().message(errno)};
+  if (config.php.worker_mode && lower_case(entry.extension().native()) != ".php")
+    throw settings_error{from.at("php.worker_mode"),
+                         "worker mode needs a .php file as php.entry (ENTRY_FILE)"};
+  if (config.php.worker_mode && !config.http.deny_paths.empty() &&
+      config.http.deny_fallback.starts_with('/'))
+    throw settings_error{from.at("http.deny_fallback"),
+                         "expected a status, since worker mode runs no script but php.entry"};
+}
+
+void check_distinct(const settings& site, const std::vector<settings>& earlier,
+                    const origins& from) {
+  for (const auto& other : earlier) {
+    if (const auto taken = std::ranges::find_first_of(site.hosts, other.hosts);
+        taken != site.hosts.end())
+      throw settings_error{from.at("hosts"), "an earlier site has " + in_quotes(*taken)};
+    if (site.name == other.name)
+      throw settings_error{from.at("name"), "an earlier site is called " + in_quotes(site.name)};
+  }
+}
+
+void check_listeners(const settings& config, const origins& from) {
+  const auto has_certificate = [](const settings& each) { return each.http.has_certificate(); };
+  if (std::ranges::count(config.http.listen, "https", &listen_address::scheme) > 0 &&
+      std::ranges::none_of(config.served(), has_certificate))
+    throw settings_error{from.at("http.listen"), "https:// needs http.tls_cert or http.acme"};
+  if (std::ranges::none_of(config.served(), has_certificate) ||
+      std::ranges::count(config.http.listen, "http", &listen_address::scheme) > 0)
+    return;
+  for (const auto& site : config.served())
+    if (site.http.acme || !site.http.has_certificate())
+      throw settings_error{from.at("http.listen"),
+                           site.log_prefix() +
+                               (site.http.acme ? "http.acme" : "a site with no certificate") +
+                               " needs an address for plain HTTP too, such as http://0.0.0.0:80"};
+}
+
+} // namespace troupe

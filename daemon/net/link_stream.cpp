@@ -1,0 +1,33 @@
+#include "daemon/net/link_stream.hpp"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+
+namespace troupe {
+
+transport::transfer link_stream::read(std::span<char> into) const {
+  auto& unread = link_.unread;
+  if (unread.empty() && !into.empty())
+    return link_.wire.read(into);
+  const auto count = unread.copy(into.data(), into.size());
+  unread.erase(0, count);
+  return {transport::status::moved, count};
+}
+
+transport::transfer link_stream::write(std::string_view bytes) const {
+  if (link_.wire.secure() && !bytes.empty())
+    return link_.wire.write_record(bytes);
+  const auto count = send(link_.wire.socket(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (count < 0)
+    return {errno == EAGAIN ? transport::status::needs_room : transport::status::failed};
+  return {transport::status::moved, static_cast<std::size_t>(count)};
+}
+
+std::span<char> link_stream::record_buffer() noexcept {
+  thread_local std::array<char, transport::record_bytes> record;
+  return record;
+}
+
+} // namespace troupe

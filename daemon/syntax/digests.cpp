@@ -1,0 +1,54 @@
+#include "daemon/syntax/digests.hpp"
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+
+namespace troupe {
+namespace {
+
+const unsigned char* input(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+unsigned char* output(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
+
+} // namespace
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(output(text), input(bytes), static_cast<int>(bytes.size()));
+  return text;
+}
+
+std::string to_base64url(std::string_view bytes) {
+  auto text = to_base64(bytes);
+  std::ranges::replace(text, '+', '-');
+  std::ranges::replace(text, '/', '_');
+  std::erase(text, '=');
+  return text;
+}
+
+std::string from_base64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const auto size = EVP_DecodeBlock(output(bytes), input(text), static_cast<int>(text.size()));
+  const int padding = text.ends_with("==") ? 2 : static_cast<int>(text.ends_with('='));
+  bytes.resize(std::max(size - padding, 0));
+  return bytes;
+}
+
+std::string sha256(std::string_view bytes) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(input(bytes), bytes.size(), output(digest));
+  return digest;
+}
+
+bool is_same_secret(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
+}
+
+} // namespace troupe
