@@ -1,7 +1,9 @@
 """How each contender is started. All have OPcache on and no access log, and stay on loopback."""
 
 import os
+import random
 import re
+import shutil
 import socket
 import subprocess
 import time
@@ -13,6 +15,7 @@ from typing import Callable
 from harness import apps
 from harness.fpm import FPM, NGINX, fpm_commands
 from harness.program import PATIENCE, TROUPE, environment, write_settings
+from harness.tls import Certificate
 
 HERE = Path(__file__).resolve().parent
 PUBLIC = HERE / "public"
@@ -64,7 +67,15 @@ def troupe_command(verb, home, settings):
     return [installed(TROUPE), verb, "--config", config]
 
 
-def troupe(workers, worker_mode=False, async_workers=0, app=None, file_cache=False):
+def web_root(home):
+    """A script, and a small and a large file."""
+    root = shutil.copytree(PUBLIC, home / "public")
+    (root / "small.css").write_bytes(b"a { color: red }\n" * 120 + b"hello")
+    (root / "large.jpg").write_bytes(random.Random(1).randbytes(200_000) + b"hello")
+    return root
+
+
+def troupe(workers, worker_mode=False, async_workers=0, app=None, file_cache=False, web=False):
     def prepare(home, port):
         settings = {
             "http.listen": f"127.0.0.1:{port}",
@@ -79,6 +90,12 @@ def troupe(workers, worker_mode=False, async_workers=0, app=None, file_cache=Fal
             settings |= {"php.worker_mode": True, "php.entry": "worker.php", "php.hooks": "all"}
         if app:
             settings |= {"http.document_root": str(home / "public"), "php.ini": INI | apps.INI}
+        if web:
+            settings["http.document_root"] = str(web_root(home))
+            settings["http.io_threads"] = os.cpu_count()
+        if web == "tls":
+            certificate = Certificate(home)
+            settings |= {"http.tls_cert": str(certificate.cert), "http.tls_key": str(certificate.key)}
         if file_cache:
             settings["php.ini"] |= {"opcache.file_cache": str(home)}
         return [troupe_command("serve", home, settings)]
@@ -117,6 +134,30 @@ def fpm(workers, app=None):
             server="rewrite ^/[a-z]*$ /index.php;" if app else "",
             location="include fastcgi.conf;",
             php_options=options,
+        )
+
+    return Contender("nginx + FPM", prepare)
+
+
+def nginx(workers, web):
+    """With the usual tuning for files. With `web="tls"` it speaks HTTP/2."""
+
+    def prepare(home, port):
+        server = 'sendfile on; tcp_nopush on; location ~ "[.](css|jpg)$" { include /etc/nginx/mime.types; }'
+        if web == "tls":
+            certificate = Certificate(home)
+            server += f"ssl_certificate {certificate.cert}; ssl_certificate_key {certificate.key}; ssl_protocols TLSv1.3;"
+        installed(FPM)
+        installed(NGINX)
+        return fpm_commands(
+            home,
+            port,
+            root=web_root(home),
+            workers=workers,
+            server=server,
+            listen="ssl http2" if web == "tls" else "",
+            location="include fastcgi.conf;",
+            php_options=["-n", "-dzend_extension=opcache", *ini_options()],
         )
 
     return Contender("nginx + FPM", prepare)

@@ -31,10 +31,14 @@ async def get_hello(port, path, expected=HELLO):
 
 
 def wait_for_hello(server, path, expected=HELLO):
+    return keep_trying(server, lambda: asyncio.run(get_hello(server.port, path, expected)))
+
+
+def keep_trying(server, attempt):
     deadline = time.monotonic() + PATIENCE
     while True:
         try:
-            return asyncio.run(get_hello(server.port, path, expected))
+            return attempt()
         except (OSError, Failure):
             if time.monotonic() > deadline or any(p.poll() is not None for p in server.processes):
                 raise
@@ -76,6 +80,30 @@ def load(path, connections, expected=HELLO, prepare=None):
             "p99 ms": report["p99"] / 1e3,
             "CPU µs": cpu / report["requests"] * 1e6,
         }
+
+    return run
+
+
+def load_http2(path, connections, streams):
+    """h2load, over TLS."""
+
+    def h2load(server, *options):
+        command = [installed("/usr/bin/h2load"), *options, f"https://127.0.0.1:{server.port}{path}"]
+        report = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+        counts = re.search(r"(\d+) succeeded, 0 failed, 0 errored.*\n.* 0 3xx, 0 4xx, 0 5xx", report)
+        if "Application protocol: h2" not in report or not counts or counts[1] == "0":
+            raise Failure(f"h2load reported {report}")
+        return int(counts[1]), float(re.search(r"([\d.]+) req/s", report)[1])
+
+    def run(contender, home, quick):
+        with serving(contender, home) as server:
+            keep_trying(server, lambda: h2load(server, "-n1"))
+            options = [f"-c{connections}", f"-m{streams}"]
+            if not quick:
+                h2load(server, *options, "-D1")
+            cpu = server.cpu_seconds()
+            requests, rate = h2load(server, *options, "-D1" if quick else "-D5")
+            return {"requests/s": rate, "CPU µs": (server.cpu_seconds() - cpu) / requests * 1e6}
 
     return run
 

@@ -5,8 +5,8 @@ from typing import Callable
 
 from applications import SYMFONY, WORDPRESS, renew_wordpress
 from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_ON_REDIS, TROUPE_SCRIPT
-from contenders import fpm, swoole, troupe
-from measures import burst, idle, load, on_redis, script, suspended, tenfold
+from contenders import fpm, nginx, swoole, troupe
+from measures import burst, idle, load, load_http2, on_redis, script, suspended, tenfold
 
 
 @dataclass
@@ -45,6 +45,24 @@ WORKLOADS = [
         load("/hello.php", connections=64),
         [troupe(1, worker_mode=True), fpm(1), swoole(1)],
         [Target("requests/s", "Swoole", at_least=1), Target("requests/s", "nginx + FPM", at_least=4)],
+    ),
+    *(
+        Workload(
+            f"static file of {size}: 64 connections",
+            load(path, connections=64, expected=rb"hello\Z"),
+            [troupe(4, web=True), nginx(4, web=True)],
+            [Target("requests/s", "nginx + FPM", at_least=1)],
+        )
+        for size, path in [("2 KB", "/small.css"), ("200 KB", "/large.jpg")]
+    ),
+    *(
+        Workload(
+            f"HTTP/2 over TLS, {what}: 16 connections of 8 streams",
+            load_http2(path, connections=16, streams=8),
+            [troupe(4, web="tls"), nginx(4, web="tls")],
+            [Target("requests/s", "nginx + FPM", at_least=1)],
+        )
+        for what, path in [("hello, classic", "/hello.php"), ("static 2 KB", "/small.css"), ("static 200 KB", "/large.jpg")]
     ),
     Workload(
         "Symfony JSON route, worker mode: 2 workers, 64 connections",

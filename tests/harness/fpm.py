@@ -13,11 +13,11 @@ NGINX = "/usr/sbin/nginx"
 FPM = "/usr/sbin/php-fpm8.2"
 
 
-def fpm_commands(home, port, *, root, workers, location, server="", pool="", php_options=()):
+def fpm_commands(home, port, *, root, workers, location, server="", pool="", php_options=(), listen=""):
     """Writes the settings of both, and gives the commands that start them.
 
     The pool is static, on a Unix socket. FastCGI keep-alive would tie each child to one connection.
-    `location`, `server` and `pool` are lines for those sections.
+    `location`, `server` and `pool` are lines for those sections, and `listen` is options of that line.
     """
     (home / "fpm.conf").write_text(f"""
 [global]
@@ -44,7 +44,7 @@ http {{
   keepalive_requests 100000000;
   {" ".join(f"{kind}_temp_path {home}/{kind};" for kind in temporary)}
   server {{
-    listen 127.0.0.1:{port} backlog=4096;
+    listen 127.0.0.1:{port} backlog=4096 {listen};
     root {root};
     {server}
     location / {{
