@@ -8,7 +8,10 @@ target_link_libraries(troupe_actors
   PUBLIC troupe_config ${CAF_CORE} Boost::headers spdlog::spdlog Threads::Threads
   PRIVATE ${HIREDIS} OpenSSL::SSL SQLite::SQLite3)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS remote/store.lua)
-file(READ remote/store.lua store_script)
-configure_file(remote/store_script.hpp.in generated/store_script.hpp @ONLY)
+foreach(script remote/store.lua jobs/jobs.lua)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  cmake_path(GET script STEM name)
+  file(READ ${script} text)
+  configure_file(remote/script.hpp.in generated/${name}_script.hpp @ONLY)
+endforeach()
 target_include_directories(troupe_actors PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

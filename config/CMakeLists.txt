@@ -1,4 +1,5 @@
 find_package(yaml-cpp REQUIRED)
+find_library(CCTZ cctz REQUIRED)
 
 troupe_layer(config)
-target_link_libraries(troupe_config PRIVATE yaml-cpp Boost::url)
+target_link_libraries(troupe_config PRIVATE yaml-cpp Boost::url ${CCTZ})

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 namespace troupe {
 
@@ -98,6 +99,40 @@ void check_distinct(const settings& site, const std::vector<settings>& earlier,
     if (site.name == other.name)
       throw settings_error{from.at("name"), "an earlier site is called " + in_quotes(site.name)};
   }
+}
+
+void check_patterns(const store_settings& store, const std::vector<store_settings>& earlier,
+                    const std::string& origin) {
+  if (store.match.empty())
+    throw settings_error{origin, "match is required, such as \"jobs.*\""};
+  for (const auto& other : earlier)
+    if (const auto taken = std::ranges::find_first_of(store.match, other.match);
+        taken != store.match.end())
+      throw settings_error{origin, "an earlier store has the pattern " + in_quotes(*taken)};
+}
+
+void check_queue_name(const std::string& name, const std::string& origin) {
+  if (name.size() > 64 || lower_case(name).find_first_not_of(
+                              "abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos)
+    throw settings_error{origin, "a queue's name has up to 64 letters, digits, _ and -"};
+}
+
+void check_background(const settings& config) {
+  const auto check_names = [](const auto& entries) {
+    std::set<std::string> names;
+    for (const auto& each : entries)
+      if (!each.name.empty() && !names.insert(each.name).second)
+        throw settings_error{each.origin, "an earlier one is called " + in_quotes(each.name) +
+                                              "; give this one a name"};
+  };
+  check_names(config.schedules);
+  check_names(config.services);
+  for (const auto& each : config.schedules)
+    if (!each.scan.empty() && !fs::is_directory(each.scan))
+      require(fs::file_type::regular, each.scan, each.origin);
+  for (const auto& each : config.services)
+    if (!each.script.empty())
+      require(fs::file_type::regular, each.script, each.origin);
 }
 
 void check_listeners(const settings& config, const origins& from) {

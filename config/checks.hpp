@@ -22,6 +22,15 @@ void check_site(const settings& config, const origins& from);
 void check_distinct(const settings& site, const std::vector<settings>& earlier,
                     const origins& from);
 
+/// That the store has patterns, and none of the `earlier` ones'.
+void check_patterns(const store_settings& store, const std::vector<store_settings>& earlier,
+                    const std::string& origin);
+
+void check_queue_name(const std::string& name, const std::string& origin);
+
+/// That the files of its schedules and services are there, and that their names differ.
+void check_background(const settings& config);
+
 /// That the addresses suit the sites' certificates.
 void check_listeners(const settings& config, const origins& from);
 

@@ -1,5 +1,6 @@
 #include "config/load.hpp"
 
+#include "config/background.hpp"
 #include "config/checks.hpp"
 #include "config/rules.hpp"
 #include "config/settings_file.hpp"
@@ -36,7 +37,7 @@ executor_settings load_executor(const std::string& name, const std::string& orig
                                 const written_settings& in_file) {
   executor_settings pool;
   pool.name = name;
-  for (const auto& row : executor_table(pool)) {
+  for (const auto& row : executor_table(pool, "executors." + name)) {
     const bool applies = pool.type.empty() || pool.type == "fixed";
     const auto* given = in_file.find(row.key);
     if (given && !applies)
@@ -50,34 +51,44 @@ executor_settings load_executor(const std::string& name, const std::string& orig
   return pool;
 }
 
-store_settings load_store(const std::string& key, const std::string& origin,
-                          const written_settings& in_file,
-                          const std::vector<store_settings>& earlier) {
-  store_settings store;
-  for (const auto& row : store_table(store, key))
+/// A key that is not given takes its default.
+template <class Item>
+Item load_item(Item item, table_of<Item> rows_for, const std::string& key,
+               const std::string& origin, const written_settings& in_file) {
+  for (const auto& row : rows_for(item, key))
     if (const auto* given = in_file.find(row.key))
       read_into(row, *given);
     else
       read_into(row, {.text = row.default_text, .origin = origin + row.key.substr(key.size())});
+  return item;
+}
+
+/// A key that is not given is left to `complete`.
+template <class Item>
+std::vector<Item> load_list(const std::string& name, table_of<Item> rows_for,
+                            void (*complete)(Item&), const written_settings& in_file) {
+  std::vector<Item> items;
+  for (const auto& [key, origin] : in_file.entries_of(name)) {
+    auto& item = items.emplace_back(Item{origin});
+    for (const auto& row : rows_for(item, key))
+      if (const auto* given = in_file.find(row.key))
+        read_into(row, *given);
+    complete(item);
+  }
+  return items;
+}
+
+store_settings load_store(table_of<store_settings> rows_for, const std::string& key,
+                          const std::string& origin, const written_settings& in_file,
+                          const std::string& site) {
+  auto store = load_item({}, rows_for, key, origin, in_file);
   complete_store(store, origin);
   for (const auto* file : {&store.tls_ca, &store.tls_cert, &store.tls_key})
     if (!file->empty())
       require(fs::file_type::regular, *file, origin);
-  for (const auto& other : earlier)
-    if (const auto taken = std::ranges::find_first_of(store.match, other.match);
-        taken != store.match.end())
-      throw settings_error{origin, "an earlier store has the pattern " + in_quotes(*taken)};
+  if (!site.empty() && !in_file.find(key + ".prefix"))
+    store.prefix += site + ':';
   return store;
-}
-
-rule_settings load_rule(const std::string& key, const std::string& origin,
-                        const written_settings& in_file) {
-  rule_settings rule{origin};
-  for (const auto& row : rule_table(rule, key))
-    if (const auto* given = in_file.find(row.key))
-      read_into(row, *given);
-  complete_rule(rule);
-  return rule;
 }
 
 /// Each source overrides those before it.
@@ -102,14 +113,28 @@ origins load_rows(settings& config, std::initializer_list<const written_settings
 void load_lists(settings& config, const written_settings& in_file) {
   for (const auto& [name, origin] : in_file.entries_of("executors"))
     config.executors.push_back(load_executor(name, origin, in_file));
-  for (const auto& [key, origin] : in_file.entries_of("rules"))
-    config.rules.push_back(load_rule(key, origin, in_file));
-  auto& stores = config.shared.stores;
+  config.rules = load_list("rules", rule_table, complete_rule, in_file);
+  config.schedules = load_list("schedules", schedule_table, complete_schedule, in_file);
+  config.services = load_list("services", service_table, complete_service, in_file);
   for (const auto& [key, origin] : in_file.entries_of(stores_key)) {
-    stores.push_back(load_store(key, origin, in_file, stores));
-    if (!config.name.empty() && !in_file.find(key + ".prefix"))
-      stores.back().prefix += config.name + ':';
+    auto store = load_store(store_table, key, origin, in_file, config.name);
+    check_patterns(store, config.shared.stores, origin);
+    config.shared.stores.push_back(std::move(store));
   }
+  if (const auto* given = in_file.find(jobs_redis_key))
+    config.jobs.redis =
+        load_store(jobs_redis_table, jobs_redis_key, given->origin, in_file, config.name);
+  for (const auto& [name, origin] : in_file.entries_of("queues")) {
+    check_queue_name(name, origin);
+    config.queues.push_back(load_item({.name = name, .is_named = true}, queue_table,
+                                      "queues." + name, origin, in_file));
+  }
+}
+
+void add_built_in_queues(settings& config) {
+  for (const std::string name : {"default", schedules_queue})
+    if (std::ranges::count(config.queues, name, &queue_settings::name) == 0)
+      config.queues.push_back(load_item({.name = name}, queue_table, name, name, {}));
 }
 
 void add_missing(auto& own, const auto& inherited, auto key) {
@@ -122,6 +147,9 @@ void inherit_lists(settings& site, const settings& top) {
   site.rules.insert(site.rules.begin(), top.rules.begin(), top.rules.end());
   add_missing(site.executors, top.executors, &executor_settings::name);
   add_missing(site.php.environment, top.php.environment, &named_texts::value_type::first);
+  add_missing(site.queues, top.queues, &queue_settings::name);
+  if (!site.jobs.redis && top.jobs.redis)
+    site.jobs.redis.emplace(*top.jobs.redis).prefix += site.name + ':';
   auto stores = top.shared.stores;
   for (auto& each : stores)
     each.prefix += site.name + ':';
@@ -137,8 +165,10 @@ std::string name_from_host(std::string host) {
 }
 
 void check_what_is_run(const settings& config, const origins& from, bool needs_site) {
-  if (needs_site)
+  if (needs_site) {
     check_site(config, from);
+    check_background(config);
+  }
   if (!config.async.bootstrap.empty())
     require(fs::file_type::regular, config.async.bootstrap, from.at("async.bootstrap"));
 }
@@ -191,6 +221,11 @@ loaded_settings load_settings(const settings_sources& sources) {
   if (in_file.find("hosts") && !in_file.sites.empty())
     throw settings_error{from.at("hosts"), "with sites, each of them has its own"};
   load_lists(config, in_file);
+  add_built_in_queues(config);
+  for (const auto* key : {"schedules", "services"})
+    if (const auto given = in_file.entries_of(key); !given.empty() && !in_file.sites.empty())
+      throw settings_error{given.front().second,
+                           "with sites, put it in the site whose code it runs"};
   for (const auto& each : in_file.sites)
     config.sites.push_back(load_site(config, in_file, in_variables, each, sources.needs_site));
   if (config.sites.empty())

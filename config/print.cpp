@@ -1,5 +1,6 @@
 #include "config/print.hpp"
 
+#include "config/background.hpp"
 #include "config/rules.hpp"
 #include "config/secrets.hpp"
 #include "config/stores.hpp"
@@ -43,27 +44,42 @@ void emit_value(YAML::Emitter& yaml, const field& type, bool has_secrets = false
     yaml << type.show().text;
 }
 
+void emit_store(YAML::Emitter& yaml, store_settings& store, table_of<store_settings> rows_for) {
+  yaml << YAML::BeginMap;
+  for (const auto& row : rows_for(store, "store")) {
+    yaml << row.name();
+    if (row.name() == "password" && !store.password.empty() && store.password_file.empty())
+      yaml << YAML::LocalTag("hidden");
+    emit_value(yaml, row.type);
+  }
+  yaml << YAML::EndMap;
+}
+
 void emit_stores(YAML::Emitter& yaml, std::vector<store_settings>& stores) {
   yaml << "stores" << (stores.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
-  for (auto& store : stores) {
-    yaml << YAML::BeginMap;
-    for (const auto& row : store_table(store, "store")) {
-      yaml << row.name();
-      if (row.name() == "password" && !store.password.empty() && store.password_file.empty())
-        yaml << YAML::LocalTag("hidden");
-      emit_value(yaml, row.type);
-    }
+  for (auto& store : stores)
+    emit_store(yaml, store, store_table);
+  yaml << YAML::EndSeq;
+}
+
+void emit_queues(YAML::Emitter& yaml, std::vector<queue_settings> queues) {
+  std::erase_if(queues, [](const auto& each) { return !each.is_named; });
+  yaml << "queues" << (queues.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+  for (auto& queue : queues) {
+    yaml << queue.name << YAML::BeginMap;
+    for (const auto& row : queue_table(queue, "queue"))
+      emit_value(yaml << row.name(), row.type);
     yaml << YAML::EndMap;
   }
-  yaml << YAML::EndSeq;
+  yaml << YAML::EndMap;
 }
 
 void emit_executors(YAML::Emitter& yaml, std::vector<executor_settings>& pools) {
   yaml << "executors" << (pools.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
   for (auto& pool : pools) {
     yaml << pool.name << YAML::BeginMap;
-    for (const auto& row : executor_table(pool)) {
-      yaml << row.key.substr(row.key.rfind('.') + 1) << row.type.show().text;
+    for (const auto& row : executor_table(pool, "pool")) {
+      yaml << row.name() << row.type.show().text;
       if (pool.type != "fixed")
         break;
     }
@@ -72,17 +88,23 @@ void emit_executors(YAML::Emitter& yaml, std::vector<executor_settings>& pools) 
   yaml << YAML::EndMap;
 }
 
-void emit_rules(YAML::Emitter& yaml, std::vector<rule_settings>& rules) {
-  yaml << "rules" << (rules.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
-  rule_settings blank;
-  const auto unset = rule_table(blank, "rule");
-  for (auto& rule : rules) {
+/// With only the keys that are set.
+template <class Item>
+void emit_list(YAML::Emitter& yaml, const char* name, std::vector<Item>& items,
+               table_of<Item> rows_for) {
+  yaml << name << (items.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+  Item blank;
+  const auto unset = rows_for(blank, name);
+  for (auto& item : items) {
     yaml << YAML::BeginMap;
     auto as_unset = unset.begin();
-    for (const auto& row : rule_table(rule, "rule")) {
+    for (const auto& row : rows_for(item, name)) {
       const auto shown = row.type.show();
-      if (shown.text != as_unset++->type.show().text || !shown.items.empty() ||
-          !shown.entries.empty() || (row.type.takes_lines && rule.respond))
+      bool is_set = shown.text != as_unset++->type.show().text || !shown.items.empty() ||
+                    !shown.entries.empty();
+      if constexpr (requires { item.respond; })
+        is_set = is_set || (row.type.takes_lines && item.respond);
+      if (is_set)
         emit_value(yaml << row.name(), row.type, /*has_secrets=*/row.name() != "headers");
     }
     yaml << YAML::EndMap;
@@ -103,6 +125,8 @@ void emit_settings(YAML::Emitter& yaml, settings& config) {
   const auto enter = [&](const std::string& next) {
     if (section == "shared" && config.sites.empty())
       emit_stores(yaml, config.shared.stores);
+    if (section == "jobs" && config.jobs.redis)
+      emit_store(yaml << "redis", *config.jobs.redis, jobs_redis_table);
     if (!section.empty())
       yaml << YAML::EndMap;
     if (section = next; !section.empty())
@@ -118,7 +142,10 @@ void emit_settings(YAML::Emitter& yaml, settings& config) {
   enter("");
   if (config.sites.empty()) {
     emit_executors(yaml, config.executors);
-    emit_rules(yaml, config.rules);
+    emit_list(yaml, "rules", config.rules, rule_table);
+    emit_queues(yaml, config.queues);
+    emit_list(yaml, "schedules", config.schedules, schedule_table);
+    emit_list(yaml, "services", config.services, service_table);
   } else {
     yaml << "sites" << YAML::BeginSeq;
     for (auto& each : config.sites)
@@ -150,16 +177,19 @@ std::string settings_reference() {
   settings unused;
   std::ostringstream page;
   std::string section;
-  executor_settings any;
-  any.name = "NAME";
   auto rows = settings_table(unused);
-  store_settings store;
-  const auto store_rows = store_table(store, item_key(stores_key, "N"));
-  rows.insert(std::ranges::find(rows.rbegin(), rows.rend(), "shared", &setting::section).base(),
-              store_rows.begin(), store_rows.end());
-  std::ranges::move(executor_table(any), std::back_inserter(rows));
-  rule_settings rule;
-  std::ranges::move(rule_table(rule, item_key("rules", "N")), std::back_inserter(rows));
+  const auto add = [&](const std::string& after_section, const std::vector<setting>& more) {
+    const auto last =
+        std::ranges::find(rows.rbegin(), rows.rend(), after_section, &setting::section);
+    rows.insert(after_section.empty() ? rows.end() : last.base(), more.begin(), more.end());
+  };
+  add("shared", store_table(unused.shared.stores.emplace_back(), item_key(stores_key, "N")));
+  add("jobs", jobs_redis_table(unused.jobs.redis.emplace(), jobs_redis_key));
+  add("", executor_table(unused.executors.emplace_back(), "executors.NAME"));
+  add("", rule_table(unused.rules.emplace_back(), "rules[N]"));
+  add("", queue_table(unused.queues.emplace_back(), "queues.NAME"));
+  add("", schedule_table(unused.schedules.emplace_back(), "schedules[N]"));
+  add("", service_table(unused.services.emplace_back(), "services[N]"));
   for (const auto& row : rows) {
     if (heading_of(row) != section) {
       section = heading_of(row);

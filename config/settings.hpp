@@ -205,6 +205,57 @@ struct rule_settings {
   std::chrono::milliseconds timeout{};
 };
 
+struct jobs_settings {
+  std::chrono::milliseconds lease{};
+  std::size_t max_bytes = 0;
+  /// Nothing for SQLite.
+  std::optional<store_settings> redis{};
+};
+
+struct queue_settings {
+  std::string name;
+  /// Zero if this daemon only pushes.
+  std::size_t concurrency = 0;
+  std::size_t attempts = 0;
+  std::chrono::milliseconds backoff{};
+  std::chrono::milliseconds max_backoff{};
+  /// Zero is no limit.
+  std::chrono::milliseconds timeout{};
+  /// One that the file does not name starts its threads with its first job.
+  bool is_named = false;
+};
+
+/// What is empty, or zero, was not given.
+struct schedule_settings {
+  std::string origin{};
+  std::string name{};
+  std::string call{};
+  /// In place of all but `zone` and `catch_up`: where to look for `#[Scheduled]`.
+  std::filesystem::path scan{};
+
+  std::string cron{};
+  std::string zone{};
+  std::chrono::milliseconds catch_up{};
+
+  /// From the start of one run, or else from its end.
+  std::chrono::milliseconds every{};
+  std::chrono::milliseconds pause{};
+  std::chrono::milliseconds initial_delay{};
+};
+
+struct service_settings {
+  std::string origin{};
+  std::string name{};
+  /// One of these two.
+  std::filesystem::path script{};
+  std::string class_name{};
+  std::vector<std::string> arguments{};
+  std::size_t replicas = 0;
+  /// `always`, `on_failure` or `never`.
+  std::string restart{};
+  std::chrono::milliseconds backoff{};
+};
+
 struct acme_settings {
   std::string directory{};
   std::string email{};
@@ -232,6 +283,11 @@ struct settings {
   internal_settings internal;
   log_settings log;
   std::vector<executor_settings> executors{};
+  jobs_settings jobs{};
+  /// `default` and `schedules` are always among them.
+  std::vector<queue_settings> queues{};
+  std::vector<schedule_settings> schedules{};
+  std::vector<service_settings> services{};
   acme_settings acme{};
   std::filesystem::path state_dir{};
 

@@ -1,5 +1,6 @@
 #include "config/settings_file.hpp"
 
+#include "config/background.hpp"
 #include "config/rules.hpp"
 #include "config/settings_error.hpp"
 #include "config/stores.hpp"
@@ -12,6 +13,7 @@ namespace troupe {
 namespace {
 
 namespace fs = std::filesystem;
+using map_entry = std::pair<YAML::Node, YAML::Node>;
 
 std::string describe(const YAML::Node& node) {
   if (node.IsScalar())
@@ -35,7 +37,8 @@ std::string nearest(const std::string& key, const std::vector<setting>& table) {
     }
   };
   for (const auto& nested :
-       std::vector<std::string>{"executors", std::string{stores_key}, "rules", "sites"})
+       std::vector<std::string>{"executors", std::string{stores_key}, "rules", "sites", "queues",
+                                "schedules", "services", jobs_redis_key})
     consider(nested, edit_distance(typed, nested));
   for (const auto& row : table) {
     if (!row.section().empty())
@@ -89,22 +92,8 @@ private:
       if (const auto colon = key.find(':'); colon != std::string::npos)
         throw settings_error{place,
                              "expected a space after " + in_quotes(key.substr(0, colon + 1))};
-      if (key == "executors") {
-        read_executors(entry.second, claim(key, entry.first));
+      if (read_nested(key, entry))
         continue;
-      }
-      if (key == stores_key) {
-        read_list<store_settings>(key, entry, store_table, "each with a match and a url");
-        continue;
-      }
-      if (key == "rules") {
-        read_list<rule_settings>(key, entry, rule_table, "such as {path: /old, redirect: /new}");
-        continue;
-      }
-      if (key == "sites" && !is_site_) {
-        read_sites(entry.second, claim(key, entry.first));
-        continue;
-      }
       if (key == "sites")
         throw settings_error{place, "a site cannot have sites"};
       const auto row = std::ranges::find(table_, key, &setting::key);
@@ -122,28 +111,66 @@ private:
     }
   }
 
-  void read_executors(const YAML::Node& section, const std::string& at) {
-    if (!section.IsMap() && !section.IsNull())
-      throw settings_error{at, "expected a map of names to executors, got " + describe(section)};
-    for (const auto& entry : section) {
-      executor_settings pool;
-      pool.name = text_of(entry.first, at, "a name");
-      if (pool.name.empty())
-        throw settings_error{at, "expected a name for each executor"};
-      const auto key = "executors." + pool.name;
-      const auto origin = claim(key, entry.first);
-      const auto rows = executor_table(pool);
-      file_reader inner{file_, rows};
-      inner.read_section(entry.second, key + '.', origin);
-      values_.merge(inner.values_);
-      values_["executors"].entries.emplace_back(pool.name, origin);
+  /// False unless `key` holds entries that have rows of their own.
+  bool read_nested(const std::string& key, const map_entry& given) {
+    if (key == "executors")
+      read_map<executor_settings>(key, given, executor_table);
+    else if (key == "queues")
+      read_map<queue_settings>(key, given, queue_table);
+    else if (key == stores_key)
+      read_list<store_settings>(key, given, store_table, "each with a match and a url");
+    else if (key == "rules")
+      read_list<rule_settings>(key, given, rule_table, "such as {path: /old, redirect: /new}");
+    else if (key == "schedules")
+      read_list<schedule_settings>(key, given, schedule_table, "such as {every: 1m, call: tidy}");
+    else if (key == "services")
+      read_list<service_settings>(key, given, service_table, "such as {script: consumer.php}");
+    else if (key == jobs_redis_key)
+      read_redis(key, given);
+    else if (key == "sites" && !is_site_)
+      read_sites(given.second, claim(key, given.first));
+    else
+      return false;
+    return true;
+  }
+
+  template <class Item>
+  void read_item(const std::string& key, const YAML::Node& node, const std::string& origin,
+                 table_of<Item> rows_for) {
+    Item item;
+    const auto rows = rows_for(item, key);
+    file_reader inner{file_, rows};
+    inner.read_section(node, key + '.', origin);
+    values_.merge(inner.values_);
+  }
+
+  template <class Item>
+  void read_map(const std::string& key, const map_entry& given, table_of<Item> rows_for) {
+    const auto at = claim(key, given.first);
+    if (!given.second.IsMap() && !given.second.IsNull())
+      throw settings_error{at,
+                           "expected a map of names to " + key + ", got " + describe(given.second)};
+    for (const auto& entry : given.second) {
+      const auto name = text_of(entry.first, at, "a name");
+      if (name.empty())
+        throw settings_error{at, "expected a name for each " + key.substr(0, key.size() - 1)};
+      const auto own_key = std::string{key}.append(".").append(name);
+      const auto origin = claim(own_key, entry.first);
+      read_item(own_key, entry.second, origin, rows_for);
+      values_[key].entries.emplace_back(name, origin);
     }
+  }
+
+  void read_redis(const std::string& key, const map_entry& given) {
+    const auto origin = values_[key].origin = claim(key, given.first);
+    if (!given.second.IsMap())
+      throw settings_error{origin, "expected a map such as {url: redis://127.0.0.1}"};
+    read_item<store_settings>(key, given.second, origin, jobs_redis_table);
   }
 
   // Its errors do not repeat what they found, which could be a url with a password.
   template <class Item>
-  void read_list(const std::string& name, const std::pair<YAML::Node, YAML::Node>& given,
-                 std::vector<setting> (*table_of)(Item&, const std::string&),
+  void read_list(const std::string& name, const map_entry& given, table_of<Item> rows_for,
                  const std::string& shape) {
     const auto& list = given.second;
     const auto expected = "expected a list of entries, " + shape;
@@ -155,11 +182,7 @@ private:
       const auto origin = claim(key, entry);
       if (!entry.IsMap())
         throw settings_error{origin, expected};
-      Item item;
-      const auto rows = table_of(item, key);
-      file_reader inner{file_, rows};
-      inner.read_section(entry, key + '.', origin);
-      values_.merge(inner.values_);
+      read_item(key, entry, origin, rows_for);
       entries.emplace_back(key, origin);
     }
   }

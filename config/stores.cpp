@@ -131,7 +131,6 @@ void complete_store(store_settings& store, const std::string& origin) {
     if (!holds)
       throw settings_error{origin, otherwise};
   };
-  require(!store.match.empty(), "match is required, such as \"jobs.*\"");
   if (!store.password_file.empty()) {
     require(store.password.empty(), "give a password or a password_file, not both");
     store.password = read_password(store.password_file, origin + ".password_file");

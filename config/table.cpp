@@ -240,7 +240,12 @@ std::vector<setting> settings_table(settings& config) {
      "Tasks at once on one async worker. Times `async.workers`, it caps the tasks that are queued "
      "or running."},
     {"async.bootstrap", "ASYNC_BOOTSTRAP", as::optional_path(async.bootstrap), "",
-     "A PHP file that each async worker runs once, before its first task."},
+     "A PHP file that each async worker and job thread runs once, before its first task or job."},
+
+    {"jobs.lease", "JOBS_LEASE_SECONDS", as::duration(config.jobs.lease, 300ms, 1s), "30s",
+     "How long a job stays with a daemon that has fallen silent. One that runs keeps renewing it."},
+    {"jobs.max_bytes", "JOBS_MAX_BYTES", as::size(config.jobs.max_bytes, kib, 256 * mib), "16MiB",
+     "One job's arguments. Past it, a push throws."},
 
     {"shared.enabled", "SHARED_ENABLED", as::flag(shared.enabled), "true",
      "Off removes the `OxPHP\\Shared` classes, with their metrics and endpoints.", daemon},
@@ -306,9 +311,9 @@ std::vector<setting> settings_table(settings& config) {
   // clang-format on
 }
 
-std::vector<setting> executor_table(executor_settings& pool) {
+std::vector<setting> executor_table(executor_settings& pool, const std::string& key) {
   constexpr std::size_t most_tasks = 1'000'000;
-  const auto prefix = "executors." + pool.name + '.';
+  const auto prefix = key + '.';
   // clang-format off
   return {
     {prefix + "type", "", as::choice(pool.type, {"fixed", "coroutine", "deferred", "thread"}),

@@ -42,7 +42,11 @@ inline std::string item_key(std::string_view list, const std::string& place) {
 /// In the order that they are read, with each section's rows together.
 std::vector<setting> settings_table(settings& config);
 
-/// The rows of one entry under `executors`, which has its name already. The first is its type.
-std::vector<setting> executor_table(executor_settings& pool);
+/// Gives the rows of one entry of a list or a map, whose keys start with `key`.
+template <class Item>
+using table_of = std::vector<setting> (*)(Item& item, const std::string& key);
+
+/// The first is its type.
+std::vector<setting> executor_table(executor_settings& pool, const std::string& key);
 
 } // namespace troupe

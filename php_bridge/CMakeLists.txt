@@ -56,3 +56,12 @@ endforeach()
 add_custom_target(arginfo DEPENDS ${arginfo})
 add_dependencies(troupe_php_bridge arginfo)
 target_include_directories(troupe_php_bridge SYSTEM PRIVATE ${generated})
+
+# For library/library.cpp: the path and the text of each PHP file beside it.
+file(GLOB_RECURSE library RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/library CONFIGURE_DEPENDS library/*.php)
+foreach(path ${library})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS library/${path})
+  file(READ library/${path} text)
+  string(APPEND library_files "{\"${path}\", R\"php(${text})php\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${generated}/library_files.inc CONTENT "@library_files@" @ONLY)

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <list>
 #include <map>
 #include <thread>
 
@@ -37,7 +38,8 @@ asio::ssl::context tls_context_for(const store_settings& config) {
       tls.use_private_key_file(config.tls_key, asio::ssl::context::pem);
     }
   } catch (const boost::system::system_error& error) {
-    throw std::runtime_error{"shared.stores: cannot use the TLS files for " + config.url + ": " +
+    throw std::runtime_error{(config.match.empty() ? "jobs.redis" : "shared.stores") +
+                             std::string{": cannot use the TLS files for "} + config.url + ": " +
                              error.what()};
   }
   return tls;
@@ -61,8 +63,8 @@ void check_tls_files(const store_settings& config) {
 
 class store::session {
 public:
-  session(store_settings given, removal_handler on_removal)
-      : config{std::move(given)}, on_removal_{std::move(on_removal)} {
+  session(store_settings given, std::string_view script, removal_handler on_removal)
+      : config{std::move(given)}, script_{script}, on_removal_{std::move(on_removal)} {
     post([this] { connect(); });
     thread_ = std::thread{[this] {
       pthread_setname_np(pthread_self(), "store");
@@ -85,15 +87,22 @@ public:
     thread_.join();
   }
 
-  void call(const subject& about, words operation, response_handler done) {
+  void after(std::chrono::milliseconds pause, std::function<void()> work) {
+    if (state == phase::stopped)
+      return;
+    const auto timer = timers_.emplace(timers_.end(), io_, pause);
+    timer->async_wait(
+        [this, timer, work = std::move(work)](const boost::system::error_code& /*cancelled*/) {
+          timers_.erase(timer);
+          if (state != phase::stopped)
+            work();
+        });
+  }
+
+  void run(std::size_t keys, words arguments, response_handler done) {
     ++calls;
-    const auto& prefix = config.prefix;
-    auto made = std::make_shared<script_call>(
-        words{prefix + "entry:" + about.key, prefix + "data:" + about.key,
-              prefix + "expiry:" + about.key, prefix + "unreadable:" + about.key, events_channel_,
-              about.key, std::string{name_of(about.type)}, std::to_string(about.limit)},
-        std::move(done));
-    std::ranges::move(operation, std::back_inserter(made->arguments));
+    auto made =
+        std::make_shared<script_call>(std::to_string(keys), std::move(arguments), std::move(done));
     if (state == phase::up)
       evaluate(made);
     else if (state == phase::connecting)
@@ -115,7 +124,7 @@ public:
 
 private:
   struct script_call {
-    /// Four keys, and then the rest.
+    std::string key_count;
     words arguments;
     response_handler done;
   };
@@ -126,8 +135,9 @@ private:
   }
 
   void evaluate(const std::shared_ptr<script_call>& made, bool is_loaded = true) {
-    std::vector<std::string_view> command{
-        is_loaded ? "EVALSHA" : "EVAL", is_loaded ? std::string_view{digest_} : store_script, "4"};
+    std::vector<std::string_view> command{is_loaded ? "EVALSHA" : "EVAL",
+                                          is_loaded ? std::string_view{digest_} : script_,
+                                          made->key_count};
     command.insert(command.end(), made->arguments.begin(), made->arguments.end());
     commands_->call(command, [this, made, is_loaded](response got) {
       if (got.failure.empty())
@@ -158,7 +168,7 @@ private:
       // A replica, or a server that is still loading, refuses this, and so counts as away.
       send(*commands_, {"DEL", config.prefix + "probe"}, step());
       ask_for_role();
-      send(*commands_, {"SCRIPT", "LOAD", store_script},
+      send(*commands_, {"SCRIPT", "LOAD", script_},
            step([this](response got) { come_up(got.take(0).value_or("")); }));
     }));
   }
@@ -251,6 +261,8 @@ private:
     absence_ = "is no longer used: the daemon has stopped";
     disconnect(phase::stopped, absence_);
     retry_.cancel();
+    for (auto& each : timers_)
+      each.cancel();
   }
 
   void disconnect(phase next, const std::string& why) {
@@ -272,12 +284,14 @@ private:
         each();
   }
 
+  const std::string_view script_;
   const removal_handler on_removal_;
   const std::string events_channel_ = config.prefix + "events";
   asio::ssl::context tls_ = tls_context_for(config);
   /// It runs until `end`, since a link or `retry_` always waits for something.
   asio::io_context io_{1};
   asio::steady_timer retry_{io_};
+  std::list<asio::steady_timer> timers_;
   std::shared_ptr<link> commands_;
   std::shared_ptr<link> events_;
   std::uint64_t attempts_ = 0;
@@ -288,7 +302,10 @@ private:
 };
 
 store::store(store_settings config, removal_handler on_removal)
-    : session_{std::make_unique<session>(std::move(config), std::move(on_removal))} {}
+    : session_{std::make_unique<session>(std::move(config), store_script, std::move(on_removal))} {}
+
+store::store(store_settings config, std::string_view script)
+    : session_{std::make_unique<session>(std::move(config), script, [](const auto& /*key*/) {})} {}
 
 store::~store() {
   stop();
@@ -329,7 +346,27 @@ void store::post(std::function<void()> work) const {
 }
 
 void store::call(const subject& about, words operation, response_handler done) {
-  session_->call(about, std::move(operation), std::move(done));
+  const auto& prefix = config().prefix;
+  words arguments;
+  for (const auto* kind : {"entry:", "data:", "expiry:", "unreadable:"})
+    arguments.push_back(prefix + kind + about.key);
+  const auto keys = arguments.size();
+  arguments.insert(arguments.end(), {prefix + "events", about.key, std::string{name_of(about.type)},
+                                     std::to_string(about.limit)});
+  std::ranges::move(operation, std::back_inserter(arguments));
+  run(keys, std::move(arguments), std::move(done));
+}
+
+void store::run(std::size_t keys, words arguments, response_handler done) {
+  session_->run(keys, std::move(arguments), std::move(done));
+}
+
+void store::after(std::chrono::milliseconds pause, std::function<void()> work) {
+  session_->after(pause, std::move(work));
+}
+
+const store_settings& store::config() const noexcept {
+  return session_->config;
 }
 
 void store::on_change(const std::string& key, std::function<void()> wake) {

@@ -1,6 +1,7 @@
-/// One of `shared.stores`: an I/O thread with two links to Redis, however many entries and waiters
-/// there are. One link calls `store.lua`. The other hears which entries have changed.
-/// Thread: `call` and `on_change` on its own; the rest on any.
+/// One of `shared.stores`, or `jobs.redis`: an I/O thread with two links to Redis, however many
+/// entries and waiters there are. One link calls a script. The other hears which entries have
+/// changed.
+/// Thread: `call`, `run`, `after` and `on_change` on its own; the rest on any.
 /// Lifetime: its entries share it. After `stop`, it does nothing more.
 #pragma once
 
@@ -36,6 +37,9 @@ public:
 
   /// Throws if the files for TLS cannot be used. It does not wait for Redis.
   store(store_settings config, removal_handler on_removal);
+
+  /// With another script than `store.lua`. It announces changes as that one does.
+  store(store_settings config, std::string_view script);
   store(const store&) = delete;
   store& operator=(const store&) = delete;
   ~store();
@@ -55,6 +59,14 @@ public:
 
   /// `operation` is the name of one in `store.lua`, and then its arguments. It is never sent twice.
   void call(const subject& about, words operation, response_handler done);
+
+  /// The same with any script. The first `keys` of the words are its KEYS, and the rest its ARGV.
+  void run(std::size_t keys, words arguments, response_handler done);
+
+  /// Runs `work` on its thread then, unless it has stopped.
+  void after(std::chrono::milliseconds pause, std::function<void()> work);
+
+  [[nodiscard]] const store_settings& config() const noexcept;
 
   /// Calls `wake` one time, when the entry may have something for those who wait on it. A change
   /// that follows a later `call` is never missed.

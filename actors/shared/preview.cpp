@@ -119,4 +119,10 @@ std::string preview(const entry& subject, preview_limits limits) {
   return is_collection ? "[" + text + "]" : text;
 }
 
+std::string preview(const value& content, preview_limits limits) {
+  std::string text;
+  printer{content, limits, text}.print(true, 0);
+  return text;
+}
+
 } // namespace troupe::shared

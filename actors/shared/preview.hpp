@@ -17,4 +17,6 @@ struct preview_limits {
 /// Empty for a type that has nothing to show beyond its facts.
 std::string preview(const entry& subject, preview_limits limits);
 
+std::string preview(const value& content, preview_limits limits);
+
 } // namespace troupe::shared

@@ -29,7 +29,7 @@ std::chrono::nanoseconds processor_time(std::thread& thread) {
 
 void supervised_pool::note_work() {
   // A script may block for as long as it likes.
-  if (kind_ == role::script)
+  if (kind_ == role::script || kind_ == role::service)
     return;
   if (!is_checking_health_.load(std::memory_order_relaxed) && !is_checking_health_.exchange(true))
     supervisor_->post([this] { check_health_later(); });
@@ -63,6 +63,9 @@ void supervised_pool::check_health() {
     }
     if (unread != never)
       park_if_overdue(each.self, tries_outside_libc);
+    // A job has its timeout.
+    if (kind_ == role::job)
+      continue;
     const auto unserved = std::min(unread, metrics.unserved_probe.load());
     const auto patience = common_.config.php.stuck_timeout;
     if (unread != never && now - unread >= patience)

@@ -2,6 +2,7 @@
 
 #include "actors/executors/executor_limits.hpp"
 #include "actors/registry/registry.hpp"
+#include "actors/supervisor/background.hpp"
 #include "actors/supervisor/engine.hpp"
 #include "actors/supervisor/supervised_pool.hpp"
 #include "actors/tasks/task_pool.hpp"
@@ -16,6 +17,9 @@ namespace troupe {
 /// What threads get after the drain deadline, to run their shutdown functions and end.
 constexpr auto time_to_unwind = 3s;
 
+/// What a job store that is away gets for taking the outcomes of the last jobs.
+constexpr auto time_for_last_verdicts = 2s;
+
 /// The pools, and the supervisor's thread that looks after them.
 struct runtime::parts {
   parts(const settings& given, engine& php, std::uint64_t server)
@@ -26,7 +30,8 @@ struct runtime::parts {
                  php,
                  supervisor},
         async{role::async, {config.async.queue_capacity}, common, php, supervisor},
-        scripts{role::script, {}, common, php, supervisor} {}
+        scripts{role::script, {}, common, php, supervisor}, unasked{config, common, php,
+                                                                    supervisor} {}
 
   ~parts() {
     supervise([this] { dismissed = true; });
@@ -90,6 +95,7 @@ struct runtime::parts {
   bool drain(std::chrono::milliseconds time, const std::function<bool()>& others_use_entries = {}) {
     const auto deadline = deadline_after(time);
     requests.close();
+    unasked.stop();
 
     // Requests may still be feeding the channels. Consumers get the other half for the backlog.
     // An older server's may too. At a renewal nothing ends those, so the entries stay open for
@@ -105,7 +111,12 @@ struct runtime::parts {
       shared.close_all();
 
     check_until([&] { return requests.jobs().depth() == 0; }, deadline);
-    const bool requests_ended = dismiss(requests, deadline);
+    for (auto& each : unasked.pools)
+      each.stop(deadline);
+    bool requests_ended = dismiss(requests, deadline);
+    for (auto& each : unasked.pools)
+      requests_ended = dismiss(each, deadline) && requests_ended;
+    check_until([&] { return unasked.is_idle(); }, deadline_after(time_for_last_verdicts));
     check_until([&] { return tasks.stats().in_flight == 0; }, deadline);
     return dismiss(async, deadline) && requests_ended;
   }
@@ -133,11 +144,20 @@ struct runtime::parts {
   script_run script;
   code_cache& code;
   executor_totals executors;
-  services common{config, tasks, shared, script, code, executors};
+  services common{config,
+                  tasks,
+                  shared,
+                  script,
+                  code,
+                  executors,
+                  unasked.queues,
+                  unasked.schedules,
+                  unasked.long_running};
   supervised_pool requests;
   supervised_pool async;
   supervised_pool scripts;
   task_pool tasks{config.async, async};
+  background unasked;
 
   std::packaged_task<void()> order;
   bool has_wound_down = false;
@@ -162,6 +182,9 @@ std::optional<std::string> runtime::start(const std::function<bool()>& give_up) 
     failure = parts_->boot(parts_->async, parts_->config.async.workers, give_up);
     if (!failure)
       failure = parts_->boot(parts_->requests, parts_->config.php.workers, give_up);
+    for (auto& each : parts_->unasked.pools)
+      if (const auto size = parts_->unasked.size_at_boot(each); !failure && size > 0)
+        failure = parts_->boot(each, size, give_up);
   });
   return failure;
 }
@@ -170,6 +193,23 @@ void runtime::keep_trying() {
   parts_->supervise([this] {
     parts_->async.keep_trying(parts_->config.async.workers);
     parts_->requests.keep_trying(parts_->config.php.workers);
+    for (auto& each : parts_->unasked.pools)
+      if (const auto size = parts_->unasked.size_at_boot(each); size > 0)
+        each.keep_trying(size);
+  });
+}
+
+void runtime::start_background() {
+  parts_->supervise([this] { parts_->unasked.start(); });
+}
+
+void runtime::stop_background() {
+  parts_->supervise([this] { parts_->unasked.stop(); });
+}
+
+void runtime::finish_background(const std::function<bool()>& is_hurried) {
+  parts_->supervise([&] {
+    parts_->check_until([&] { return parts_->unasked.is_idle() || is_hurried(); }, never);
   });
 }
 
@@ -210,7 +250,8 @@ bool runtime::stop(const std::function<bool()>& others_use_entries) {
   parts_->supervise([&] { ended = parts_->drain(parts_->drain_time, others_use_entries); });
   if (!ended)
     spdlog::error("a PHP thread is stuck in a call into C, and is left behind");
-  return ended && !parts_->requests.has_lost_threads() && !parts_->async.has_lost_threads();
+  return ended && !parts_->requests.has_lost_threads() && !parts_->async.has_lost_threads() &&
+         std::ranges::none_of(parts_->unasked.pools, &supervised_pool::has_lost_threads);
 }
 
 shared::registry& runtime::shared_entries() const noexcept {
@@ -218,11 +259,13 @@ shared::registry& runtime::shared_entries() const noexcept {
 }
 
 runtime_stats runtime::stats() const {
-  return {.requests = parts_->requests.stats(),
-          .async = parts_->async.stats(),
-          .tasks = parts_->tasks.stats(),
-          .executors = parts_->executors.stats(),
-          .opcache = parts_->code.last_report()};
+  runtime_stats all{.requests = parts_->requests.stats(),
+                    .async = parts_->async.stats(),
+                    .tasks = parts_->tasks.stats(),
+                    .executors = parts_->executors.stats(),
+                    .opcache = parts_->code.last_report()};
+  parts_->unasked.add_to(all);
+  return all;
 }
 
 } // namespace troupe

@@ -35,6 +35,14 @@ public:
   /// After `start` has failed: requests are refused until a worker boots after all.
   void keep_trying();
 
+  /// Jobs, schedules and services run between these two, in only one server at a time. Those that
+  /// are under way go on.
+  void start_background();
+  void stop_background();
+
+  /// After that: waits for them to end, however long it takes, unless it `is_hurried`.
+  void finish_background(const std::function<bool()>& is_hurried);
+
   /// Another server has taken over, with consumers of its own. Those here end between two items.
   void leave_named_channels();
 

@@ -17,9 +17,11 @@ constexpr std::size_t most_lingering = 64;
 } // namespace
 
 supervised_pool::supervised_pool(role kind, queue_limits limits, const services& common,
-                                 engine& php, std::shared_ptr<loop> supervisor)
+                                 engine& php, std::shared_ptr<loop> supervisor, std::string label)
     : worker_pool{kind, limits, common, supervisor}, php_{php}, supervisor_{std::move(supervisor)},
-      fault_notice_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {}
+      fault_notice_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
+  label_ = std::move(label);
+}
 
 void supervised_pool::boot(std::size_t size) {
   watch_for_faults();
@@ -51,6 +53,19 @@ void supervised_pool::keep_trying(std::size_t size) {
       spawn(index);
   if (size > 0)
     refuse_jobs_if_empty();
+}
+
+void supervised_pool::provide(std::size_t size) {
+  supervisor_->post([this, size] {
+    if (!is_open_ && !stopping_) {
+      watch_for_faults();
+      open();
+    }
+    while (failed_boots_.size() < size) {
+      failed_boots_.push_back(0);
+      spawn(failed_boots_.size() - 1);
+    }
+  });
 }
 
 void supervised_pool::wind_down() {
@@ -137,7 +152,7 @@ void supervised_pool::on_retired(const worker& who, retirement reason) {
               reason == retirement::error ? " after a fatal error" : "");
   spawn(who.index());
   // Nothing is wrong with the work that such a thread has.
-  if (reason == retirement::clash || reason == retirement::stuck)
+  if (reason == retirement::clash || reason == retirement::stuck || kind_ == role::job)
     return;
 
   const auto drain_time = common_.config.php.drain_timeout;
@@ -322,11 +337,13 @@ std::size_t supervised_pool::count(phase wanted) const {
 }
 
 std::string supervised_pool::name() const {
-  return common_.config.log_prefix() + role_name();
+  return common_.config.log_prefix() + (label_.empty() ? "" : "queue " + label_ + ": ") +
+         role_name();
 }
 
 const char* supervised_pool::role_name() const noexcept {
-  return kind_ == role::request ? "request" : kind_ == role::async ? "async" : "script";
+  return std::array{"request", "async", "script", "job", "service"}.at(
+      static_cast<std::size_t>(kind_));
 }
 
 } // namespace troupe

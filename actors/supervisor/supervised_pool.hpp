@@ -26,7 +26,7 @@ class engine;
 class supervised_pool final : public worker_pool, private listener {
 public:
   supervised_pool(role kind, queue_limits limits, const services& common, engine& php,
-                  std::shared_ptr<loop> supervisor);
+                  std::shared_ptr<loop> supervisor, std::string label = {});
 
   /// Starts the first workers, which take no job until `open`.
   void boot(std::size_t size);
@@ -64,6 +64,7 @@ public:
   [[nodiscard]] pool_stats stats() const;
 
   void at(instant when, std::function<void()> action) override;
+  void provide(std::size_t size) override;
   void note_work() override;
   void recycle_for_boot_task(const std::shared_ptr<worker>& who,
                              std::function<bool()> was_handled) override;

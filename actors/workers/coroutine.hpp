@@ -173,6 +173,7 @@ public:
   void note_receive(std::uint64_t channel) noexcept {
     consumed_channel_ = consumed_channel_ == 0 ? channel : consumed_channel_;
   }
+  [[nodiscard]] bool consumes_channel() const noexcept { return consumed_channel_ != 0; }
   [[nodiscard]] bool is_replaced_on(std::uint64_t channel) const noexcept {
     return is_replaced_ && consumed_channel_ == channel;
   }

@@ -96,12 +96,45 @@ struct executor_stats {
   std::uint64_t rejected = 0;
 };
 
+struct queue_stats {
+  std::string name;
+  /// Ready, delayed, running and dead, on all hosts.
+  std::array<std::uint64_t, 4> jobs{};
+  double oldest_seconds = 0;
+  std::size_t concurrency = 0;
+  std::uint64_t pushed = 0;
+  std::uint64_t done = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t buried = 0;
+  bool is_store_up = true;
+};
+
+struct schedule_stats {
+  std::string name;
+  /// Seconds since 1970, or 0 if it depends on a run's end.
+  double next_run = 0;
+  std::uint64_t runs = 0;
+  std::uint64_t skipped = 0;
+};
+
+struct service_stats {
+  std::string name;
+  std::size_t replicas = 0;
+  std::size_t running = 0;
+  std::uint64_t failures = 0;
+};
+
 struct runtime_stats {
   pool_stats requests;
   pool_stats async;
   task_stats tasks;
   std::map<std::string, executor_stats> executors;
   opcache_stats opcache;
+  std::vector<queue_stats> queues{};
+  std::vector<schedule_stats> schedules{};
+  std::vector<service_stats> services{};
+  /// Of the threads of jobs and services together.
+  std::map<std::string, std::uint64_t> background_faults{};
 };
 
 } // namespace troupe

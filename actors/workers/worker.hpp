@@ -25,13 +25,18 @@ namespace troupe {
 namespace shared {
 class registry;
 }
+namespace jobs {
+class queues;
+class scheduler;
+} // namespace jobs
 class code_cache;
+class service_set;
 class executor_totals;
 class supervised_pool;
 class task_pool;
 class worker_pool;
 
-enum class role : std::uint8_t { request, async, script };
+enum class role : std::uint8_t { request, async, script, job, service };
 
 enum class retirement : std::uint8_t {
   /// A fatal error left the engine in doubt.
@@ -66,6 +71,9 @@ struct services {
   script_run& script;
   code_cache& code;
   executor_totals& executors;
+  jobs::queues& queues;
+  jobs::scheduler& schedules;
+  service_set& long_running;
 };
 
 class worker final : public job_runner, public std::enable_shared_from_this<worker> {
@@ -81,7 +89,11 @@ public:
   }
   /// Whether many requests or tasks run within one engine request.
   [[nodiscard]] bool is_shared_by_requests() const noexcept {
-    return kind() != role::script && !is_classic();
+    return !runs_one_script() && !is_classic();
+  }
+  /// Whether each engine request is a script that answers no client, as on the command line.
+  [[nodiscard]] bool runs_one_script() const noexcept {
+    return kind() == role::script || kind() == role::service;
   }
   /// From 0. A replacement has the index of the worker that it replaces.
   [[nodiscard]] std::size_t index() const noexcept { return index_; }

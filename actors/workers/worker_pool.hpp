@@ -21,6 +21,12 @@ public:
   /// Runs `action` on the supervisor's thread.
   virtual void at(instant when, std::function<void()> action) = 0;
 
+  /// For jobs: the name of their queue.
+  [[nodiscard]] const std::string& label() const noexcept { return label_; }
+
+  /// Starts workers, unless it has that many.
+  virtual void provide(std::size_t size) = 0;
+
   /// A worker has started something, so the health check must run.
   virtual void note_work() = 0;
   virtual void recycle_for_boot_task(const std::shared_ptr<worker>& who,
@@ -34,6 +40,7 @@ protected:
       : kind_{kind}, common_{common}, dispatcher_{limits, std::move(timers)} {}
 
   role kind_;
+  std::string label_;
   const services& common_;
   dispatcher dispatcher_;
 };

@@ -107,6 +107,16 @@ int run(const fs::path& file, const std::string& site, const std::vector<std::st
   return runtime{config, *engine}.run_script(arguments);
 }
 
+int manage_jobs(const fs::path& file, const std::string& site, const job_command& asked) {
+  const auto config = load_and_start_logs(file, /*needs_site=*/false);
+  if (site.empty() && !config.sites.empty())
+    throw std::runtime_error{"each site has its own jobs, so give --site"};
+  // A store logs that it has connected.
+  spdlog::set_level(spdlog::level::off);
+  run_job_command(settings_of_site(config, site), asked);
+  return 0;
+}
+
 int check_sources(const fs::path& file, const std::vector<std::string>& paths) {
   const auto config = without_preloading(load_and_start_logs(file, /*needs_site=*/false));
   const auto sources = php_files_in(paths);
@@ -133,6 +143,8 @@ int check(const fs::path& file) {
   for (const auto& site : config.served()) {
     std::ignore = configured_certificate(site);
     std::ranges::for_each(site.shared.stores, remote::check_tls_files);
+    if (site.jobs.redis)
+      remote::check_tls_files(*site.jobs.redis);
     std::ignore = site_policy{site};
   }
   // Only PHP knows its directives.

@@ -3,6 +3,7 @@
 /// Thread: the main one.
 #pragma once
 
+#include "daemon/cli/job_commands.hpp"
 #include "daemon/sites/explain.hpp"
 
 #include <sys/types.h>
@@ -26,6 +27,9 @@ int reload(std::optional<pid_t> pid);
 /// `arguments[0]` is the script. `site` is empty for the top level's settings.
 int run(const std::filesystem::path& file, const std::string& site,
         const std::vector<std::string>& arguments);
+
+int manage_jobs(const std::filesystem::path& file, const std::string& site,
+                const job_command& asked);
 
 int check(const std::filesystem::path& file);
 

@@ -33,6 +33,30 @@ std::size_t own_words(std::span<char*> words) {
   return words.size();
 }
 
+void describe_job_verbs(CLI::App& jobs, job_command& asked) {
+  // The options of `jobs` itself may then follow a verb.
+  jobs.require_subcommand(0, 1)->fallthrough();
+  jobs.add_option("--queue", asked.queue, "Only this queue")->type_name("NAME");
+  const auto add_verb = [&](const char* name, const char* summary) {
+    return jobs.add_subcommand(name, summary)->callback([&asked, name] { asked.verb = name; });
+  };
+  auto* listing = add_verb("list", "List jobs, in the order that they would run");
+  listing->add_option("--state", asked.state)
+      ->check(CLI::IsMember({"ready", "delayed", "running", "dead"}));
+  listing->add_option("--limit", asked.limit, "At most this many (100)")
+      ->check(CLI::Range(1, 100'000));
+  add_verb("show", "Show jobs whole")->add_option("ids", asked.ids)->type_name("ID")->required();
+  auto* retrying = add_verb("retry", "Give dead letters their attempts again");
+  auto* purging = add_verb("purge", "Delete jobs");
+  for (auto* each : {retrying, purging}) {
+    each->add_option("ids", asked.ids)->type_name("ID");
+    each->add_flag("--all", asked.takes_all, "Every dead letter");
+  }
+  purging->add_option("--state", asked.state, "With --all: these in place of the dead")
+      ->check(CLI::IsMember({"ready", "delayed", "dead"}))
+      ->needs("--all");
+}
+
 int dispatch(std::span<char*> words) {
   CLI::App app{"Troupe, a PHP application server.", "troupe"};
   app.set_version_flag("--version", "troupe " TROUPE_VERSION " (PHP " + php::version() + ')');
@@ -83,6 +107,12 @@ int dispatch(std::span<char*> words) {
       ->type_name("'NAME: VALUE'")
       ->needs(route);
 
+  job_command about_jobs;
+  auto* managing =
+      add_command("jobs", "Count the jobs of each queue, or list, show, retry or purge them");
+  managing->add_option("--site", site, "Those of this entry of sites")->type_name("NAME");
+  describe_job_verbs(*managing, about_jobs);
+
   const auto own = own_words(words);
   try {
     app.parse(static_cast<int>(own), words.data());
@@ -104,6 +134,8 @@ int dispatch(std::span<char*> words) {
     std::ranges::copy(words.subspan(own), std::back_inserter(arguments));
     return run(file, site, arguments);
   }
+  if (*managing)
+    return manage_jobs(file, site, about_jobs);
   if (*reference) {
     std::cout << settings_reference();
     return 0;

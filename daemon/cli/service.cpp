@@ -183,6 +183,7 @@ void service::take_what_was_released() {
   if (const auto failure = files_ && files_->failure() ? watch_files() : std::nullopt)
     spdlog::error("{}", *failure);
   sites_.start_renewing_certificates();
+  sites_.for_each([](hosted_site& each) { each.workers.start_background(); });
   if (!internal_)
     return;
   internal_->http().start();
@@ -193,6 +194,7 @@ void service::retire(bool is_patient) {
   draining_ = true;
   files_.reset();
   sites_.stop_renewing_certificates();
+  sites_.for_each([](hosted_site& each) { each.workers.stop_background(); });
   public_.stop_accepting();
   const auto idle_deadline = deadline_after(time_for_next_request);
   if (internal_)
@@ -216,6 +218,7 @@ void service::retire(bool is_patient) {
   sites_.for_each([&](hosted_site& each) {
     each.workers.wind_down([&] { return !is_patient || keeper_.is_hurried(); }, is_stopping,
                            drain_time);
+    each.workers.finish_background([this] { return keeper_.is_hurried(); });
   });
   const bool threads_ended = stop_workers();
   // Most answers are out by now, and are in the counts that go to the successor.

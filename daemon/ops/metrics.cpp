@@ -1,6 +1,7 @@
 #include "daemon/ops/metrics.hpp"
 
 #include "actors/supervisor/faults.hpp"
+#include "daemon/ops/background_metrics.hpp"
 #include "daemon/ops/carried_counts.hpp"
 #include "daemon/ops/exposition.hpp"
 #include "daemon/ops/process_metrics.hpp"
@@ -214,6 +215,8 @@ void add_site(exposition& out, const site_snapshot& now) {
   add_async_workers(out, config.async, now.runtime.async);
   add_tasks(out, config.async, now.runtime.tasks);
   add_executors(out, now.runtime.executors);
+  add_threads(out, "background", {.faults = now.runtime.background_faults});
+  add_background_metrics(out, now.runtime);
   if (now.shared && config.shared.metrics)
     add_shared_metrics(out, config.shared, *now.shared);
 }

@@ -18,6 +18,7 @@
 #include "php_bridge/ini/ini_files.hpp"
 #include "php_bridge/ini/session_directory.hpp"
 #include "php_bridge/ini/site_ini.hpp"
+#include "php_bridge/library/library.hpp"
 #include "php_bridge/process/process.hpp"
 #include "php_bridge/request/sapi.hpp"
 #include "php_bridge/request/uploads.hpp"
@@ -81,6 +82,7 @@ public:
     install_opcache_hooks();
     watch_for_winter();
     install_code_tracking();
+    install_library();
     install_autoload_guard();
     install_hooks();
     guard_sqlite_locks();
@@ -138,6 +140,10 @@ private:
       run_script(self);
     else if (self.kind() == role::async)
       run_tasks(self);
+    else if (self.kind() == role::job)
+      run_jobs(self);
+    else if (self.kind() == role::service)
+      run_services(self);
     else if (self.common().config.php.worker_mode)
       run_worker_script(self);
     else

@@ -5,7 +5,9 @@
 #include "php_bridge/api/executors/concurrent.hpp"
 #include "php_bridge/api/executors/executor.hpp"
 #include "php_bridge/api/http/http.hpp"
+#include "php_bridge/api/jobs/jobs.hpp"
 #include "php_bridge/api/server/server.hpp"
+#include "php_bridge/api/services/services.hpp"
 #include "php_bridge/api/shared/pooled_resources.hpp"
 #include "php_bridge/api/shared/shared.hpp"
 #include "php_bridge/engine/context.hpp"
@@ -40,6 +42,8 @@ zend_result start_module(int /*type*/, int /*number*/) {
   register_shared_api();
   register_futures_api();
   register_executors_api();
+  register_jobs_api();
+  register_services_api();
   register_attributes_api();
   return SUCCESS;
 }
@@ -62,6 +66,7 @@ zend_result end_request(int /*type*/, int /*number*/) {
       std::ignore = survives([] { php_session_flush(true); });
       std::ignore = survives(leave_connections);
     }
+    end_adopted_run();
     pooled_resources::close();
     forget_unfreed_objects();
     end_code_tracking();

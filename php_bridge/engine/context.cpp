@@ -47,7 +47,7 @@ family::~family() {
 }
 
 bool context::is_worker_script() noexcept {
-  return !http() && !is_task() && home().kind() != role::script;
+  return !http() && !is_task() && !home().runs_one_script();
 }
 
 const std::shared_ptr<family>& context::own_family() {

@@ -65,7 +65,9 @@ void deliver(context& running, interruption reason, on_request_end style) {
 
   if (reason == interruption::cancelled) {
     zend_throw_exception(async_exception, "Async task cancelled", 0);
-  } else if (running.is_task()) {
+  } else if (running.is_task() || running.home().kind() == role::service) {
+    if (reason == interruption::time_limit)
+      running.allow_only(last_words);
     // It runs `finally` blocks, and no `catch` can stop it.
     zend_clear_exception();
     zend_throw_graceful_exit();

@@ -30,6 +30,7 @@ public:
     std::construct_at(reinterpret_cast<Content*>(memory));
     auto* const object = reinterpret_cast<zend_object*>(memory + offset);
     zend_object_std_init(object, type);
+    object_properties_init(object, type);
     return object;
   }
 

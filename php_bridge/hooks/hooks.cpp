@@ -52,9 +52,10 @@ bool is_hooked_by_choice(hook category) noexcept {
   auto* running = context::current();
   if (!running)
     return false;
-  // Only a hooked wait can be ended, and a classic request has its thread to itself anyway.
+  // Only a hooked wait can be ended, and each of these has its thread to itself anyway.
   if (const auto& home = running->home();
-      home.is_classic() && home.common().config.php.request_timeout > 0ms)
+      (home.is_classic() && home.common().config.php.request_timeout > 0ms) ||
+      home.kind() == role::job || home.kind() == role::service)
     return true;
   // A script or a classic request has only its own executor tasks to give way to.
   return running->executor_tasks > 0 || (turned_on[static_cast<std::size_t>(category)] &&

@@ -5,6 +5,7 @@
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/request/log_output.hpp"
 #include "php_bridge/request/request.hpp"
 #include "php_bridge/request/server_variables.hpp"
 
@@ -41,6 +42,7 @@ char* get_variable(const char* name, std::size_t size) noexcept {
 
 /// For what is printed outside an HTTP request.
 void print(const worker& home, std::string_view output) {
+  log_output::print(output);
   if (home.kind() == role::async)
     home.common().tasks.count_discarded_output(output.size());
   if (home.kind() == role::script &&

@@ -89,10 +89,10 @@ void add_header(HashTable* server, const http_header& header) {
 
 void add_script(HashTable* server, const worker& home) {
   const auto& config = home.common().config;
-  if (home.kind() == role::script) {
+  if (home.runs_one_script()) {
     for (auto* name :
          {names->php_self, names->script_name, names->script_filename, names->path_translated})
-      add(server, name, home.script().arguments.front());
+      add(server, name, SG(request_info).path_translated);
     add(server, names->document_root, "");
   } else if (home.kind() == role::request) {
     add(server, names->script_filename, config.php.entry.native());

@@ -19,6 +19,12 @@ void serve_requests(worker& self, const zval& callable, std::size_t most_at_once
 /// One engine request, with one fiber for each task.
 void run_tasks(worker& self);
 
+/// One engine request, with one job at a time, each on a fiber.
+void run_jobs(worker& self);
+
+/// One engine request for each run of a service.
+void run_services(worker& self);
+
 /// `troupe run`.
 void run_script(worker& self);
 

@@ -6,11 +6,11 @@
 #include "php_bridge/hooks/hooks.hpp"
 #include "php_bridge/request/end_sapi.hpp"
 #include "php_bridge/request/serving.hpp"
+#include "php_bridge/roles/bootstrap.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
 
 #include <rfc1867.h>
-#include <spdlog/spdlog.h>
 #include <standard/basic_functions.h>
 
 namespace troupe::php {
@@ -75,16 +75,6 @@ private:
   zend_fcall_info_cache& handler_;
 };
 
-std::string why_boot_failed() {
-  if (!died_of_fatal_error())
-    return "the entry file ended without calling oxphp_worker()";
-  const auto message = view(PG(last_error_message));
-  if (message.starts_with("Uncaught "))
-    return std::string{message.substr(0, message.find("\nStack trace:"))};
-  return fmt::format("{} in {} on line {}", message, view(PG(last_error_file)),
-                     PG(last_error_lineno));
-}
-
 } // namespace
 
 void run_worker_script(worker& self) {
@@ -93,7 +83,8 @@ void run_worker_script(worker& self) {
   const engine_request engine;
   engine.execute(self.common().config.php.entry);
   if (self.is_booting())
-    self.fail(why_boot_failed());
+    self.fail(died_of_fatal_error() ? cause_of_death()
+                                    : "the entry file ended without calling oxphp_worker()");
   else
     promises::outlive_those_of(boot);
 }

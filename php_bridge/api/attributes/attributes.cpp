@@ -4,6 +4,7 @@
 #include "php_bridge/api/executors/executor.hpp"
 #include "php_bridge/api/executors/executor_names.hpp"
 #include "php_bridge/api/executors/future.hpp"
+#include "php_bridge/api/jobs/jobs.hpp"
 #include "php_bridge/engine/startup.hpp"
 
 #include <attributes_arginfo.h>
@@ -18,10 +19,7 @@ using namespace troupe::php;
 
 namespace {
 
-void construct(zend_execute_data* execute_data, std::string_view property) {
-  zend_string* given = nullptr;
-  if (zend_parse_parameters(ZEND_NUM_ARGS(), "|S!", &given) != SUCCESS)
-    return;
+void set_name(zend_execute_data* execute_data, std::string_view property, zend_string* given) {
   zval content;
   ZVAL_NULL(&content);
   if (given)
@@ -48,6 +46,41 @@ owned executor_for(const zend_function* method) {
   return name ? named_executor(*name) : common_executor();
 }
 
+/// Nothing unless its attribute has `queue:`, which the compiler allows only by name.
+std::optional<std::string> queue_for(const zend_function* method) {
+  auto& attribute = async_attribute_of(method);
+  if (attribute.argc == 0 || !attribute.args[0].name)
+    return std::nullopt;
+  return name_argument(attribute, "queue", method->common.scope);
+}
+
+/// By the class that was called, unless that has overridden the method.
+std::string job_name_of(const zend_execute_data& frame) {
+  const auto& method = frame.func->common;
+  const auto* type = zend_get_called_scope(const_cast<zend_execute_data*>(&frame));
+  const auto* found = static_cast<zend_function*>(
+      zend_hash_find_ptr_lc(&type->function_table, method.function_name));
+  if (!found || found->common.scope != method.scope)
+    type = method.scope;
+  if (type->ce_flags & (ZEND_ACC_ANON_CLASS | ZEND_ACC_ENUM) &&
+      !(type->ce_flags & ZEND_ACC_ENUM && method.fn_flags & ZEND_ACC_STATIC))
+    raise(async_method_exception,
+          describe_method(*frame.func) +
+              ": a job names its class and makes its own object, "
+              "which it cannot do for an anonymous class or an enum's case.");
+  return std::string{view(type->name)} + "::" + std::string{view(method.function_name)};
+}
+
+owned all_arguments(const zend_execute_data& frame, const zval& in_order) {
+  owned arguments{in_order};
+  if (ZEND_CALL_INFO(&frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS)
+    guarded([&] {
+      SEPARATE_ARRAY(arguments.get());
+      zend_hash_copy(Z_ARR_P(arguments.get()), frame.extra_named_params, zval_add_ref);
+    });
+  return arguments;
+}
+
 zend_class_entry* as_attribute(zend_class_entry* type, std::uint32_t target) {
   zend_internal_attribute_register(type, target);
   return type;
@@ -56,11 +89,18 @@ zend_class_entry* as_attribute(zend_class_entry* type, std::uint32_t target) {
 } // namespace
 
 ZEND_METHOD(Troupe_Concurrent_Async, __construct) {
-  construct(execute_data, "executor");
+  zend_string* executor = nullptr;
+  zend_string* queue = nullptr;
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "|S!S!", &executor, &queue) != SUCCESS)
+    return;
+  set_name(execute_data, "executor", executor);
+  set_name(execute_data, "queue", queue);
 }
 
 ZEND_METHOD(Troupe_Concurrent_Bean, __construct) {
-  construct(execute_data, "name");
+  zend_string* name = nullptr;
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "|S!", &name) == SUCCESS)
+    set_name(execute_data, "name", name);
 }
 
 ZEND_FUNCTION(Troupe_Concurrent_Internal_is_async_body) {
@@ -69,6 +109,8 @@ ZEND_FUNCTION(Troupe_Concurrent_Internal_is_async_body) {
   // Winter's own attribute is for Winter to apply.
   if (has_own_winter() && method && method->func &&
       !find_attribute(method->func->common.attributes, async_names))
+    RETURN_TRUE;
+  if (method && method->func && is_entered_by_job(*method->func))
     RETURN_TRUE;
   const auto* caller = method ? method->prev_execute_data : nullptr;
   // An error handler can be called from that frame too, so the frame says which method it runs.
@@ -86,7 +128,9 @@ ZEND_FUNCTION(Troupe_Concurrent_Internal_submit_async_call) {
     return;
   native([&] {
     const auto* frame = EX(prev_execute_data);
-    const auto pool = executor_for(frame ? frame->func : nullptr);
+    if (const auto queue = queue_for(frame ? frame->func : nullptr))
+      return push_job(*queue, job_name_of(*frame), *all_arguments(*frame, *in_order).get());
+    const auto pool = executor_for(frame->func);
     const auto& method = *frame->func;
     const owned name{view(method.common.function_name)};
     if (const auto* built_in = executor::in(pool.get());
@@ -95,12 +139,7 @@ ZEND_FUNCTION(Troupe_Concurrent_Internal_submit_async_call) {
                                         ": $this cannot leave its thread. Make the method static, "
                                         "or name an executor of another type.");
 
-    owned arguments{*in_order};
-    if (ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS)
-      guarded([&] {
-        SEPARATE_ARRAY(arguments.get());
-        zend_hash_copy(Z_ARR_P(arguments.get()), frame->extra_named_params, zval_add_ref);
-      });
+    const auto arguments = all_arguments(*frame, *in_order);
     call_method(pool.get(), is_void(method) ? "execute" : "submit",
                 {*task, *name.get(), *arguments.get()})
         .move_to(return_value);

@@ -7,9 +7,13 @@ namespace Troupe\Concurrent {
     final class Async
     {
         public readonly ?string $executor;
+        public readonly ?string $queue;
 
-        /** `$executor` is a name that Executors::named() knows. Null is the common executor. */
-        public function __construct(?string $executor = null)
+        /**
+         * `$executor` is a name that Executors::named() knows. Null is the common executor. With a
+         * `$queue` instead, a call pushes a durable job.
+         */
+        public function __construct(?string $executor = null, ?string $queue = null)
         {
         }
     }

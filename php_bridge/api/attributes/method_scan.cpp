@@ -136,9 +136,12 @@ private:
     std::vector<std::string> problems;
     if (marks.size() > 1)
       problems.emplace_back("#[Async] is repeated. Keep one.");
-    if (!has_usable_arguments(marks.front()))
+    const auto argument = argument_of(marks.front());
+    if (argument != "executor" && argument != "queue")
       problems.emplace_back("#[Async] takes one argument, $executor. Give it an executor's name, "
-                            "or nothing.");
+                            "or nothing. For a durable job, give only queue: instead.");
+    if (argument == "queue" && method.child[3] && !is_void(method.child[3]))
+      problems.emplace_back("a job returns nothing to its caller. Declare \"void\".");
     if (!method.child[2])
       problems.emplace_back("the method is abstract. Put #[Async] on the implementation instead.");
     for (auto* parameter : children(method.child[0]))
@@ -156,11 +159,14 @@ private:
     return problems;
   }
 
-  static bool has_usable_arguments(zend_ast* attribute) {
+  /// The name of its one argument. Empty if it has more.
+  static std::string argument_of(zend_ast* attribute) {
     auto* list = children(attribute)[1];
     const auto given = list ? children(list) : std::span<zend_ast*>{};
-    return given.empty() || (given.size() == 1 && (given[0]->kind != ZEND_AST_NAMED_ARG ||
-                                                   text_of(given[0]->child[0]) == "executor"));
+    if (given.size() > 1)
+      return "";
+    return given.empty() || given[0]->kind != ZEND_AST_NAMED_ARG ? "executor"
+                                                                 : text_of(given[0]->child[0]);
   }
 
   static bool is_void(zend_ast* type) {

@@ -87,15 +87,6 @@ owned build(const executor_settings& wanted) {
   return made;
 }
 
-std::optional<owned> from_container(std::string_view id) {
-  const owned container{*kept("container")};
-  const owned key{id};
-  if (Z_TYPE_P(container.get()) != IS_OBJECT ||
-      Z_TYPE_P(call_method(container.get(), "has", {*key.get()}).get()) != IS_TRUE)
-    return std::nullopt;
-  return call_method(container.get(), "get", {*key.get()});
-}
-
 bool is_configuration(const zend_class_entry& type) noexcept {
   return (type.ce_flags & ZEND_ACC_LINKED) && find_attribute(type.attributes, configuration_names);
 }
@@ -189,6 +180,15 @@ owned build(const std::string& name) {
 }
 
 } // namespace
+
+std::optional<owned> from_container(std::string_view id) {
+  const owned container{*kept("container")};
+  const owned key{id};
+  if (Z_TYPE_P(container.get()) != IS_OBJECT ||
+      Z_TYPE_P(call_method(container.get(), "has", {*key.get()}).get()) != IS_TRUE)
+    return std::nullopt;
+  return call_method(container.get(), "get", {*key.get()});
+}
 
 owned named_executor(const std::string& name) {
   if (const auto* pool = find_built(name))

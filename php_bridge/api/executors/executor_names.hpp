@@ -5,6 +5,7 @@
 
 #include "php_bridge/engine/boundary.hpp"
 
+#include <optional>
 #include <string>
 
 namespace troupe::php {
@@ -17,5 +18,8 @@ void register_executor(const std::string& name, const zval& pool);
 
 /// It has PSR-11's `has` and `get`.
 void use_container(const zval& container);
+
+/// Nothing if there is none, or it does not have that.
+std::optional<owned> from_container(std::string_view id);
 
 } // namespace troupe::php

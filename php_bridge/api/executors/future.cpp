@@ -96,7 +96,7 @@ wait_end future::wait(instant deadline) {
   waiter self{this_coroutine()};
   auto& running = *context::current();
   const auto& home = running.home();
-  if (deadline == never && !is_done() && (home.is_classic() || home.kind() == role::script))
+  if (deadline == never && !is_done() && !home.is_shared_by_requests())
     self.endless = endless_waits_.insert(endless_waits_.end(), &self);
   waiters_.push_back(&self);
   // The request or script itself looks at its condition whenever a task has run.

@@ -1,0 +1,249 @@
+#include "actors/jobs/consumer.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <deque>
+#include <set>
+
+namespace troupe::jobs {
+namespace {
+
+constexpr auto pause_after_failure = 500ms;
+constexpr auto pause_before_recount = 200ms;
+
+} // namespace
+
+class consumer::state {
+public:
+  state(consumer& owner, milliseconds lease_time) : owner_{owner}, lease_time_{lease_time} {}
+
+  template <class Message>
+  void handle(Message&& what) {
+    on(std::forward<Message>(what));
+    advance();
+    owner_.is_idle_ = !is_asking_ && held_.empty();
+  }
+
+private:
+  void on(consume order) {
+    is_consuming_ = order.is_on;
+    may_have_jobs_ = true;
+  }
+
+  void on(wake /*news*/) {
+    may_have_jobs_ = true;
+    recount_soon();
+  }
+
+  void on(take&& asked) {
+    if (is_resting_)
+      asked.respond.fail(failure_);
+    else
+      takers_.push_back(std::move(asked.respond));
+  }
+
+  void on(settle&& told) {
+    running_ -= told.frees_thread ? 1 : 0;
+    owner_.count_verdict(told.given.what);
+    if (is_resting_)
+      told.accepted.fail(failure_);
+    unsent_.push_back(std::move(told));
+  }
+
+  void on(alarm rung) {
+    using enum alarm::kind;
+    if (rung.what == change) {
+      may_have_jobs_ = true;
+      next_change_ = rung.when == next_change_ ? never : next_change_;
+    } else if (rung.what == renewal) {
+      is_renewal_set_ = false;
+      is_renewal_due_ = !held_.empty();
+    } else if (rung.what == retry) {
+      is_resting_ = false;
+    } else {
+      is_recount_set_ = false;
+      owner_.recount();
+    }
+  }
+
+  void on(played&& answer) {
+    is_asking_ = false;
+    if (!answer.failure.empty())
+      return rest(std::move(answer.failure));
+    if (!std::exchange(failure_, "").empty())
+      spdlog::info("queue {} has its store again", name());
+
+    auto& result = answer.result;
+    result.accepted.resize(sent_.size());
+    for (std::size_t index = 0; auto& each : std::exchange(sent_, {})) {
+      held_.erase(each.given.of);
+      if (!result.accepted[index])
+        spdlog::warn("job {} of queue {} had lost its lease when it ended, so it may run twice",
+                     each.given.of.id, name());
+      each.accepted(result.accepted[index++]);
+    }
+    if (result.buried > 0)
+      spdlog::error(
+          "{} jobs of queue {} are dead letters: their daemon was lost in their last attempt",
+          result.buried, name());
+    owner_.buried_ += result.buried;
+    may_have_jobs_ = may_have_jobs_ || result.claimed.size() >= asked_for_;
+    for (auto& each : result.claimed)
+      hand_out(std::move(each));
+    for (; takers_asked_for_ > 0; --takers_asked_for_)
+      takers_.pop_front();
+
+    if (const auto when = result.next_change ? deadline_after(*result.next_change + 1ms) : never;
+        when < next_change_ && is_consuming_)
+      set({alarm::kind::change, next_change_ = when});
+    if (!result.claimed.empty() || !result.accepted.empty() || result.buried > 0)
+      recount_soon();
+  }
+
+  void hand_out(record claimed) {
+    const bool is_for_thread = takers_asked_for_ == 0;
+    held_.insert({claimed.id, claimed.token});
+    auto made = std::make_shared<attempt>(
+        std::move(claimed), owner_.queue_,
+        [&owner = owner_, is_for_thread](verdict given, reply<bool> accepted) {
+          owner.tell(settle{std::move(given), std::move(accepted), is_for_thread});
+        });
+    if (!is_for_thread) {
+      takers_.front()(std::move(made));
+      takers_.pop_front();
+      --takers_asked_for_;
+      return;
+    }
+    ++running_;
+    if (!is_consuming_)
+      return made->refuse(refusal::shutting_down);
+    if (!std::exchange(has_threads_, true))
+      owner_.threads_.provide(owner_.queue_.concurrency);
+    owner_.threads_.jobs().tell(dispatcher::submit{std::move(made)});
+  }
+
+  /// The verdicts are kept for the next try. Jobs that the call may have claimed come back when
+  /// their leases end.
+  void rest(std::string why) {
+    if (std::exchange(failure_, std::move(why)).empty())
+      spdlog::error("queue {} waits for its store: {}", name(), failure_);
+    for (auto& each : std::exchange(sent_, {})) {
+      each.accepted.fail(failure_);
+      unsent_.push_back(std::move(each));
+    }
+    for (auto& each : std::exchange(takers_, {}))
+      each.fail(failure_);
+    takers_asked_for_ = 0;
+    is_resting_ = may_have_jobs_ = true;
+    is_renewal_due_ = !held_.empty();
+    set({alarm::kind::retry, deadline_after(pause_after_failure)});
+  }
+
+  void advance() {
+    if (!held_.empty() && !is_renewal_due_ && !std::exchange(is_renewal_set_, true))
+      set({alarm::kind::renewal, deadline_after(lease_time_ / 3)});
+    const auto free = is_consuming_ ? owner_.queue_.concurrency - running_ : 0;
+    if (is_asking_ || is_resting_ ||
+        (unsent_.empty() && takers_.empty() && !is_renewal_due_ && (free == 0 || !may_have_jobs_)))
+      return;
+
+    takers_asked_for_ = takers_.size();
+    asked_for_ = free + takers_asked_for_;
+    round next{.queue = name(), .wanted = asked_for_};
+    sent_.swap(unsent_);
+    for (const auto& each : sent_)
+      next.verdicts.push_back(each.given);
+    if (std::exchange(is_renewal_due_, false))
+      next.renewals.assign(held_.begin(), held_.end());
+    is_asking_ = true;
+    may_have_jobs_ = false;
+    owner_.store_.play(std::move(next),
+                       [&owner = owner_](round_result result, std::string failure) {
+                         owner.tell(played{std::move(result), std::move(failure)});
+                       });
+  }
+
+  void recount_soon() {
+    if (!std::exchange(is_recount_set_, true))
+      set({alarm::kind::recount, deadline_after(pause_before_recount)});
+  }
+
+  void set(alarm wanted) {
+    owner_.threads_.at(wanted.when, [&owner = owner_, wanted] { owner.tell(alarm{wanted}); });
+  }
+
+  [[nodiscard]] const std::string& name() const noexcept { return owner_.queue_.name; }
+
+  consumer& owner_;
+  milliseconds lease_time_;
+  bool is_consuming_ = false;
+  bool has_threads_ = false;
+  bool may_have_jobs_ = false;
+  std::size_t running_ = 0;
+  /// From a claim until the store has its verdict.
+  std::set<lease> held_;
+  std::vector<settle> unsent_;
+  std::deque<reply<std::shared_ptr<attempt>>> takers_;
+
+  // The call that is under way.
+  bool is_asking_ = false;
+  std::vector<settle> sent_;
+  std::size_t asked_for_ = 0;
+  std::size_t takers_asked_for_ = 0;
+
+  /// Of the last call.
+  std::string failure_;
+  bool is_resting_ = false;
+  instant next_change_ = never;
+  bool is_renewal_set_ = false;
+  bool is_renewal_due_ = false;
+  bool is_recount_set_ = false;
+};
+
+consumer::consumer(const queue_settings& queue, milliseconds lease_time, job_store& store,
+                   worker_pool& threads)
+    : queue_{queue}, store_{store}, threads_{threads}, actor_{std::in_place, *this, lease_time} {}
+
+consumer::~consumer() = default;
+
+void consumer::tell(message&& what) const {
+  actor_.send(std::move(what));
+}
+
+void consumer::count_verdict(verdict::kind what) noexcept {
+  using enum verdict::kind;
+  done_ += what == done ? 1 : 0;
+  failed_ += what == retry || what == bury ? 1 : 0;
+  buried_ += what == bury ? 1 : 0;
+}
+
+void consumer::recount() const {
+  if (!is_counting_.exchange(true))
+    store_.count(queue_.name, [this](queue_counts found, const std::string& failure) {
+      const std::scoped_lock lock{mutex_};
+      is_store_up_ = failure.empty();
+      if (is_store_up_)
+        counts_ = found;
+      is_counting_ = false;
+    });
+}
+
+queue_stats consumer::stats() const {
+  recount();
+  const std::scoped_lock lock{mutex_};
+  const auto now = wall_clock();
+  return {
+      .name = queue_.name,
+      .jobs = counts_.jobs,
+      .oldest_seconds =
+          std::chrono::duration<double>{now - std::min(counts_.waiting_since.value_or(now), now)}
+              .count(),
+      .concurrency = queue_.concurrency,
+      .pushed = pushed_,
+      .done = done_,
+      .failed = failed_,
+      .buried = buried_,
+      .is_store_up = is_store_up_};
+}
+
+} // namespace troupe::jobs

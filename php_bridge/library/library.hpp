@@ -1,0 +1,12 @@
+/// The classes of Troupe's API that are written in PHP. The build puts the files of this folder
+/// into the program, and each is compiled when no autoloader has its class. `Jobs/Scheduled.php` is
+/// `Troupe\Jobs\Scheduled`. A `@winter` tag in it gives its name below `Flytachi\Winter\Kernel\`.
+/// Thread: the main one, while the engine starts.
+#pragma once
+
+namespace troupe::php {
+
+/// Call it when the engine has started.
+void install_library();
+
+} // namespace troupe::php
