@@ -6,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness.daemon import Daemon  # noqa: E402
+from harness.daemon import CLIENTS, Daemon  # noqa: E402
 from harness.mariadb import running_mariadb  # noqa: E402
 from harness.phpt import PhptFile  # noqa: E402
 from harness.postgres import running_postgres  # noqa: E402
@@ -19,6 +19,22 @@ def pytest_collect_file(parent, file_path):
     if file_path.suffix == ".phpt":
         return PhptFile.from_parent(parent, path=file_path)
     return None
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "http_versions(*versions): those that a daemon's requests speak, or else all")
+
+
+def pytest_generate_tests(metafunc):
+    marker = metafunc.definition.get_closest_marker("http_versions")
+    if marker and "http_version" in metafunc.fixturenames:
+        metafunc.parametrize("http_version", marker.args or list(CLIENTS), ids="http{}".format)
+
+
+@pytest.fixture
+def http_version():
+    """`serve` follows it. The nearest `http_versions` marker runs the test with others."""
+    return "1.1"
 
 
 @pytest.fixture(params=ENGINES)
@@ -61,7 +77,7 @@ def faulty(tmp_path_factory):
 
 
 @pytest.fixture
-def serve(request, tmp_path_factory):
+def serve(request, tmp_path_factory, http_version):
     """Starts a daemon, with the arguments of `Daemon`. It must exit with status 0 after the test.
 
     With `started=False`, the test starts it.
@@ -71,7 +87,7 @@ def serve(request, tmp_path_factory):
     def start(files=None, *, ini=None, started=True, **options):
         chosen = request.getfixturevalue("engine") if "engine" in request.fixturenames else "opcache"
         home = tmp_path_factory.mktemp("troupe")
-        daemon = Daemon(home, files, ini={**ENGINES[chosen], **(ini or {})}, **options)
+        daemon = Daemon(home, files, ini={**ENGINES[chosen], **(ini or {})}, http_version=http_version, **options)
         daemons.append(daemon)
         if started:
             daemon.start()

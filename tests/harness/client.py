@@ -26,21 +26,29 @@ class Response:
         return json.loads(self.body)
 
 
-def encode_request(method, path, headers=None, body=None):
+def list_fields(headers, body):
     """`headers` is a dict, or a list of pairs where a name repeats."""
     fields = list(headers.items() if isinstance(headers, dict) else headers or [])
     if not any(name.lower() == "host" for name, _ in fields):
         fields.insert(0, ("Host", "localhost"))
-    body = body.encode() if isinstance(body, str) else body
     if body is not None:
         fields.append(("Content-Length", len(body)))
+    return fields
+
+
+def encode_request(method, path, headers=None, body=None):
+    body = body.encode() if isinstance(body, str) else body
+    fields = list_fields(headers, body)
     lines = [f"{method} {path} HTTP/1.1", *(f"{name}: {value}" for name, value in fields), "", ""]
     return "\r\n".join(lines).encode() + (body or b"")
 
 
 class Connection:
-    def __init__(self, address, tls=None):
-        """`address` is (host, port) or a Unix socket's path; `tls` is an `ssl.SSLContext`."""
+    def __init__(self, address, tls=None, preamble=b""):
+        """`address` is (host, port) or a Unix socket's path; `tls` is an `ssl.SSLContext`.
+
+        `preamble` goes ahead of everything, even the handshake.
+        """
         if isinstance(address, str):
             self.socket = socket.socket(socket.AF_UNIX)
             self.socket.settimeout(PATIENCE)
@@ -48,6 +56,8 @@ class Connection:
         else:
             self.socket = socket.create_connection(address, timeout=PATIENCE)
             self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if preamble:
+            self.send(preamble)
         if tls:
             self.socket = tls.wrap_socket(
                 self.socket, server_hostname="localhost", suppress_ragged_eofs=False
@@ -74,9 +84,11 @@ class Connection:
         self.socket.sendall(data.encode() if isinstance(data, str) else data)
         return self
 
+    def begin(self, method, path, headers=None, body=None):
+        return self.send(encode_request(method, path, headers, body))
+
     def request(self, method, path, headers=None, body=None):
-        self.send(encode_request(method, path, headers, body))
-        return self.response(head_only=method == "HEAD")
+        return self.begin(method, path, headers, body).response(head_only=method == "HEAD")
 
     def response(self, head_only=False):
         line = self._line()
@@ -97,6 +109,10 @@ class Connection:
         data = self._exactly(int(self._line(), 16))
         assert self._line() == ""
         return data
+
+    def read(self, size):
+        """About that much of a body that has a length."""
+        return self.input.read(size)
 
     def at_end(self):
         """Waits for the server's next move, and says whether it was to close."""

@@ -7,8 +7,11 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness.client import Connection, encode_request
+from harness.client import Connection
+from harness.http2 import Http2Connection
 from harness.program import PATIENCE, TROUPE, environment, wait_until, write_settings
+
+CLIENTS = {"1.1": Connection, "2.0": Http2Connection}
 
 
 def children_of(pid):
@@ -16,13 +19,14 @@ def children_of(pid):
 
 
 class Daemon:
-    def __init__(self, home, files=None, *, settings=None, ini=None, env=None, config=None):
+    def __init__(self, home, files=None, *, settings=None, ini=None, env=None, config=None, http_version="1.1"):
         """
         files:    the document root, as {"path": text or bytes} or a folder to copy
         settings: as {"php.workers": 1}; there is one request worker unless this says otherwise
         ini:      php.ini directives
         env:      environment variables, which override the settings
         config:   a settings file to use as it is, in place of the three above `env`
+        http_version: what the requests to `address` speak
         """
         self.home = home
         self.root = home / "public"
@@ -32,6 +36,7 @@ class Daemon:
         self._connections = []
         self._terminated = False
         self.program = TROUPE
+        self.http_version = http_version
         self.process = self.address = self.internal_address = None
 
         for directory in (self.root, self.temp, self._gates):
@@ -146,12 +151,13 @@ class Daemon:
 
     # Requests
 
-    def connect(self, tls=None):
-        self._connections.append(Connection(self.address, tls))
+    def connect(self, tls=None, *, address=None, http_version=None, **options):
+        client = CLIENTS[http_version or self.http_version]
+        self._connections.append(client(address or self.address, tls, **options))
         return self._connections[-1]
 
     def request(self, method, path, headers=None, body=None):
-        with Connection(self.address) as connection:
+        with CLIENTS[self.http_version](self.address) as connection:
             return connection.request(method, path, headers, body)
 
     def get(self, path="/", headers=None):
@@ -163,7 +169,7 @@ class Daemon:
     def begin(self, path="/", headers=None, body=None):
         """Sends a request on a new connection, and leaves `.response()` for later."""
         method = "GET" if body is None else "POST"
-        return self.connect().send(encode_request(method, path, headers, body))
+        return self.connect().begin(method, path, headers, body)
 
     def get_all(self, paths):
         """Sends every request before it reads any answer."""

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from harness.client import encode_request
+pytestmark = pytest.mark.http_versions
 
 MIB = 1 << 20
 ALLOWED_GROWTH = 16_000_000
@@ -26,9 +26,9 @@ def test_a_1_gib_download_takes_constant_memory(serve, transport, frees_at_once)
     sparse_file(daemon, "big.bin", 1024 * MIB)
     client = daemon.connect(transport[1])
     before = daemon.memory()
-    head = client.send(encode_request("GET", "/big.bin")).response(head_only=True)
+    head = client.begin("GET", "/big.bin").response(head_only=True)
     assert head.headers["Content-Length"] == str(1024 * MIB)
-    assert sum(len(client.input.read(MIB)) for _ in range(1024)) == 1024 * MIB
+    assert sum(len(client.read(MIB)) for _ in range(1024)) == 1024 * MIB
     assert daemon.memory("VmHWM") - before < ALLOWED_GROWTH
 
 
@@ -54,6 +54,7 @@ def test_a_60_mib_upload_takes_constant_memory(app, mode, transport, frees_at_on
     assert daemon.memory("VmHWM") - before < ALLOWED_GROWTH
 
 
+@pytest.mark.http_versions("1.1")
 def test_5000_idle_connections_hold_no_worker_and_little_memory(app, frees_at_once):
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -6,6 +6,8 @@ import random
 
 import pytest
 
+pytestmark = pytest.mark.http_versions
+
 ROOM = 4 << 20
 
 
@@ -76,7 +78,7 @@ def test_what_cannot_gain_or_must_not_change_is_left_alone(app):
         "h[]=HTTP/1.1+206+Partial",
     ]:
         assert set(daemon.get("/?" + query, GZIP).text) == {"a"}, query
-    old = daemon.connect().send("GET /?n=100000 HTTP/1.0\r\nAccept-Encoding: gzip\r\n\r\n")
+    old = daemon.connect(http_version="1.1").send("GET /?n=100000 HTTP/1.0\r\nAccept-Encoding: gzip\r\n\r\n")
     assert old.response().text == "a" * 100_000
 
     noise = random.Random(1).randbytes(5000)

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+pytestmark = pytest.mark.http_versions
+
 WHERE = "<?php echo $_SERVER['SCRIPT_NAME'], '|', $_SERVER['PATH_INFO'] ?? '';"
 
 

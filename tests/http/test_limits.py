@@ -7,6 +7,8 @@ import pytest
 
 from harness.client import Connection
 
+pytestmark = pytest.mark.http_versions
+
 POST = "POST / HTTP/1.1\r\nHost: a\r\n"
 # /hold keeps the worker until the test opens its gate; any other path leaves a mark.
 HOLD = "$name = substr($_SERVER['REQUEST_URI'], 1); $name === 'hold' ? gate($name) : mark($name);"
@@ -36,9 +38,10 @@ def test_a_body_past_the_limit_is_refused_and_the_client_can_read_why(app):
         "Expect: 100-continue\r\nContent-Length: 4097\r\n\r\n",
         "Transfer-Encoding: chunked\r\n\r\n" + "1\r\na\r\n" * 4097,
     ):
-        assert daemon.connect().send(POST + rest).response().status == 413
+        assert daemon.connect(http_version="1.1").send(POST + rest).response().status == 413
 
 
+@pytest.mark.http_versions("1.1")
 def test_silent_and_trickling_clients_are_dropped(app):
     daemon = app("", env={"HEADER_TIMEOUT_SECONDS": 1})
     silent = daemon.connect()
@@ -55,6 +58,7 @@ def test_silent_and_trickling_clients_are_dropped(app):
     assert silent.at_end()
 
 
+@pytest.mark.http_versions("1.1")
 def test_a_stalled_body_gets_408(app):
     daemon = app("", settings={"http.body_timeout": "100ms"})
     client = daemon.connect().send(POST + "Content-Length: 9\r\n\r\nabc")
@@ -94,12 +98,12 @@ def test_accepting_pauses_at_the_connection_limit(app):
     assert third.response().status == 200
 
 
-def test_a_full_queue_gives_529(app, mode):
+def test_a_full_queue_gives_529(app, mode, http_version):
     daemon, holder = busy_daemon(app, QUEUE_CAPACITY=1)
     queued = daemon.begin("/queued")
     daemon.wait_for_metric("oxphp_queue_depth", 1)
     refused = daemon.get("/refused")
-    assert (refused.status, refused.reason) == (529, "Site is overloaded")
+    assert (refused.status, refused.reason) == (529, "Site is overloaded" if http_version == "1.1" else "")
     assert refused.headers["Retry-After"] == "3"
     daemon.open("hold")
     assert [holder.response().status, queued.response().status] == [200, 200]
@@ -129,6 +133,7 @@ def test_a_queued_request_never_runs_once_its_client_has_left(app, mode, leave):
     assert daemon.metrics()['oxphp_request_cancelled_total{reason="client_abort"}'] == 1
 
 
+@pytest.mark.http_versions("1.1")
 def test_ten_times_the_capacity_is_shed_in_level_memory_and_then_it_recovers(app, mode, frees_at_once):
     workers, queue = 4, 96
     daemon = app(

@@ -1,4 +1,4 @@
-"""HTTP/1.1 and 1.0, as clients use and misuse them."""
+"""HTTP, as clients use and misuse it. test_http2.py has what only that version can do."""
 
 import email.utils
 import hashlib
@@ -11,11 +11,14 @@ import pytest
 
 from harness.client import encode_request
 
+pytestmark = pytest.mark.http_versions
+
 ECHO_URI = "echo $_SERVER['REQUEST_URI'];"
 ECHO_BODY = "echo file_get_contents('php://input');"
 POST = "POST / HTTP/1.1\r\nHost: a\r\n"
 
 
+@pytest.mark.http_versions("1.1")
 def test_one_connection_serves_many_requests(app, mode):
     client = app(ECHO_URI).connect()
     for path in ("/a", "/b?c", "/d"):
@@ -24,6 +27,7 @@ def test_one_connection_serves_many_requests(app, mode):
     assert client.at_end()
 
 
+@pytest.mark.http_versions("1.1")
 def test_http_1_0_closes_unless_asked_not_to(app):
     client = app("echo $_SERVER['SERVER_PROTOCOL'];").connect()
     kept = client.send("GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n").response()
@@ -32,6 +36,7 @@ def test_http_1_0_closes_unless_asked_not_to(app):
     assert client.at_end()
 
 
+@pytest.mark.http_versions("1.1")
 def test_pipelined_requests_are_answered_in_order(app):
     daemon = app(ECHO_URI, files={"a.txt": "/a.txt"}, settings={"php.workers": 2})
     paths = [f"/{n}" if n % 3 else "/a.txt" for n in range(300)]
@@ -47,6 +52,7 @@ def test_head_gets_no_body(app, mode):
     assert client.request("GET", "/").text == "text"
 
 
+@pytest.mark.http_versions("1.1")
 def test_a_chunked_body_reaches_php_whole(app, mode):
     client = app(ECHO_BODY).connect()
     for byte in POST + "Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1;x=y\r\nc\r\n0\r\n\r\n":
@@ -54,6 +60,7 @@ def test_a_chunked_body_reaches_php_whole(app, mode):
     assert client.response().text == "abc"
 
 
+@pytest.mark.http_versions("1.1")
 def test_100_continue_invites_the_body(app):
     client = app(ECHO_BODY).connect()
     client.send(POST + "Expect: 100-continue\r\nContent-Length: 3\r\n\r\n")
@@ -69,6 +76,7 @@ def test_bodies_past_the_buffer_arrive_intact_and_leave_no_file(app, mode):
     daemon.wait_until(lambda: not any(daemon.temp.iterdir()), "the temporary files to go")
 
 
+@pytest.mark.http_versions("1.1")
 def test_an_unfinished_request_never_reaches_php(app, mode):
     daemon = app("mark(substr($_SERVER['REQUEST_URI'], 1));")
     slow = daemon.connect().send(encode_request("POST", "/half", body="a=1&b=2")[:-3])
@@ -79,6 +87,7 @@ def test_an_unfinished_request_never_reaches_php(app, mode):
     assert not daemon.has_reached("half")
 
 
+@pytest.mark.http_versions("1.1")
 def test_bad_requests_get_their_status_and_a_closed_connection(app):
     daemon = app("mark('ran');")
     for request, status in [
@@ -135,6 +144,7 @@ def test_no_script_can_break_the_framing(app, mode, code, status, body):
         assert (response.status, response.text) == (status, body)
 
 
+@pytest.mark.http_versions("1.1")
 def test_a_client_that_shuts_its_sending_side_still_gets_its_answers(app):
     daemon = app("gate('work');" + ECHO_URI)
     client = daemon.connect().send(encode_request("GET", "/a") + encode_request("GET", "/b"))

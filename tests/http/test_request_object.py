@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.http_versions
+
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data; boundary=B"
 GIF = "GIF89a\x01\x00\x01\x00\x00\x00\x00;"
@@ -22,7 +24,7 @@ def show(app, mode):
     return start
 
 
-def test_the_address(show):
+def test_the_address(show, http_version):
     daemon = show(
         """$r->method(), $r->isMethod('get'), $r->path(), $r->fullUri(), $r->scheme(), $r->isSecure(),
         $r->host(), $r->port(), $r->ip(), $r->queryString(), $r->httpProtocol(), $r->httpProtocolVersion(),
@@ -31,12 +33,12 @@ def test_the_address(show):
     )
     assert daemon.get("/a%20b?x=1", {"Host": "site:81"}).json() == [
         *("GET", True, "/a%20b", "http://site:81/a%20b?x=1", "http", False, "site", 81),
-        *("127.0.0.1", "x=1", "HTTP/1.1", "1.1", True, True),
+        *("127.0.0.1", "x=1", f"HTTP/{http_version}", http_version, True, True),
     ]
     proxied = daemon.get("/", {"Forwarded": "for=192.0.2.1;proto=https;host=site"}).json()
     assert proxied[3:10] == ["https://site/", "https", True, "site", 443, "192.0.2.1", None]
     assert daemon.get("/", {"Host": "[::1]:81"}).json()[3] == "http://[::1]:81/"
-    old = daemon.connect().send("GET / HTTP/1.0\r\n\r\n").response().json()
+    old = daemon.connect(http_version="1.1").send("GET / HTTP/1.0\r\n\r\n").response().json()
     assert (old[3], old[6], old[10:12]) == ("/", "", ["HTTP/1.0", "1.0"])
 
 

@@ -6,6 +6,10 @@ import random
 import time
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.http_versions
+
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
@@ -23,7 +27,7 @@ def test_superglobals_hold_the_request(app, mode, engine):
     assert daemon.get("/").json() == [[], [], [], []]
 
 
-def test_server_variables_are_those_of_fpm(app, mode):
+def test_server_variables_are_those_of_fpm(app, mode, http_version):
     daemon = app("echo json_encode($_SERVER);", env={"FROM_THE_SHELL": "yes"})
     client = daemon.connect()
     headers = [
@@ -46,7 +50,7 @@ def test_server_variables_are_those_of_fpm(app, mode):
         "SCRIPT_NAME": "/index.php",
         "PATH_INFO": "/a b",
         "PHP_SELF": "/index.php/a b",
-        "SERVER_PROTOCOL": "HTTP/1.1",
+        "SERVER_PROTOCOL": f"HTTP/{http_version}",
         "SERVER_NAME": "example.org",
         "SERVER_PORT": "81",
         "SERVER_ADDR": "127.0.0.1",
@@ -95,7 +99,7 @@ def test_an_upload_arrives_and_its_temporary_file_goes(app, mode):
     daemon.wait_until(lambda: not Path(path).exists(), "the upload to be removed")
 
 
-def test_status_headers_and_cookies_go_out_and_do_not_stay(app, mode):
+def test_status_headers_and_cookies_go_out_and_do_not_stay(app, mode, http_version):
     daemon = app(
         """
         if (isset($_GET['set'])) {
@@ -110,14 +114,15 @@ def test_status_headers_and_cookies_go_out_and_do_not_stay(app, mode):
         }
         """
     )
+    has_reasons = http_version == "1.1"
     first = daemon.get("/?set")
-    assert (first.status, first.reason) == (418, "Short and stout")
+    assert (first.status, first.reason) == (418, "Short and stout" if has_reasons else "")
     assert first.headers.get_all("Content-Type") == ["application/json"]
     assert first.headers.get_all("Set-Cookie") == ["a=1", "b=2"]
     assert "X-Gone" not in first.headers
 
     plain = daemon.get("/")
-    assert (plain.status, plain.reason) == (200, "OK")
+    assert (plain.status, plain.reason) == (200, "OK" if has_reasons else "")
     assert plain.headers["Content-Type"] == "text/html; charset=UTF-8"
     assert "Set-Cookie" not in plain.headers
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.http_versions
+
 
 def test_requests_under_way_finish_and_nothing_new_is_taken(app, mode):
     daemon = app(
@@ -25,7 +27,8 @@ def test_requests_under_way_finish_and_nothing_new_is_taken(app, mode):
 
     daemon.open("request")
     response = busy.response()
-    assert (response.text, response.headers["Connection"]) == ("finished", "close")
+    assert (response.text, busy.is_spent) == ("finished", True)
+    assert busy.at_end()
     assert daemon.wait() == 0
 
 
@@ -37,6 +40,7 @@ def test_a_response_that_is_being_written_is_completed(app):
     daemon.terminate()
     assert idle.at_end()
     assert len(client.response().body) == 20_000_000
+    assert client.at_end()
     assert daemon.wait() == 0
 
 

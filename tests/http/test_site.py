@@ -11,6 +11,8 @@ import pytest
 from harness.client import encode_request
 from harness.program import TROUPE, environment
 
+pytestmark = pytest.mark.http_versions
+
 SERVER = "<?php echo json_encode($_SERVER);"
 
 
@@ -255,6 +257,7 @@ def test_the_rate_limit_is_for_each_client(serve):
     [{"Content-Length": 50 << 20}, {"Content-Length": 50 << 20, "Expect": "100-continue"}, {"Transfer-Encoding": "chunked"}],
     ids=["length", "expect", "chunked"],
 )
+@pytest.mark.http_versions("1.1")
 def test_a_client_over_its_rate_is_answered_before_its_body(serve, framing):
     daemon = serve({"index.php": "ok"}, env={"RATE_LIMIT": "1"})
     assert daemon.post("/", b"a" * (1 << 20)).status == 200
@@ -285,7 +288,7 @@ def test_error_pages_stand_in_where_a_script_wrote_none(serve, tmp_path):
     assert (missing.status, missing.text) == (404, "page 404")
     assert missing.headers.get_all("Content-Type") == ["text/html; charset=utf-8"]
     assert [daemon.get(path).text for path in ("/own.php", "/bare.php")] == ["own", "page 500"]
-    assert daemon.connect().send("GET / HTTP/1.1\r\n\r\n").response().text == "page 400"
+    assert daemon.connect(http_version="1.1").send("GET / HTTP/1.1\r\n\r\n").response().text == "page 400"
 
 
 def test_frame_options_give_way_to_a_script(serve):

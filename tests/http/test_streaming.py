@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.http_versions
+
 EVENTS = "header('Content-Type: text/event-stream');"
 
 
@@ -14,11 +16,12 @@ EVENTS = "header('Content-Type: text/event-stream');"
         ("header('X-Accel-Buffering: no');", "flush();"),
     ],
 )
-def test_each_flush_of_a_stream_reaches_the_client(app, mode, start, flush):
+def test_each_flush_of_a_stream_reaches_the_client(app, mode, start, flush, http_version):
     daemon = app(f"{start} echo 'one'; {flush} gate('first'); echo json_encode(oxphp_is_streaming());")
     client = daemon.begin("/", {"Accept-Encoding": "gzip"})
     head = client.response(head_only=True)
-    assert (head.status, head.headers["Transfer-Encoding"], client.chunk()) == (200, "chunked", b"one")
+    coding = "chunked" if http_version == "1.1" else None
+    assert (head.status, head.headers["Transfer-Encoding"], client.chunk()) == (200, coding, b"one")
     daemon.open("first")
     assert [client.chunk(), client.chunk()] == [b"true", b""]
     assert client.request("GET", "/").text == "onetrue"
