@@ -128,7 +128,9 @@ void session::check_by(io_clock::time_point when) {
 
 void session::on_deadline() {
   const auto now = io_clock::now();
-  if (now_ == phase::lingering || blocked_until_ <= now)
+  if (now_ == phase::lingering)
+    return linger_on();
+  if (blocked_until_ <= now)
     return close();
   if (idle_until_ <= now) {
     idle_until_ = never;
@@ -141,9 +143,10 @@ void session::on_deadline() {
 }
 
 void session::open_stream(std::int32_t id) {
-  // A client that resets each stream at once must not have more PHP running than one that waits.
+  // A reset frees a stream's place, but PHP may run on, so that work has a bound of its own.
   std::erase_if(abandoned_, [](const auto& each) { return each.expired(); });
-  if (abandoned_.size() >= most_streams) {
+  // nghttp2 admits streams until the GOAWAY has left, which tells the client to send them again.
+  if (abandoned_.size() >= most_streams || now_ > phase::warned) {
     nghttp2_submit_rst_stream(frames_, NGHTTP2_FLAG_NONE, id, NGHTTP2_REFUSED_STREAM);
     return;
   }
@@ -168,14 +171,11 @@ bool session::may_bring_request() const noexcept {
          std::ranges::any_of(streams_, [](const auto& each) { return each.second->is_reading(); });
 }
 
-// The answer to the ping shows that the client has had the warning.
 void session::send_elsewhere() {
   if (has_ended() || now_ != phase::open)
     return;
   now_ = phase::warned;
   nghttp2_submit_shutdown_notice(frames_);
-  flush();
-  nghttp2_submit_ping(frames_, NGHTTP2_FLAG_NONE, nullptr);
   flush_later();
 }
 
@@ -197,13 +197,24 @@ void session::name_last_stream() {
   flush_later();
 }
 
-// A client that is still reading an answer goes on sending window updates.
+// A client that is still reading an answer goes on sending window updates. A closed socket would
+// answer one with a reset, and drop what it had yet to send.
 void session::linger() {
   now_ = phase::lingering;
   while (!streams_.empty())
     end_stream(streams_.begin()->first);
   end_output();
   expire_at(moved_at_ + linger_time);
+}
+
+void session::linger_on() {
+  const auto now = io_clock::now();
+  const auto unsent = link_->wire.unsent();
+  if (std::exchange(unsent_, unsent) != unsent)
+    moved_at_ = now;
+  if (now >= moved_at_ + (unsent > 0 ? home_.config().write_timeout : linger_time))
+    return close();
+  expire_after(linger_time);
 }
 
 void session::close() {

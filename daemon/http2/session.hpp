@@ -31,6 +31,8 @@ public:
 
   // For its streams.
 
+  using socket_connection::linger_time;
+
   [[nodiscard]] io_thread& home() const noexcept { return home_; }
   [[nodiscard]] client_link& link() const noexcept { return *link_; }
   [[nodiscard]] nghttp2_session* frames() const noexcept { return frames_; }
@@ -73,6 +75,7 @@ private:
   void end_stream(std::int32_t id);
   void name_last_stream();
   void linger();
+  void linger_on();
 
   nghttp2_session* frames_ = open_frames();
   outbox outbox_;
@@ -81,6 +84,10 @@ private:
   std::vector<std::weak_ptr<http_exchange>> abandoned_;
   std::vector<std::int32_t> to_compress_;
   phase now_ = phase::open;
+  /// Of the head or trailer that is being read, once unpacked.
+  std::size_t unpacked_bytes_ = 0;
+  /// What the socket held at the last look, while lingering.
+  std::size_t unsent_ = 0;
 
   io_clock::time_point moved_at_{};
   /// These two are `never` while it has streams, and while the socket takes all.

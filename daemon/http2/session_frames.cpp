@@ -8,6 +8,10 @@ namespace {
 /// Each 16 KiB. It is enough for the largest `http.max_header_bytes`.
 constexpr std::size_t most_continuations = 64;
 
+/// A byte of HPACK can repeat a field of 4 KiB, which nghttp2 checks each time. So a head is not
+/// read to its end, for its 431, if it unpacks to more than this.
+constexpr std::size_t most_unpacked_bytes = std::size_t{2} << 20U;
+
 /// A client may reset this many streams at once, and then this many a second.
 constexpr std::uint64_t reset_burst = 1000;
 constexpr std::uint64_t reset_rate = 33;
@@ -36,6 +40,7 @@ struct session::callbacks {
   static session& self(void* data) { return *static_cast<session*>(data); }
 
   static int begin_head(nghttp2_session* /*frames*/, const nghttp2_frame* frame, void* data) {
+    self(data).unpacked_bytes_ = 0;
     if (is_request_head(frame))
       self(data).open_stream(frame->hd.stream_id);
     return 0;
@@ -44,7 +49,9 @@ struct session::callbacks {
   // A trailer must not pass for a header, which a proxy in front would have checked.
   static int field(nghttp2_session* frames, const nghttp2_frame* frame, const std::uint8_t* name,
                    std::size_t name_size, const std::uint8_t* value, std::size_t value_size,
-                   std::uint8_t /*flags*/, void* /*data*/) {
+                   std::uint8_t /*flags*/, void* data) {
+    if ((self(data).unpacked_bytes_ += name_size + value_size) > most_unpacked_bytes)
+      return NGHTTP2_ERR_CALLBACK_FAILURE;
     if (auto* own = stream_of(frames, frame->hd.stream_id); own && is_request_head(frame))
       own->add_field(view(name, name_size), view(value, value_size));
     return 0;
@@ -95,6 +102,9 @@ struct session::callbacks {
   static int sent(nghttp2_session* frames, const nghttp2_frame* frame, void* data) {
     if (frame->hd.type == NGHTTP2_DATA || frame->hd.type == NGHTTP2_HEADERS)
       self(data).moved_at_ = io_clock::now();
+    // Its answer shows that the client has had the warning. Queued any sooner, it would overtake.
+    if (frame->hd.type == NGHTTP2_GOAWAY && self(data).now_ == phase::warned)
+      nghttp2_submit_ping(frames, NGHTTP2_FLAG_NONE, nullptr);
     if (auto* own = stream_of(frames, frame->hd.stream_id); own && ends_stream(frame))
       own->on_answered();
     return 0;

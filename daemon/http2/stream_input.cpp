@@ -115,7 +115,7 @@ void stream::expire_after(io_clock::duration patience) {
 
 bool stream::check_deadline(io_clock::time_point now) {
   // One whose own window is open only waits for its turn, as long as another is moving.
-  if (deadline_ <= now && !is_reading() &&
+  if (deadline_ <= now && !is_reading() && state_ != state::answered &&
       nghttp2_session_get_stream_remote_window_size(owner_.frames(), id_) > 0)
     deadline_ = owner_.moved_at() + handler().limits().write_timeout;
   if (deadline_ > now) {
@@ -124,7 +124,7 @@ bool stream::check_deadline(io_clock::time_point now) {
     reject(408);
     refuse_if_rejected();
   } else if (state_ != state::reading_head) {
-    reset(NGHTTP2_CANCEL);
+    reset(state_ == state::answered ? NGHTTP2_NO_ERROR : NGHTTP2_CANCEL);
   }
   // Nothing else can come in the middle of a head.
   return state_ != state::reading_head || deadline_ > now;

@@ -179,9 +179,11 @@ bool stream::take_body(std::size_t size, std::string& output) {
 void stream::on_answered() {
   record_outcome();
   deadline_ = never;
-  // The answer has come first, so the rest of the request is not wanted.
+  // The rest of the request is not wanted. But curl drops an answer that a reset follows at once,
+  // so the client first has some time to stop by itself.
   if (nghttp2_session_get_stream_remote_close(owner_.frames(), id_) == 0)
-    reset(NGHTTP2_NO_ERROR);
+    expire_after(
+        std::min<io_clock::duration>(session::linger_time, handler().limits().body_timeout));
 }
 
 void stream::reset(std::uint32_t code) {

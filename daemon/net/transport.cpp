@@ -1,7 +1,9 @@
 #include "daemon/net/transport.hpp"
 
+#include <linux/sockios.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -59,6 +61,11 @@ transport::transfer transport::outcome_of(int result) {
     SSL_set_quiet_shutdown(session_.get(), 1);
     return {status::failed};
   }
+}
+
+std::size_t transport::unsent() const noexcept {
+  int count = 0;
+  return ioctl(socket_, SIOCOUTQNSD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
 }
 
 void transport::end_tls() {

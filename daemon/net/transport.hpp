@@ -41,6 +41,9 @@ public:
   /// TLS only. Takes all of `bytes` or none, and after `needs_room` must be given the same again.
   [[nodiscard]] transfer write_record(std::string_view bytes);
 
+  /// What the kernel has taken, but not yet sent. A Unix socket keeps nothing back.
+  [[nodiscard]] std::size_t unsent() const noexcept;
+
   /// Tells a TLS client that nothing was cut off. Later input is only good for dropping.
   void end_tls();
 
