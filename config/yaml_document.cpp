@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 namespace troupe {
@@ -29,6 +30,51 @@ std::string read_text(const fs::path& file) {
     std::ranges::replace(text, '\r', '\n');
   return text;
 }
+
+/// YAML allows `{rewrite: /a.php?b}`, but within braces the parser ends a value at any `?`. So
+/// those that are text pass through it as a byte that neither UTF-8 nor an escape can give.
+class question_marks {
+public:
+  explicit question_marks(std::string& text) {
+    // With a NUL, the file is in UTF-16.
+    if (text.find(stand_in) != std::string::npos || text.find('\0') != std::string::npos)
+      return;
+    const auto is_one_of = [&](std::size_t at, std::string_view these) {
+      return at >= text.size() || these.find(text[at]) != std::string_view::npos;
+    };
+    for (auto at = text.find('?', 1); at != std::string::npos; at = text.find('?', at + 1))
+      if (!is_one_of(at - 1, " \t\r\n{[,") || !is_one_of(at + 1, " \t\r\n")) {
+        text[at] = stand_in;
+        are_hidden_ = true;
+      }
+  }
+
+  [[nodiscard]] std::string restored(std::string text) const {
+    if (are_hidden_)
+      std::ranges::replace(text, stand_in, '?');
+    return text;
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): the parser has limited the depth.
+  void restore(YAML::Node node) {
+    // Through aliases, a node may be met many times, even within itself.
+    if (!are_hidden_ || !seen_.emplace(node.Mark().pos, node.Type()).second)
+      return;
+    if (node.IsScalar())
+      node = restored(node.Scalar());
+    for (const auto& each : node) {
+      restore(node.IsMap() ? each.first : each);
+      if (node.IsMap())
+        restore(each.second);
+    }
+  }
+
+private:
+  static constexpr char stand_in = '\xfd';
+
+  bool are_hidden_ = false;
+  std::set<std::pair<int, YAML::NodeType::value>> seen_;
+};
 
 /// Objects to whatever follows the first document, which `YAML::Load` would silently drop.
 /// `YAML::LoadAll` is no help: on a stray comma it finds empty documents without end.
@@ -69,18 +115,22 @@ std::string place_in(const fs::path& file, const YAML::Mark& mark) {
 }
 
 YAML::Node read_yaml_document(const fs::path& file) {
-  const auto text = read_text(file);
+  auto text = read_text(file);
+  question_marks marks{text};
   try {
     std::istringstream stream{text};
     YAML::Parser parser{stream};
     single_document check;
     while (parser.HandleNextDocument(check)) {
     }
-    return YAML::Load(text);
+    auto root = YAML::Load(text);
+    marks.restore(root);
+    return root;
   } catch (const YAML::DeepRecursion& error) {
     throw settings_error{place_in(file, error.mark), "nested too deeply"};
   } catch (const YAML::Exception& error) {
-    throw settings_error{place_in(file, error.mark), "not valid YAML: " + error.msg};
+    throw settings_error{place_in(file, error.mark),
+                         "not valid YAML: " + marks.restored(error.msg)};
   }
 }
 
