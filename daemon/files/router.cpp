@@ -88,6 +88,12 @@ bool looks_like_file(std::string_view path) {
   return !extension_of(path).empty() || is_well_known(path);
 }
 
+/// What a pattern names before its first wildcard.
+std::string_view fixed_part(std::string_view pattern) {
+  const auto wildcard = pattern.find_first_of("*?");
+  return wildcard == pattern.npos ? pattern : pattern.substr(0, pattern.rfind('/', wildcard));
+}
+
 /// Whether `pattern` covers a file, by the name that the URL gave it or by its place on disk.
 /// Otherwise a link would be a way round.
 bool covers_file(const file_tree& tree, std::string_view pattern, const route& found) {
@@ -96,9 +102,8 @@ bool covers_file(const file_tree& tree, std::string_view pattern, const route& f
       (is_within(tree.root, filename) && glob_covers(pattern, filename.substr(tree.root.size()))))
     return true;
 
-  // What the pattern names before its first wildcard may itself be a link.
-  const auto wildcard = pattern.find_first_of("*?");
-  const auto fixed = wildcard == pattern.npos ? pattern.size() : pattern.rfind('/', wildcard);
+  // The pattern's fixed part may itself be a link.
+  const auto fixed = fixed_part(pattern).size();
   const auto top = locate(tree, pattern.substr(0, fixed)).filename;
   return !top.empty() && is_within(top, filename) &&
          (fixed == pattern.size() ||
@@ -192,7 +197,7 @@ bool router::denies_path(const std::string& pattern, const std::string& path,
 
 // To the script that takes every path, `/index.php/admin` is `/admin`.
 std::optional<std::string> router::own_route(const std::string& path, const route& found) const {
-  if ((found.filename != entry_.filename && found.name != "/index.php") ||
+  if (found.filename.empty() || (found.filename != entry_.filename && found.name != "/index.php") ||
       !path.starts_with(found.name))
     return std::nullopt;
   const auto rest = path.substr(found.name.size());
@@ -208,20 +213,14 @@ bool router::exists(const std::string& path) const {
           (where.name_size == path.size() || is_script(path.substr(0, where.name_size))));
 }
 
-std::vector<std::string> router::aliases_of(const std::string& path) const {
-  std::vector<std::string> names;
-  const auto found = find(path);
-  if (found.what != action::run_script && found.what != action::send_file)
-    return names;
-  if (auto rest = own_route(path, found))
-    names.push_back(std::move(*rest));
-  // What answers for every path is no alias of each.
-  if (found.filename == entry_.filename || found.name == "/index.php" ||
-      found.name == "/index.html")
-    return names;
-  names.push_back(found.name);
-  if (is_within(tree_.root, found.filename))
-    names.push_back(found.filename.substr(tree_.root.size()));
+std::vector<std::string> router::names_of(const route& found, std::string_view glob) const {
+  const auto& filename = found.filename;
+  if (filename.empty() || filename == entry_.filename)
+    return {};
+  std::vector names{found.name};
+  for (const auto fixed : {std::string_view{}, fixed_part(glob)})
+    if (const auto top = locate(tree_, fixed).filename; !top.empty() && is_within(top, filename))
+      names.push_back(std::string{fixed} + filename.substr(top.size()));
   return names;
 }
 

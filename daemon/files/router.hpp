@@ -57,14 +57,21 @@ public:
   /// `path` is as the client sent it, without the query.
   [[nodiscard]] route resolve(std::string_view path) const;
 
-  // These two take a decoded path.
+  // These three take a decoded path.
+
+  /// As `resolve`, but it denies nothing.
+  [[nodiscard]] route find(const std::string& path) const;
 
   /// Whether it names a file, a script with more after it, or a directory.
   [[nodiscard]] bool exists(const std::string& path) const;
 
-  /// The other paths that lead to the same thing: `/admin` for `/index.php/admin`, a script for a
-  /// path below it, a directory's index, and the file that a link points to.
-  [[nodiscard]] std::vector<std::string> aliases_of(const std::string& path) const;
+  /// `/admin` for `/index.php/admin`, where `found` is the script that takes every path.
+  [[nodiscard]] std::optional<std::string> own_route(const std::string& path,
+                                                     const route& found) const;
+
+  /// The paths of a route's file: as it was found, with its links resolved, and through a link that
+  /// `glob` starts with. The entry has none, since it answers for every path.
+  [[nodiscard]] std::vector<std::string> names_of(const route& found, std::string_view glob) const;
 
   /// With symbolic links resolved, and no slash at its end.
   [[nodiscard]] const std::string& root() const noexcept { return tree_.root; }
@@ -76,9 +83,6 @@ private:
   [[nodiscard]] route front_controller(const std::string& path) const;
   [[nodiscard]] route single_page(const std::string& path) const;
   [[nodiscard]] route entry_for(const std::string& path) const;
-  [[nodiscard]] route find(const std::string& path) const;
-  [[nodiscard]] std::optional<std::string> own_route(const std::string& path,
-                                                     const route& found) const;
   [[nodiscard]] bool denies_path(const std::string& pattern, const std::string& path,
                                  const route& found) const;
   [[nodiscard]] bool denies_script(const std::string& pattern, const std::string& path,

@@ -13,10 +13,15 @@
 namespace troupe {
 namespace {
 
+/// One that was cut short in a paste would lock its user out, with no word of why.
 bool is_strong(std::string_view hash) {
-  return (hash.starts_with("$2") || hash.starts_with("$5$") || hash.starts_with("$6$") ||
-          hash.starts_with("$y$")) &&
-         crypt_checksalt(std::string{hash}.c_str()) != CRYPT_SALT_INVALID;
+  const auto last_part = hash.size() - hash.rfind('$') - 1;
+  const bool is_whole =
+      hash.starts_with("$2") ? last_part == 53
+      : hash.starts_with("$6$")
+          ? last_part == 86
+          : (hash.starts_with("$5$") || hash.starts_with("$y$")) && last_part == 43;
+  return is_whole && crypt_checksalt(std::string{hash}.c_str()) != CRYPT_SALT_INVALID;
 }
 
 } // namespace
@@ -33,10 +38,14 @@ credentials parse_basic_credentials(std::string_view header) {
 }
 
 password_file::password_file(const std::filesystem::path& file) {
+  // To open a pipe would wait for its writer.
+  std::error_code ignored;
+  if (std::filesystem::exists(file, ignored) && !std::filesystem::is_regular_file(file, ignored))
+    throw std::invalid_argument{"cannot read " + file.native() + ": it is not a file"};
   std::ifstream input{file};
-  if (!input || !std::filesystem::is_regular_file(file))
+  if (!input)
     throw std::invalid_argument{"cannot read " + file.native() + ": " +
-                                std::generic_category().message(input ? EISDIR : errno)};
+                                std::generic_category().message(errno)};
   int number = 0;
   for (std::string text; std::getline(input, text);) {
     const auto place = file.native() + ':' + std::to_string(++number);

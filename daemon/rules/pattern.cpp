@@ -23,8 +23,8 @@ pattern::pattern(const std::string& expression, bool ignores_case) {
     throw std::invalid_argument{"not a regular expression that RE2 takes: " + compiled_->error()};
 }
 
-pattern pattern::regex(const std::string& text) {
-  return {text, false};
+pattern pattern::regex(const std::string& text, bool guards) {
+  return {text, guards};
 }
 
 pattern pattern::path(std::string_view glob, bool guards) {

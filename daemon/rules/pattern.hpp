@@ -19,8 +19,9 @@ public:
   /// The whole match, and then each group.
   using captures = std::vector<std::string>;
 
-  /// Throws `std::invalid_argument`, which says what is wrong with it.
-  static pattern regex(const std::string& text);
+  /// Throws `std::invalid_argument`, which says what is wrong with it. One that `guards` ignores
+  /// letter case.
+  static pattern regex(const std::string& text, bool guards);
 
   /// Each wildcard is a group, and `/a/**` matches `/a` too. One that `guards` also ignores letter
   /// case, and matches all that is under a match.

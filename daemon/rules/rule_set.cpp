@@ -1,6 +1,7 @@
 #include "daemon/rules/rule_set.hpp"
 
 #include "config/settings_error.hpp"
+#include "daemon/rules/ruled_path.hpp"
 #include "daemon/syntax/authority.hpp"
 #include "daemon/syntax/header_text.hpp"
 #include "daemon/syntax/url_path.hpp"
@@ -50,38 +51,29 @@ bool suits(const rule& each, const http_request& request) {
          std::ranges::all_of(given.header, has_header);
 }
 
-/// The path that the next rule sees.
-class current_path {
-public:
-  current_path(std::string_view encoded, const router& files)
-      : decoded_{decode_path(encoded).value_or("")}, files_{&files} {}
+bool suits(const rule& each, ruled_path& now, pattern::captures& groups) {
+  auto* wanted = each.leads_to ? &groups : nullptr;
+  if (!each.path && wanted)
+    groups = {now.decoded()};
+  return (!each.path || each.path->matches(now.decoded(), wanted) ||
+          (each.guards() && now.has_alias(*each.path, each.given.path, wanted))) &&
+         (!each.given.exists || *each.given.exists == now.exists());
+}
 
-  /// What is behind the server may resolve dot segments, and so reach what a rule has denied.
-  [[nodiscard]] bool is_malformed() const { return decoded_.empty() || has_dot_segment(decoded_); }
-  [[nodiscard]] const std::string& decoded() const noexcept { return decoded_; }
+/// A pattern that no path can match would leave open what it is meant to guard.
+void check_glob(const std::string& glob) {
+  if (has_dot_segment(glob) || decode_path(glob).value_or(glob) != glob ||
+      glob.find("//") != std::string::npos)
+    throw std::invalid_argument{"path is matched after decoding, so write it with no %XX, no // "
+                                "and no . or .. segment"};
+}
 
-  [[nodiscard]] bool suits(const rule& each, pattern::captures& groups) {
-    groups.clear();
-    if (!each.path)
-      groups.push_back(decoded_);
-    else if (!each.path->matches(decoded_, each.leads_to ? &groups : nullptr) &&
-             !(each.guards() && has_alias(*each.path, groups)))
-      return false;
-    return !each.given.exists || *each.given.exists == files_->exists(decoded_);
-  }
-
-private:
-  bool has_alias(const pattern& wanted, pattern::captures& groups) {
-    if (!aliases_)
-      aliases_ = files_->aliases_of(decoded_);
-    return std::ranges::any_of(*aliases_,
-                               [&](const auto& name) { return wanted.matches(name, &groups); });
-  }
-
-  std::string decoded_;
-  const router* files_;
-  std::optional<std::vector<std::string>> aliases_;
-};
+/// For the path and query of `rewrite` or `proxy`, with which every request would get 400.
+void check_own_target(const std::string& text) {
+  const auto path = decode_path('/' + text.substr(0, text.find('?')));
+  if (!path || has_dot_segment(*path) || text.find('#') != std::string::npos)
+    throw std::invalid_argument{"the new path has a #, a broken %XX, or a . or .. segment"};
+}
 
 } // namespace
 
@@ -89,8 +81,9 @@ rule::rule(const rule_settings& settings) : given{settings} {
   try {
     if (!given.basic_auth.empty())
       users = std::make_unique<password_file>(given.basic_auth);
+    check_glob(given.path);
     if (!given.regex.empty())
-      path = pattern::regex(given.regex);
+      path = pattern::regex(given.regex, guards());
     else if (!given.path.empty())
       path = pattern::path(given.path, guards());
     for (const auto& [name, value] : given.header)
@@ -98,6 +91,12 @@ rule::rule(const rule_settings& settings) : given{settings} {
     server.timeout = given.timeout;
     const auto text =
         given.proxy.empty() ? given.rewrite + given.redirect : read_upstream(given.proxy, server);
+    if (given.redirect.empty())
+      check_own_target(text);
+    if (!given.proxy.empty() && text == "/" &&
+        (!path || !given.regex.empty() || path->groups() > 0))
+      throw std::invalid_argument{"the last slash would send every request to /; leave it out to "
+                                  "keep the path, or add to it, as in /$1"};
     if (!text.empty())
       leads_to.emplace(text, path ? path->groups() : 0);
   } catch (const std::invalid_argument& fault) {
@@ -113,28 +112,48 @@ ruling rule_set::apply(const http_request& request, const router& files) const {
   ruling result{.path = std::string{request.path()}, .query = request.query};
   if (empty())
     return result;
-  current_path now{result.path, files};
+  ruled_path now{result.path, files};
   pattern::captures groups;
+  auto since_rewrite = rules_.begin();
   for (auto each = rules_.begin(); each != rules_.end() && !now.is_malformed(); ++each) {
-    if (!suits(*each, request) || !now.suits(*each, groups))
+    if (!suits(*each, request) || !suits(*each, now, groups))
       continue;
     result.matched.push_back(&*each);
-    if (each->leads_to) {
-      result.path = each->leads_to->expand({groups, now.decoded(), request.host, result.query});
-      result.query.clear();
-    }
-    if (each->leads_to && each->given.redirect.empty()) {
-      if (const auto mark = result.path.find('?'); mark != std::string::npos) {
-        result.query = result.path.substr(mark + 1);
-        result.path.resize(mark);
-      }
-      now = {result.path, files};
-    }
-    if (each->answers())
+    auto next = each->leads_to
+                    ? each->leads_to->expand({groups, now.decoded(), request.host, result.query})
+                    : "";
+    const auto mark = std::min(next.find('?'), next.size());
+    if (each->leads_to && each->given.redirect.empty())
+      now = {std::string_view{next}.substr(0, mark), files};
+    if (each->answers()) {
+      result.location = each->leads_to
+                            ? std::move(next)
+                            : result.path + (result.query.empty() ? "" : "?") + result.query;
       break;
+    }
+    if (each->leads_to) {
+      result.path = next.substr(0, mark);
+      result.query = next.substr(std::min(mark + 1, next.size()));
+      since_rewrite = std::next(each);
+    }
   }
   result.is_malformed = now.is_malformed();
+
+  // Only now is it known that no rule takes the request away from the root's index.
+  for (auto each = since_rewrite;
+       each != rules_.end() && !result.is_malformed && !result.answering(); ++each)
+    if (each->guards() && each->path && !each->leads_to && each->given.proxy.empty() &&
+        std::ranges::count(result.matched, &*each) == 0 && suits(*each, request) &&
+        now.falls_to(*each->path, each->given.path) && each->given.exists.value_or(true))
+      result.matched.push_back(&*each);
   return result;
+}
+
+route ruling::destination(const http_request& request, const router& files) const {
+  if (path != request.path())
+    if (auto asked = files.resolve(request.path()); !asked.denied_by.empty())
+      return asked;
+  return files.resolve(path);
 }
 
 } // namespace troupe

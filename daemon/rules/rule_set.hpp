@@ -40,17 +40,19 @@ struct rule {
 struct ruling {
   /// In order. The last may be one that `answers`.
   std::vector<const rule*> matched{};
-  /// Encoded, after any rewrites. For a redirect, `path` is the whole location.
+  /// Encoded, after any rewrites.
   std::string path{};
   std::string query{};
+  /// Where a redirect leads, or what a proxy asks for.
+  std::string location{};
   bool is_malformed = false;
 
   [[nodiscard]] const rule* answering() const noexcept {
     return !matched.empty() && matched.back()->answers() ? matched.back() : nullptr;
   }
-  [[nodiscard]] std::string path_and_query() const {
-    return query.empty() ? path : path + '?' + query;
-  }
+
+  /// Where `path` leads. What the settings deny stays denied, whatever a rule has made of it.
+  [[nodiscard]] route destination(const http_request& request, const router& files) const;
 };
 
 class rule_set {

@@ -19,6 +19,11 @@ std::string_view variable_at(std::string_view text) {
 } // namespace
 
 target::target(std::string text, std::size_t groups) : text_{std::move(text)} {
+  if (const auto start = text_.find("//") + 2;
+      text_.starts_with("http") &&
+      (start == text_.size() || text_.find_first_of("/?#", start) == start ||
+       text_.find("$path") == start))
+    throw std::invalid_argument{"expected a host after the //"};
   const auto host_end =
       text_.starts_with("http")
           ? std::min(text_.find_first_of("/?#", text_.find("//") + 2), text_.find("$path"))

@@ -23,13 +23,23 @@ http_request request_for(const imagined_request& asked) {
     const auto host = rest.substr(0, rest.find_first_of("/?"));
     if (intake::name_host(request, host) != 0)
       throw std::runtime_error{"--route: " + in_quotes(host) + " is not a host"};
+    intake::add_header(request, "Host", host);
     rest.remove_prefix(host.size());
   }
   request.uri = rest.starts_with('/') ? "" : "/";
   intake::add_target(request, rest);
   for (std::string_view line : asked.headers) {
-    const auto name = take_first(line, ':');
-    intake::add_header(request, name, trimmed(line));
+    const auto name = trimmed(line.substr(0, line.find(':')));
+    if (name.empty() || line.find(':') == std::string_view::npos)
+      throw std::runtime_error{"--header: expected \"Name: value\", got " + in_quotes(line)};
+    // As with curl, it takes the place of the URL's.
+    if (has_token("host", name)) {
+      request.host.clear();
+      std::erase_if(request.headers, [](const auto& each) { return has_token("host", each.name); });
+      if (intake::name_host(request, value_of(line)) != 0)
+        throw std::runtime_error{"--header: " + in_quotes(value_of(line)) + " is not a host"};
+    }
+    intake::add_header(request, name, value_of(line));
   }
   return request;
 }
@@ -66,11 +76,15 @@ std::string describe(const route& found, const ruling& decided, const site_polic
   }
 }
 
-std::string outcome_of(const ruling& decided, const site_policy& policy) {
+std::string outcome_of(const http_request& request, const ruling& decided,
+                       const site_policy& policy) {
   if (decided.is_malformed)
     return "400: the path is malformed";
-  const auto found = policy.routes.resolve(decided.path);
+  const auto found = decided.destination(request, policy.routes);
   const auto* last = decided.answering();
+  if (!last && found.what == route::action::send_file && request.method != "GET" &&
+      request.method != "HEAD")
+    return "405: the file " + found.filename + " takes only GET and HEAD";
   if (!last || (!last->given.proxy.empty() && !found.denied_by.empty()))
     return describe(found, decided, policy);
   const auto& given = last->given;
@@ -79,8 +93,8 @@ std::string outcome_of(const ruling& decided, const site_policy& policy) {
   if (given.respond)
     return fmt::format("{}, with that rule's text", given.status);
   if (given.proxy.empty())
-    return fmt::format("{}, a redirect to {}", given.status, decided.path);
-  return fmt::format("asks {} for {}", last->server.url, decided.path_and_query());
+    return fmt::format("{}, a redirect to {}", given.status, decided.location);
+  return fmt::format("asks {} for {}", last->server.url, decided.location);
 }
 
 } // namespace
@@ -101,7 +115,7 @@ std::string explain_route(const settings& config, const imagined_request& asked)
     const auto deeds = describe(each->given);
     text += fmt::format("rule: {}{}{}\n", each->given.origin, deeds.empty() ? "" : ": ", deeds);
   }
-  return text + "result: " + outcome_of(decided, policy) + '\n';
+  return text + "result: " + outcome_of(request, decided, policy) + '\n';
 }
 
 } // namespace troupe

@@ -24,10 +24,18 @@ void redirect_for_good(http_exchange& call, const std::string& location) {
   call.respond_status(only_reads(call.request) ? 301 : 308, {"Location: " + location});
 }
 
-void set_headers(response_head& head, const named_texts& wanted) {
+/// A missing asset must not be kept for a year, nor its error page be taken for the asset.
+bool suits_error(const exchange_event& answer, const std::string& name, const std::string& value) {
+  if (has_token("cache-control,expires", name))
+    return value.empty() || has_token(value, "no-store") || has_token(value, "no-cache");
+  return !answer.is_status_page ||
+         !has_token("content-type,content-encoding,content-disposition", name);
+}
+
+void set_headers(exchange_event& answer, const named_texts& wanted) {
+  auto& head = answer.head;
   for (const auto& [name, value] : wanted) {
-    // A missing asset must not be kept for a year.
-    if (head.status >= 400 && has_token("cache-control,expires", name))
+    if (head.status >= 400 && !suits_error(answer, name, value))
       continue;
     if (value.empty() || !has_token("set-cookie", name))
       remove_header(head, name);
@@ -125,14 +133,15 @@ void site::obey(std::shared_ptr<http_exchange> call, ruling decided) {
     if (given.respond)
       return call->respond_text(static_cast<int>(given.status), plain_text, *given.respond);
     if (given.deny == 0)
-      return call->respond_status(static_cast<int>(given.status), {"Location: " + decided.path});
+      return call->respond_status(static_cast<int>(given.status),
+                                  {"Location: " + decided.location});
     denied_.add();
     return call->respond_status(static_cast<int>(given.deny));
   }
 
-  auto found = policy_.routes.resolve(decided.path);
+  auto found = decided.destination(call->request, policy_.routes);
   if (const auto* last = decided.answering(); last && found.denied_by.empty())
-    return pass_upstream(std::move(call), last->server, decided.path_and_query());
+    return pass_upstream(std::move(call), last->server, std::move(decided.location));
   call->request.query = std::move(decided.query);
   serve(std::move(call), std::move(found));
 }
@@ -177,7 +186,7 @@ void site::amend(const http_exchange& call, exchange_event& answer) {
       (answer.is_status_page || (answer.body.size() == 0 && call.request.method != "HEAD")))
     policy_.pages.apply(answer.head, answer.body.bytes);
   for (const auto* each : call.headers_to_set)
-    set_headers(answer.head, *each);
+    set_headers(answer, *each);
   if (!policy_.frame_options.empty())
     policy_.restrict_framing(answer.head);
 }
