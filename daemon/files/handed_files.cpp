@@ -12,14 +12,19 @@
 namespace troupe {
 namespace {
 
+bool names_file(std::string_view line) {
+  return is_named(line, "X-Accel-Redirect") || is_named(line, "X-Sendfile");
+}
+
 /// What describes the file's bytes is the file's. The script's other headers stay, and outrank it.
 void keep_script_headers(response_head& script, exchange_event& answer) {
   for (const auto* name : {"X-Accel-Redirect", "X-Sendfile", "Content-Length", "Content-Range",
-                           "Accept-Ranges", "ETag", "Last-Modified"})
+                           "Content-Encoding", "Accept-Ranges", "ETag", "Last-Modified"})
     remove_header(script, name);
   // PHP's default type would have a browser take any upload for a page of the site.
   std::erase_if(script.headers, [](const auto& line) {
-    return is_named(line, "Content-Type") && value_of(line).starts_with("text/html; charset=");
+    return is_named(line, "Content-Type") &&
+           (value_of(line) == "text/html" || value_of(line).starts_with("text/html; charset="));
   });
   if (answer.is_status_page)
     std::erase_if(script.headers, [](const auto& line) { return !is_named(line, "Set-Cookie"); });
@@ -29,6 +34,11 @@ void keep_script_headers(response_head& script, exchange_event& answer) {
 }
 
 } // namespace
+
+bool hands_over_file(const http_settings& config, const response_head& head) {
+  return (!config.accel_redirect.empty() || !config.sendfile_paths.empty()) &&
+         std::ranges::any_of(head.headers, names_file);
+}
 
 handed_files::handed_files(const http_settings& config) {
   for (const auto& [prefix, place] : config.accel_redirect)
@@ -52,9 +62,7 @@ std::optional<std::string> handed_files::find(const std::vector<folder>& folders
 void handed_files::apply(const http_request& request, exchange_event& answer) const {
   if (by_url_.empty() && by_filename_.empty())
     return;
-  const auto line = std::ranges::find_if(answer.head.headers, [](const auto& each) {
-    return is_named(each, "X-Accel-Redirect") || is_named(each, "X-Sendfile");
-  });
+  const auto line = std::ranges::find_if(answer.head.headers, names_file);
   if (line == answer.head.headers.end())
     return;
 

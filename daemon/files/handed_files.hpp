@@ -12,6 +12,9 @@
 
 namespace troupe {
 
+/// Whether a file will take the place of this head's body.
+[[nodiscard]] bool hands_over_file(const http_settings& config, const response_head& head);
+
 class handed_files {
 public:
   explicit handed_files(const http_settings& config);
