@@ -32,7 +32,12 @@ bool is_hop_by_hop(std::string_view name, std::string_view connection) {
 }
 
 std::string format_proxied_head(const http_request& request, std::string_view target) {
-  auto text = request.method + ' ' + std::string{target} + " HTTP/1.1\r\n";
+  auto text = request.method + ' ';
+  // Node takes a backslash for a slash, and so would find dot segments that no rule has seen.
+  const auto path = target.substr(0, target.find('?'));
+  for (const char each : path)
+    text += each == '\\' ? "%5C" : std::string_view{&each, 1};
+  text.append(target.substr(path.size())).append(" HTTP/1.1\r\n");
   const auto add = [&text](std::string_view name, std::string_view value) {
     text.append(name).append(": ").append(value).append("\r\n");
   };

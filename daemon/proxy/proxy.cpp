@@ -3,6 +3,7 @@
 
 #include "daemon/proxy/proxy.hpp"
 
+#include "daemon/files/handed_files.hpp"
 #include "daemon/http/io_thread.hpp"
 #include "daemon/proxy/proxied_head.hpp"
 #include "daemon/proxy/tunnel.hpp"
@@ -49,7 +50,12 @@ public:
       co_await self->send_request(std::move(target));
       co_await self->relay_answer();
     } catch (const boost::system::system_error& failure) {
-      self->fail(failure.code().message());
+      const auto code = failure.code();
+      self->fail(code == asio::error::eof || code == http::error::partial_message
+                     ? "it closed the connection before the end of its answer"
+                     : code.message());
+    } catch (const std::exception& failure) {
+      self->fail(failure.what());
     }
     self->silence_.cancel();
   }
@@ -153,8 +159,11 @@ private:
 
     const auto& given = parser_->get();
     response_head head{static_cast<int>(given.result_int()), std::string{given.reason()}, {}};
+    std::string connection;
+    for (auto [each, end] = given.equal_range(http::field::connection); each != end; ++each)
+      connection.append(each->value()).append(",");
     for (const auto& each : given)
-      if (!is_hop_by_hop(each.name_string(), given[http::field::connection]))
+      if (!is_hop_by_hop(each.name_string(), connection))
         head.headers.push_back(std::string{each.name_string()} + ": " + std::string{each.value()});
     co_return head;
   }
@@ -183,6 +192,8 @@ private:
       call_->upgrade(std::move(head.headers), tunnel_to(std::move(socket_), std::move(input_)));
     } else if (head.status < 200) {
       fail("it answered " + std::to_string(head.status));
+    } else if (hands_over_file(io_thread::current().handler_of(*call_).limits(), head)) {
+      call_->respond(std::move(head), {});
     } else if (parser_->is_done() || parser_->content_length().value_or(-1) <= part_bytes) {
       auto body = co_await read_body(/*all=*/true);
       call_->respond(std::move(head), std::move(body));
