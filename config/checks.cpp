@@ -73,6 +73,8 @@ void check_site(const settings& config, const origins& from) {
                          "false needs an absolute path as php.entry (ENTRY_FILE)"};
   check_policy(config.http, from);
   check_hosts(config, from);
+  if (config.http.acme && !config.acme.tls_ca.empty())
+    require(fs::file_type::regular, config.acme.tls_ca, from.at("acme.tls_ca"));
   if (!entry.empty())
     require(fs::file_type::regular, entry, from.at("php.entry"));
   for (const auto& path : config.php.watch)

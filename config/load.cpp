@@ -122,10 +122,14 @@ void inherit_lists(settings& site, const settings& top) {
   site.rules.insert(site.rules.begin(), top.rules.begin(), top.rules.end());
   add_missing(site.executors, top.executors, &executor_settings::name);
   add_missing(site.php.environment, top.php.environment, &named_texts::value_type::first);
-  auto stores = top.shared.stores;
-  for (auto& each : stores)
-    each.prefix += site.name + ':';
-  add_missing(site.shared.stores, stores, &store_settings::match);
+  for (auto store : top.shared.stores) {
+    store.prefix += site.name + ':';
+    for (const auto& own : site.shared.stores)
+      for (const auto& pattern : own.match)
+        std::erase(store.match, pattern);
+    if (!store.match.empty())
+      site.shared.stores.push_back(std::move(store));
+  }
 }
 
 /// `*.example.com` gives `_.example.com`.
@@ -141,6 +145,16 @@ void check_what_is_run(const settings& config, const origins& from, bool needs_s
     check_site(config, from);
   if (!config.async.bootstrap.empty())
     require(fs::file_type::regular, config.async.bootstrap, from.at("async.bootstrap"));
+}
+
+/// What a site says of its certificate outweighs all that it inherits.
+void choose_certificate(http_settings& http, const written_settings& own) {
+  const bool has_own_file = own.find("http.tls_cert") && !http.tls_cert.empty();
+  const auto* asked = own.find("http.acme");
+  if (asked && !has_own_file && as::flag(http.acme).read(*asked) && http.acme)
+    http.tls_cert.clear();
+  if (http.tls_cert.empty() && !own.find("http.tls_key"))
+    http.tls_key.clear();
 }
 
 settings load_site(const settings& top, const written_settings& in_file,
@@ -160,10 +174,7 @@ settings load_site(const settings& top, const written_settings& in_file,
       origin = own.origin + ", from " + origin;
   // The engine has the top level's already.
   site.php.ini = own.entries_of("php.ini");
-  if (const auto* asked = own.find("http.acme"); asked && !own.find("http.tls_cert") &&
-                                                 as::flag(site.http.acme).read(*asked) &&
-                                                 site.http.acme)
-    site.http.tls_cert = site.http.tls_key = "";
+  choose_certificate(site.http, own);
 
   load_lists(site, own);
   inherit_lists(site, top);

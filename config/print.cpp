@@ -90,10 +90,12 @@ void emit_rules(YAML::Emitter& yaml, std::vector<rule_settings>& rules) {
   yaml << YAML::EndSeq;
 }
 
-/// With sites, the top level has only what is for all of them, and each site has the rest in full.
+/// With sites, the top level has only what is for all of them, or for a client that names none of
+/// them. Each site has the rest in full.
 bool is_shown(const setting& row, const settings& config) {
   if (!config.sites.empty())
-    return row.reach == scope::daemon || row.key == "php.ini";
+    return row.reach == scope::daemon || row.key == "php.ini" || row.key == "http.tls_cert" ||
+           row.key == "http.tls_key" || row.key == "http.access_log";
   return config.name.empty() ? row.key != "name" : row.reach == scope::site;
 }
 

@@ -52,8 +52,10 @@ internal_page health(const snapshot& now) {
 json resolved_settings(settings config) {
   json body{{"async_in_flight_cap", config.async.in_flight_cap()}, {"executor_type", "sapi"}};
   body["entry_only"] = config.http.document_root.empty();
-  body["tls_enabled"] = config.http.has_certificate();
-  body["hosts"] = config.hosts;
+  body["tls_enabled"] = std::ranges::any_of(
+      config.served(), [](const settings& each) { return each.http.has_certificate(); });
+  if (config.sites.empty())
+    body["hosts"] = config.hosts;
   for (const auto& site : config.sites)
     body["sites"][site.name] = resolved_settings(site);
   auto& stores = body["shared_stores"] = json::array();
