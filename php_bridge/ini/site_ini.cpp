@@ -16,8 +16,9 @@ namespace {
 /// The engine reads these once, as it starts.
 bool is_for_all_sites(const std::string& name, const zend_ini_entry* entry) {
   return name == "extension" || name == "zend_extension" || name == "extension_dir" ||
-         name == "browscap" || name == "max_input_time" || name.starts_with("disable_") ||
-         name.starts_with("pdo.dsn.") || name.starts_with("opcache.jit") ||
+         name == "browscap" || name == "phar.cache_list" || name == "max_input_time" ||
+         name.starts_with("disable_") || name.starts_with("pdo.dsn.") ||
+         name.starts_with("opcache.jit") ||
          (entry && entry->modifiable == ZEND_INI_SYSTEM &&
           (name.starts_with("opcache.") || name.starts_with("apc.")));
 }
@@ -67,7 +68,7 @@ void separate_sessions(const settings& site) {
                                               : value_of("sys_temp_dir");
 
   // Others can write in the temporary directory, and may have got there first.
-  const auto own = common / ("troupe-sessions-" + site.name);
+  const auto own = common / ("troupe-sessions-" + std::to_string(geteuid()) + '-' + site.name);
   struct stat status {};
   if ((mkdir(own.c_str(), S_IRWXU) != 0 && errno != EEXIST) || lstat(own.c_str(), &status) != 0)
     throw std::system_error{errno, std::generic_category(),
