@@ -16,6 +16,9 @@ namespace {
 using std::chrono::seconds;
 using std::chrono::sys_seconds;
 
+/// Even if the authority asks for more.
+constexpr seconds longest_wait = 24h;
+
 sys_seconds now() {
   return std::chrono::floor<seconds>(std::chrono::system_clock::now());
 }
@@ -25,8 +28,10 @@ seconds backoff(unsigned earlier_attempts) {
   return std::min<seconds>(2s * (1U << (3 * std::min(earlier_attempts, 4U))), 1h);
 }
 
-/// With a third of its life left.
-sys_seconds renewal_time(const certificate& held) {
+/// With a third of its life left; or at once, if it lacks a host.
+sys_seconds renewal_time(const certificate& held, const std::vector<std::string>& hosts) {
+  if (!std::ranges::all_of(hosts, [&](const auto& host) { return held.covers(host); }))
+    return {};
   return held.valid_until() - (held.valid_until() - held.valid_from()) / 3;
 }
 
@@ -54,10 +59,7 @@ std::optional<std::string> renewer::answer_to(std::string_view path) const {
 
 sys_seconds renewer::subject::due() const {
   const auto held = its->current.load();
-  const bool suffices = held && std::ranges::all_of(site->hosts, [&](const auto& host) {
-                          return held->covers(host);
-                        });
-  return std::max(tried.next, suffices ? renewal_time(*held) : sys_seconds{});
+  return std::max(tried.next, held ? renewal_time(*held, site->hosts) : sys_seconds{});
 }
 
 void renewer::run(const std::stop_token& stop) {
@@ -67,6 +69,9 @@ void renewer::run(const std::stop_token& stop) {
     if (auto stored = stored_.certificate_of(*each.site))
       each.its->current = std::move(stored);
     each.tried = stored_.attempts_of(*each.site);
+    // It was written by a clock that has been set back since.
+    if (each.tried.next > now() + longest_wait)
+      each.tried.next = {};
   }
   while (!stop.stop_requested()) {
     auto& first = *std::ranges::min_element(subjects_, {}, &subject::due);
@@ -92,14 +97,14 @@ void renewer::renew(subject& one, const std::stop_token& stop) {
       spdlog::info("{}got a certificate for {}, valid until {:%F %T} UTC", site.log_prefix(),
                    joined(site.hosts, ", "),
                    fmt::gmtime(std::chrono::system_clock::to_time_t(got->valid_until())));
-      // By a clock that is far ahead, it is due already. The pauses then go on growing.
-      if (renewal_time(*got) > now())
-        one.tried.count = 0;
+      // If it lacks a host, or the clock is far ahead, it is due already. The pauses then grow on.
+      if (renewal_time(*got, site.hosts) > now())
+        one.tried = {};
     } catch (const std::exception& failure) {
       if (stop.stop_requested())
         return stored_.keep(site, before);
       if (const auto* said = dynamic_cast<const refused*>(&failure))
-        wait = std::clamp<seconds>(said->retry_after, wait, 24h);
+        wait = std::clamp<seconds>(said->retry_after, wait, longest_wait);
       one.tried.next = now() + wait;
       ++one.its->failures;
       spdlog::error("{}no certificate for {}: {}; trying again in {} s", site.log_prefix(),
