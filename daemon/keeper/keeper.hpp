@@ -39,6 +39,7 @@ private:
     bool may_execute_binary = false;
     /// It runs the last binary and settings that worked, since those on disk have just failed.
     bool is_fallback = false;
+    bool booted_with_fault = false;
     descriptor settings{};
     /// Why Shared entries were lost, though the successor serves.
     std::string loss{};

@@ -29,6 +29,9 @@ constexpr std::size_t most_old_servers = 8;
 constexpr auto pause_after_fault = 5s;
 constexpr unsigned most_parked_threads = 64;
 
+/// A site that crashes as it boots will do so in the next server too, at the other sites' cost.
+constexpr auto pause_after_fault_in_boot = 5min;
+
 } // namespace
 
 std::size_t keeper::old_servers() const {
@@ -105,6 +108,7 @@ void keeper::promote(server_process& successor) {
   auto* const predecessor = find(phase::serving);
   successor.now = phase::serving;
   successor.deadline = never;
+  renewal_->booted_with_fault = successor.faults > 0;
   last_ping_ = deadline_clock::now();
   if (renewal_->settings)
     std::ignore = descriptor{std::exchange(state_.good_settings, renewal_->settings.release())};
@@ -150,8 +154,13 @@ void keeper::end_renewal(const std::optional<std::string>& failure) {
     state_.next_unasked_start = {};
   else if (!current)
     state_.next_unasked_start = deadline_after(100ms * (1U << std::min(failed_starts_, 6U)));
+  else if (ended.booted_with_fault)
+    state_.next_unasked_start = deadline_after(pause_after_fault_in_boot);
   else if (ended.why == renewal::cause::fault)
     state_.next_unasked_start = deadline_after(pause_after_fault);
+  else if (!failure)
+    state_.next_unasked_start =
+        std::min(state_.next_unasked_start, deadline_after(pause_after_fault));
   report(ended, failure);
 }
 
