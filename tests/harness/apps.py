@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from harness.client import Connection
 from harness.program import PROJECT
+from harness.tls import Naming
 
 APPS = PROJECT / "tests" / "apps"
 INI = {"include_path": ".:/usr/share/php", "error_reporting": "E_ALL & ~E_DEPRECATED"}
@@ -52,15 +53,16 @@ def install_wordpress(browser):
 class Browser:
     """One user, who keeps cookies."""
 
-    def __init__(self, address, host="localhost"):
+    def __init__(self, address, host="localhost", tls=None):
         self.address, self.host, self.cookies = address, host, {}
+        self.tls = tls and Naming(tls, host)
 
     def headers(self):
         cookies = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         return {"Host": self.host} | ({"Cookie": cookies} if cookies else {})
 
     def request(self, method, path, headers=None, body=None):
-        with Connection(self.address) as connection:
+        with Connection(self.address, self.tls) as connection:
             response = connection.request(method, path, self.headers() | (headers or {}), body)
         for line in response.headers.get_all("Set-Cookie", []):
             self.cookies |= {name: each.coded_value for name, each in SimpleCookie(line).items()}
