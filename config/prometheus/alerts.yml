@@ -23,7 +23,7 @@ groups:
         expr: increase(oxphp_thread_faults_total[15m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} lost a {{ $labels.pool }} thread ({{ $labels.cause }})"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} lost a {{ $labels.pool }} thread ({{ $labels.cause }})"
           action: Find "crashed with" or "stuck in native code" in the log, and look at the call on the line that it names.
 
       - alert: TroupeServerLost
@@ -38,7 +38,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} has no request worker"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has no request worker"
           action: Find "did not boot" in the log, and mend the entry script or what it connects to.
 
       - alert: TroupeStalled
@@ -46,7 +46,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} has more stuck threads than it may replace"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has more stuck threads than it may replace"
           action: Reload the daemon, then give the call that hangs a timeout.
 
       - alert: TroupeReloadFailed
@@ -79,7 +79,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} keeps 5% of requests waiting over 100 ms for a worker"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} keeps 5% of requests waiting over 100 ms for a worker"
           action: With processor time to spare, raise php.workers or turn on php.hooks. Otherwise add a machine.
 
       - alert: TroupeOverloaded
@@ -113,7 +113,7 @@ groups:
         expr: sum without (worker_id) (increase(oxphp_worker_stuck_total[10m])) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} had a {{ $labels.pool }} thread stuck ({{ $labels.kind }})"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} had a {{ $labels.pool }} thread stuck ({{ $labels.kind }})"
           action: The log names its request. Give the call or loop in it a timeout.
 
       - alert: TroupeEventLoopLag
@@ -123,14 +123,14 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has a worker whose requests hold each other up"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has a worker whose requests hold each other up"
           action: Turn on php.hooks for blocking I/O, and move long computing into oxphp_async().
 
       - alert: TroupeWorkersDying
         expr: increase(oxphp_worker_recycles_by_reason_total{reason="error"}[10m]) > 3
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} keeps replacing workers after errors"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} keeps replacing workers after errors"
           action: Find the fatal errors in the log, before each "replacing request worker".
 
       - alert: TroupeOpcacheFull
@@ -146,7 +146,7 @@ groups:
         for: 3m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} refuses tasks"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} refuses tasks"
           action: Raise async.workers, async.max_fibers or async.queue_capacity, or dispatch fewer at once.
 
       - alert: TroupeTasksFailing
@@ -155,14 +155,14 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has over 5% of its tasks fail"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has over 5% of its tasks fail"
           action: Read the exceptions where the tasks are awaited. Those that nobody awaits are in the log.
 
       - alert: TroupeBootTaskDied
         expr: increase(oxphp_async_boot_tasks_failed_total[10m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} lost a task that it started at boot"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} lost a task that it started at boot"
           action: Find its exception in the log, and catch it inside the task's loop.
 
       - alert: TroupeExecutorFull
@@ -170,7 +170,7 @@ groups:
         for: 3m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has filled the queue of the executor {{ $labels.pool }}"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has filled the queue of the executor {{ $labels.pool }}"
           action: Raise its concurrency or its queue, or find what has slowed its tasks.
 
       - alert: TroupeChannelBacklog
@@ -178,14 +178,14 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has a channel over 90% full (id {{ $labels.channel_id }} {{ $labels.name }})"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has a channel over 90% full (id {{ $labels.channel_id }} {{ $labels.name }})"
           action: Check that its consumers run. If they do, add more of them.
 
       - alert: TroupeChannelItemsLost
         expr: increase(oxphp_shared_channel_items_lost_total[10m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} ended a channel that still held items"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} ended a channel that still held items"
           action: Find the channel in the log. Give it a Registry key, or consumers that finish within php.drain_timeout.
 
       - alert: TroupeSharedStateFull
@@ -193,7 +193,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has used 90% of shared.max_{{ $labels.kind }}"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has used 90% of shared.max_{{ $labels.kind }}"
           action: See what has grown at /__ox_shared/summary, and bound it or raise that setting.
 
       - alert: TroupeStoreDown
@@ -201,5 +201,31 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} cannot reach the Redis that keeps {{ $labels.store }}"
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} cannot reach the Redis that keeps {{ $labels.store }}"
           action: Read the cause in the log, and bring Redis back. The daemon reconnects by itself.
+
+      - alert: TroupeCertificateExpiring
+        expr: oxphp_certificate_expiry_timestamp_seconds - time() < 10 * 86400
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has no certificate that lasts ten more days"
+          action: With http.acme, find "no certificate for" in the log. Otherwise renew the files, and reload.
+
+      - alert: TroupeCertificateOrdersFailing
+        expr: increase(oxphp_acme_failures_total[3h]) > 1.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} keeps failing to get a certificate"
+          action: Find "no certificate for" in the log. Check that each host leads to this daemon on port 80.
+
+      - alert: TroupeSiteErrors
+        expr: |
+          sum without (status) (rate(oxphp_site_responses_total{status="5xx"}[5m]))
+            / sum without (status) (rate(oxphp_site_responses_total[5m])) > 0.05
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} answers over 5% of one site's requests with 5xx"
+          action: Read that site's errors in the log. If they began with a release, roll it back and reload.

@@ -438,3 +438,54 @@ tests:
       - expr: *firing
         eval_time: 2m
         exp_samples: [{labels: '{alertname="TroupeStoreDown",instance="bad"}', value: 1}]
+
+  - name: TroupeCertificateExpiring
+    interval: 1m
+    input_series:
+      - series: oxphp_certificate_expiry_timestamp_seconds{instance="bad",site="shop"}
+        values: 800000x20
+      - series: oxphp_certificate_expiry_timestamp_seconds{instance="good",site="shop"}
+        values: 0 0 900000x18
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 14m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 16m
+        exp_samples: [{labels: '{alertname="TroupeCertificateExpiring",instance="bad"}', value: 1}]
+
+  - name: TroupeCertificateOrdersFailing
+    interval: 1m
+    input_series:
+      - series: oxphp_acme_failures_total{instance="bad",site="shop"}
+        values: 0 2 3x18
+      - series: oxphp_acme_failures_total{instance="good",site="shop"}
+        values: 0 1x19
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 14m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 17m
+        exp_samples: [{labels: '{alertname="TroupeCertificateOrdersFailing",instance="bad"}', value: 1}]
+
+  - name: TroupeSiteErrors
+    interval: 1m
+    input_series:
+      - series: oxphp_site_responses_total{instance="bad",site="shop",status="5xx"}
+        values: 0+6x20
+      - series: oxphp_site_responses_total{instance="bad",site="shop",status="2xx"}
+        values: 0+94x20
+      - series: oxphp_site_responses_total{instance="bad",site="blog",status="2xx"}
+        values: 0+9000x20
+      - series: oxphp_site_responses_total{instance="good",site="shop",status="5xx"}
+        values: 0+4x20
+      - series: oxphp_site_responses_total{instance="good",site="shop",status="2xx"}
+        values: 0+96x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 8m
+        exp_samples: [{labels: '{alertname="TroupeSiteErrors",instance="bad"}', value: 1}]

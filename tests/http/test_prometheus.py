@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness.client import Connection
+from harness.pebble import running_pebble
 from harness.program import PROJECT, wait_until
 from harness.prometheus import SHIPPED, running_prometheus
 
@@ -38,8 +39,15 @@ NAMING_ADVICE = {
 
 
 @pytest.fixture
-def daemon(app, redis):
+def pebble(tmp_path):
+    with running_pebble(tmp_path / "pebble") as authority:
+        yield authority
+
+
+@pytest.fixture
+def daemon(app, redis, pebble):
     """It uses one of everything that has metrics."""
+    sites = [{"hosts": ["*"]}, {"hosts": ["secure.test"], "http": {"acme": True}}]
     daemon = app(
         """
         $GLOBALS['jobs']->send(1);
@@ -58,8 +66,10 @@ def daemon(app, redis):
         ];
         oxphp_async(function () use ($jobs) { while ($jobs->recv()->isOk()); });
         """,
-        settings={"php.workers": 2, "async.workers": 1, "executors.mail": {"concurrency": 3}, "shared.previews": True, **redis.store()},
+        settings={"php.workers": 2, "async.workers": 1, "executors.mail": {"concurrency": 3}, "shared.previews": True, "sites": sites, **redis.store()},
+        env=pebble.env,
     )
+    daemon.wait_for_log("got a certificate")
     assert daemon.get().status == 200
     return daemon
 
@@ -134,7 +144,7 @@ def test_the_manual_gives_each_metric_with_its_type_and_labels(daemon):
             name, kind = line.split()[2:]
             exposed[name] = (kind, set())
         elif not line.startswith("#"):
-            exposed[name][1].update(set(re.findall(r'[{,](\w+)="', line)) - {"le"})
+            exposed[name][1].update(set(re.findall(r'[{,](\w+)="', line)) - {"le", "site"})
 
     manual = (PROJECT / "docs" / "metrics.md").read_text()
     rows = re.findall(r"^\| (.+?) \| (counter|gauge|histogram) \|(.*?)\|", manual, re.MULTILINE)
