@@ -23,6 +23,7 @@ struct place {
   std::string filename{};
   /// How much of the path names the file. The rest went on past it.
   std::size_t name_size = 0;
+  file_version version{};
 };
 
 /// Walks down from the root, at one system call a segment unless it meets a symbolic link.
@@ -45,7 +46,10 @@ place locate(const file_tree& tree, std::string_view path) {
         return {.is = place::kind::outside_root};
     }
     if (S_ISREG(status.st_mode))
-      return {.is = place::kind::file, .filename = std::move(filename), .name_size = end};
+      return {.is = place::kind::file,
+              .filename = std::move(filename),
+              .name_size = end,
+              .version = file_version{status}};
     if (!S_ISDIR(status.st_mode))
       return {};
   }
@@ -71,7 +75,10 @@ std::optional<route> route_to(place found, std::string_view path) {
   const auto tail = path.substr(found.name_size);
   if (!tail.empty() && !is_script(name))
     return std::nullopt;
-  return route_to(std::move(found.filename), name, tail);
+  auto chosen = route_to(std::move(found.filename), name, tail);
+  if (chosen.what == action::send_file)
+    chosen.version = found.version;
+  return chosen;
 }
 
 std::optional<route> find_index(const file_tree& tree, const std::string& directory) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/settings.hpp"
+#include "daemon/files/open_file.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -31,6 +32,8 @@ struct route {
   /// Where this route stands in for a denied one: the path asked for, and the pattern.
   std::string denied_path{};
   std::string denied_by{};
+  /// Of a file to send.
+  file_version version{};
 
   bool operator==(const route&) const = default;
 };

@@ -1,8 +1,9 @@
-/// Answers a request with a file from disk. The file is opened anew each time, so an edit shows
-/// at once, and the kernel sends a large one, so its size costs no memory.
+/// Answers a request with a file from disk. The kernel sends a large one, so its size costs no
+/// memory.
 /// Thread: any I/O thread.
 #pragma once
 
+#include "daemon/files/open_file.hpp"
 #include "daemon/http/handler.hpp"
 
 #include <string>
@@ -16,6 +17,8 @@ struct file_options {
   bool precompressed = false;
   /// Whether the request's conditions and range count.
   bool is_conditional = true;
+  /// By the router.
+  file_version seen{};
 };
 
 /// `name` gives the type.

@@ -75,6 +75,8 @@ public:
 
   /// See `io_thread::handler_of`.
   http_handler* handler = nullptr;
+  /// The handler has yet to pass it on, so its workers must stay for it.
+  bool is_held = false;
   /// From the rules that have matched.
   std::vector<const named_texts*> headers_to_set;
   /// Called if the client leaves before the answer's end.

@@ -30,7 +30,8 @@ public:
   void start() override;
   void take(exchange_event&& message) override;
   [[nodiscard]] bool may_bring_request() const noexcept override {
-    return reading() || (state_ == state::flushing && framing_.keep_alive && !home_.draining());
+    return reading() || (state_ == state::handling && exchange_->is_held) ||
+           (state_ == state::flushing && framing_.keep_alive && !home_.draining());
   }
   void close_if_idle() override;
   void close() override;

@@ -167,8 +167,9 @@ void session::end_stream(std::int32_t id) {
 }
 
 bool session::may_bring_request() const noexcept {
-  return now_ <= phase::warned ||
-         std::ranges::any_of(streams_, [](const auto& each) { return each.second->is_reading(); });
+  return now_ <= phase::warned || std::ranges::any_of(streams_, [](const auto& each) {
+           return each.second->may_bring_request();
+         });
 }
 
 void session::send_elsewhere() {

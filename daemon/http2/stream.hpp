@@ -34,6 +34,9 @@ public:
   void add_body(std::string_view bytes);
   void end_body();
   [[nodiscard]] bool is_reading() const noexcept { return state_ <= state::reading_body; }
+  [[nodiscard]] bool may_bring_request() const noexcept {
+    return is_reading() || (state_ == state::handling && exchange_->is_held);
+  }
 
   /// False means that the whole session has to end.
   [[nodiscard]] bool check_deadline(io_clock::time_point now);

@@ -27,6 +27,7 @@ void doorkeeper::admit(const std::shared_ptr<http_exchange>& call, std::vector<c
     return call->respond_status(429, {"Retry-After: 1"});
 
   ++waiting_;
+  call->is_held = true;
   boost::asio::post(thread_, [=, this, guards = std::move(guards), then = std::move(then)] {
     const auto refusing = std::ranges::find_if(guards, [&](const rule* each) {
       return call->client_gone || !(each->users->remembers(given) || each->users->verify(given));
@@ -35,7 +36,10 @@ void doorkeeper::admit(const std::shared_ptr<http_exchange>& call, std::vector<c
     if (refusing != guards.end())
       challenge(*call, **refusing);
     else
-      call->on_io_thread(then);
+      call->on_io_thread([call, then] {
+        call->is_held = false;
+        then();
+      });
   });
 }
 

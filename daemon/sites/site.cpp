@@ -66,9 +66,10 @@ bool site::admit(http_exchange& call) {
   const bool came_in_clear = !call.request.secure;
   if (!policy_.proxies.empty())
     apply_forwarding(call.request, policy_.proxies, policy_.forwarded_headers);
-  if (policy_.rate_limit != 0 && limit_rate(call))
+  // An authority asks from several places at once, so no rate limit may come before its answer.
+  if (came_in_clear && limits().has_certificate() && insist_on_https(call))
     return false;
-  return !came_in_clear || !limits().has_certificate() || !insist_on_https(call);
+  return policy_.rate_limit == 0 || !limit_rate(call);
 }
 
 bool site::limit_rate(http_exchange& call) {
@@ -168,7 +169,9 @@ void site::serve(std::shared_ptr<http_exchange> call, route found) {
     if (!only_reads(request))
       return call->respond_status(405, {"Allow: GET, HEAD"});
     return call->send(answer_with_file(request, found.filename, found.name,
-                                       {policy_.cache_control, limits().precompressed}));
+                                       {.cache_control = policy_.cache_control,
+                                        .precompressed = limits().precompressed,
+                                        .seen = found.version}));
   case route::action::run_script:
     request.document_root = policy_.routes.root();
     request.script_filename = std::move(found.filename);

@@ -1,6 +1,7 @@
 """Routing and static files, end to end. tests/unit/daemon/files/router_test.cpp has the many cases."""
 
 import os
+import time
 
 import pytest
 
@@ -36,6 +37,19 @@ def test_new_edited_and_deleted_files_show_at_once(serve):
         assert daemon.get("/a.txt").text == text
     path.unlink()
     assert daemon.get("/a.txt").status == 404
+
+
+def test_a_file_that_has_been_left_alone_shows_an_edit_that_keeps_its_size_and_date(serve):
+    daemon = serve({"a.txt": "one"})
+    path = daemon.root / "a.txt"
+    before = path.stat()
+    daemon.wait_until(lambda: time.time() > before.st_ctime + 1.1, "the file to be old enough to remember")
+    client = daemon.connect()
+    assert [client.request("GET", "/a.txt").text for _ in range(2)] == ["one"] * 2
+    assert client.request("GET", "/a.txt", {"Range": "bytes=1-"}).text == "ne"
+    path.write_text("two")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert client.request("GET", "/a.txt").text == "two"
 
 
 def test_a_large_file_costs_no_memory(serve, frees_at_once):

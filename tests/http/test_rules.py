@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness.program import PATIENCE, TROUPE, environment
+from harness.program import PATIENCE, TROUPE, environment, php_prefix
 
 SHOW = "<?php echo json_encode([$_SERVER['SCRIPT_NAME'], $_SERVER['REQUEST_URI'], (object) $_GET]);"
 USER = "<?php echo $_SERVER['REMOTE_USER'] ?? 'nobody';"
@@ -244,6 +244,16 @@ def test_a_password_comes_before_the_later_rules_and_clients_may_leave(serve, us
         daemon.begin("/a", signed("ann", number)).reset()
     assert daemon.get("/a").status == 401
     assert daemon.get("/a", signed("ann", "sesame")).text == "in"
+
+
+def test_a_reload_waits_for_a_request_whose_password_is_being_checked(serve, tmp_path):
+    slow = subprocess.check_output([php_prefix() / "bin/php", "-r", "echo password_hash('sesame', PASSWORD_BCRYPT, ['cost' => 15]);"], text=True)
+    (tmp_path / "users").write_text(f"ann:{slow}\n")
+    daemon = serve({"a.php": USER}, settings={"rules": [{"basic_auth": str(tmp_path / "users")}]})
+    client = daemon.begin("/a.php", signed("ann", "sesame"))
+    daemon.wait_for_metric("oxphp_pending_requests", 1)
+    assert "reloaded" in daemon.reload()
+    assert client.response().text == "ann"
 
 
 # Errors at the start

@@ -91,8 +91,11 @@ TEST_CASE_FIXTURE(with_a_file, "addresses") {
   CHECK(load("http: {listen: 81}").http.listen.at(0).address == "127.0.0.1:81");
   CHECK(load("http: {listen: '[::1]:0'}").http.listen.at(0).address == "[::1]:0");
   CHECK(load("http: {listen: 'localhost:80'}").http.listen.at(0).address == "localhost:80");
+  CHECK(load("http: {listen: [81, 'HTTP://a:80']}").http.listen ==
+        std::vector<listen_address>{{"127.0.0.1:81"}, {"a:80", "http"}});
   CHECK(load("internal: {listen: off}").internal.listen.empty());
-  for (const char* bad : {"web", ":80", "1.2.3:80", "::1:80", "a:65536", "http://a:80", "off"})
+  for (const char* bad :
+       {"web", ":80", "1.2.3:80", "::1:80", "a:65536", "ftp://a:80", "http://", "off"})
     CHECK(error("", {{"LISTEN_ADDR", bad}}).starts_with("LISTEN_ADDR: expected HOST:PORT"));
 }
 
