@@ -74,6 +74,10 @@ void check_site(const settings& config, const origins& from) {
                          "false needs an absolute path as php.entry (ENTRY_FILE)"};
   check_policy(config.http, from);
   check_hosts(config, from);
+  if (const auto& pusher = config.pusher;
+      pusher.app_id.empty() != pusher.key.empty() || (!pusher.key.empty() && pusher.secret.empty()))
+    throw settings_error{from.at(pusher.key.empty() ? "pusher.app_id" : "pusher.key"),
+                         "pusher needs all of app_id, key and secret"};
   if (config.http.acme && !config.acme.tls_ca.empty())
     require(fs::file_type::regular, config.acme.tls_ca, from.at("acme.tls_ca"));
   if (!entry.empty())

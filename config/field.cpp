@@ -103,6 +103,12 @@ field as::text(std::string& member, const std::string& expected,
                  [&member, accepts](const written& value) { return accepts(member = value.text); });
 }
 
+field as::secret(std::string& member) {
+  auto result = unreported(text(member, "text", [](const std::string& /*any*/) { return true; }));
+  result.may_hold_secret = result.is_secret = true;
+  return result;
+}
+
 field as::choice(std::string& member, const std::vector<std::string>& names) {
   std::string expected;
   for (const auto& name : names)

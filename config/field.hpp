@@ -49,6 +49,7 @@ struct field {
   bool takes_lines = false;
   /// An error must not repeat what was written.
   bool may_hold_secret = false;
+  bool is_secret = false;
 };
 
 namespace as {
@@ -58,6 +59,9 @@ field flag(bool& member);
 /// `accepts` judges the text, and may put it in its usual form.
 field text(std::string& member, const std::string& expected,
            const std::function<bool(std::string&)>& accepts);
+
+/// Text that is never printed.
+field secret(std::string& member);
 
 field choice(std::string& member, const std::vector<std::string>& names);
 

@@ -36,7 +36,9 @@ void emit_entries(YAML::Emitter& yaml, const named_texts& entries, bool has_secr
 }
 
 void emit_value(YAML::Emitter& yaml, const field& type, bool has_secrets = false) {
-  if (type.takes_map)
+  if (type.is_secret && !type.show().text.empty())
+    yaml << YAML::LocalTag("hidden") << "";
+  else if (type.takes_map)
     emit_entries(yaml, type.show().entries, has_secrets);
   else if (type.takes_list && type.show().text.empty())
     yaml << YAML::Flow << type.show().items;

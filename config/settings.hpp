@@ -205,6 +205,26 @@ struct rule_settings {
   std::chrono::milliseconds timeout{};
 };
 
+struct websocket_settings {
+  /// Beside the site's own, in lower case. `*` is any.
+  std::vector<std::string> origins{};
+  std::size_t max_message_bytes = 0;
+  std::size_t max_queue_bytes = 0;
+  std::chrono::milliseconds ping_after{};
+  bool compression = false;
+};
+
+struct pusher_settings {
+  /// Empty when it is off.
+  std::string app_id{};
+  std::string key{};
+  std::string secret{};
+  std::vector<std::string> origins{};
+  std::size_t max_event_bytes = 0;
+  /// In a second, from one client.
+  std::size_t client_events = 0;
+};
+
 struct jobs_settings {
   std::chrono::milliseconds lease{};
   std::size_t max_bytes = 0;
@@ -283,6 +303,8 @@ struct settings {
   internal_settings internal;
   log_settings log;
   std::vector<executor_settings> executors{};
+  websocket_settings websockets{};
+  pusher_settings pusher{};
   jobs_settings jobs{};
   /// `default` and `schedules` are always among them.
   std::vector<queue_settings> queues{};

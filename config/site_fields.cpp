@@ -88,6 +88,17 @@ field as::host_names(std::vector<std::string>& member) {
               });
 }
 
+field as::origins(std::vector<std::string>& member) {
+  return list(member, "origins such as https://example.com, or *", [](std::string& item) {
+    item = lower_case(item);
+    if (item.ends_with('/'))
+      item.pop_back();
+    const auto host = item.find("://");
+    return item == "*" || (host != std::string::npos && item.size() > host + 3 &&
+                           item.find_first_of("/*? ", host + 3) == std::string::npos);
+  });
+}
+
 field as::folders_by_prefix(named_texts& member) {
   auto result = directives(member);
   result.expected = "a map such as {/protected: /srv/files}";

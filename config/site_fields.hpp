@@ -27,6 +27,9 @@ field globs(std::vector<std::string>& member);
 /// `example.com`, `*.example.com` or `*`, which it puts in lower case.
 field host_names(std::vector<std::string>& member);
 
+/// `https://example.com[:PORT]` or `*`, which it puts in lower case.
+field origins(std::vector<std::string>& member);
+
 /// From the start of a URL's path to a folder.
 field folders_by_prefix(named_texts& member);
 

@@ -34,6 +34,11 @@ bool is_site_name(std::string& text) {
          text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
 }
 
+bool is_url_word(const std::string& text) {
+  return lower_case(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") ==
+         std::string::npos;
+}
+
 bool is_https_url(const std::string& text) {
   return text.starts_with("https://") && text.find(' ') == std::string::npos;
 }
@@ -241,6 +246,33 @@ std::vector<setting> settings_table(settings& config) {
      "or running."},
     {"async.bootstrap", "ASYNC_BOOTSTRAP", as::optional_path(async.bootstrap), "",
      "A PHP file that each async worker and job thread runs once, before its first task or job."},
+
+    {"websockets.origins", "WEBSOCKET_ORIGINS", as::origins(config.websockets.origins), "",
+     "Pages on other origins than the site's own that may open a socket."},
+    {"websockets.max_message_bytes", "WEBSOCKET_MAX_MESSAGE_BYTES",
+     as::size(config.websockets.max_message_bytes, kib, gib), "1MiB",
+     "One message from a client, or to a topic. A client that sends more is closed with 1009."},
+    {"websockets.max_queue_bytes", "WEBSOCKET_MAX_QUEUE_BYTES",
+     as::size(config.websockets.max_queue_bytes, kib, gib), "1MiB",
+     "What may wait for one client. A subscriber that is further behind is disconnected."},
+    {"websockets.ping_after", "WEBSOCKET_PING_AFTER_SECONDS",
+     as::duration(config.websockets.ping_after, 10ms, 1s), "30s",
+     "A client that is silent this long is pinged, and after as long again, disconnected."},
+    {"websockets.compression", "WEBSOCKET_COMPRESSION", as::flag(config.websockets.compression), "false",
+     "Compresses messages for clients that ask. Each then takes more memory."},
+
+    {"pusher.app_id", "", as::text(config.pusher.app_id, "letters, digits, ., _ and -", is_url_word), "",
+     "With `key` and `secret`, it turns the [Pusher protocol](pusher.md) on."},
+    {"pusher.key", "", as::text(config.pusher.key, "letters, digits, ., _ and -", is_url_word), "",
+     "What clients connect with. It is public."},
+    {"pusher.secret", "TROUPE_PUSHER_SECRET", as::secret(config.pusher.secret), "",
+     "What the application signs with."},
+    {"pusher.origins", "", as::origins(config.pusher.origins), "*",
+     "As `websockets.origins`. No cookie counts here, so the default is any."},
+    {"pusher.max_event_bytes", "", as::size(config.pusher.max_event_bytes, kib, 16 * mib), "100KiB",
+     "One event's data, or one message from a client."},
+    {"pusher.client_events", "", as::count(config.pusher.client_events, 0, 10'000), "10",
+     "Events that one client may send in a second. 0 turns them off."},
 
     {"jobs.lease", "JOBS_LEASE_SECONDS", as::duration(config.jobs.lease, 300ms, 1s), "30s",
      "How long a job stays with a daemon that has fallen silent. One that runs keeps renewing it."},

@@ -121,6 +121,7 @@ public:
   std::atomic<std::uint64_t> failures = 0;
   std::atomic<std::uint64_t> disconnects = 0;
   std::map<std::string, std::vector<std::function<void()>>> watchers;
+  std::function<void(std::string_view)> hear_broadcast = [](std::string_view /*text*/) {};
 
 private:
   struct script_call {
@@ -194,6 +195,8 @@ private:
   }
 
   void hear(const std::string& event) {
+    if (event.starts_with('b'))
+      return hear_broadcast(std::string_view{event}.substr(1));
     const auto key = event.substr(std::min<std::size_t>(event.size(), 1));
     if (event.starts_with('r'))
       on_removal_(key);
@@ -359,6 +362,16 @@ void store::call(const subject& about, words operation, response_handler done) {
 
 void store::run(std::size_t keys, words arguments, response_handler done) {
   session_->run(keys, std::move(arguments), std::move(done));
+}
+
+void store::broadcast(std::string text, response_handler done) const {
+  post([this, text = std::move(text), done = std::move(done)] {
+    session_->run(0, {config().prefix + "events", 'b' + text}, done);
+  });
+}
+
+void store::on_broadcast(std::function<void(std::string_view)> hear) const {
+  post([this, hear = std::move(hear)] { session_->hear_broadcast = hear; });
 }
 
 void store::after(std::chrono::milliseconds pause, std::function<void()> work) {

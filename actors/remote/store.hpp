@@ -63,6 +63,11 @@ public:
   /// The same with any script. The first `keys` of the words are its KEYS, and the rest its ARGV.
   void run(std::size_t keys, words arguments, response_handler done);
 
+  /// Gives the text to the `on_broadcast` handler of every daemon that is connected, this one too.
+  void broadcast(std::string text, response_handler done) const;
+  /// Before its first. The handler is called on its thread, until `stop`.
+  void on_broadcast(std::function<void(std::string_view)> hear) const;
+
   /// Runs `work` on its thread then, unless it has stopped.
   void after(std::chrono::milliseconds pause, std::function<void()> work);
 

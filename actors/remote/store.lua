@@ -7,6 +7,9 @@
 --   unreadable  a list: a channel's items that a receiver could not decode. It may be ignored
 --   events  a Pub/Sub channel: 'c' and a key whose waiters should look again, or 'r' and one removed
 
+-- A call with no keys is about no entry. It sends 'b' and a topic's message on the events channel.
+if #KEYS == 0 then return redis.call('PUBLISH', ARGV[1], ARGV[2]) end
+
 local FORMAT = '1'
 local entry, data, expiry, unreadable = unpack(KEYS)
 local events, key, wanted_type, wanted_limit, operation = unpack(ARGV, 1, 5)

@@ -68,6 +68,9 @@ void link::take_frame(std::string_view bytes) {
   case frame::note:
     on_note_(in.take<std::string>());
     break;
+  case frame::broadcast:
+    on_broadcast(in.take<std::string>());
+    break;
   }
   reader::require(in.is_spent(), "it is too long");
 }
@@ -139,6 +142,11 @@ void link::hand_over() {
 void link::send_note(const std::string& text) {
   if (socket_)
     send_frame(frame::note, text);
+}
+
+void link::send_broadcast(const std::string& packed) {
+  if (socket_)
+    send_frame(frame::broadcast, packed);
 }
 
 void link::ping(reply<bool> is_busy) {

@@ -36,6 +36,9 @@ public:
 
   void hand_over();
   void send_note(const std::string& text);
+  void send_broadcast(const std::string& packed);
+
+  note_handler on_broadcast = [](const std::string& /*packed*/) {};
 
   /// Answered once the other end has read all that was sent before: true if entries are still
   /// moving, or its calls are under way.

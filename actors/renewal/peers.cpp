@@ -1,6 +1,7 @@
 #include "actors/renewal/peers.hpp"
 
 #include "actors/renewal/link.hpp"
+#include "actors/sockets/topics.hpp"
 
 #include <pthread.h>
 
@@ -19,7 +20,9 @@ struct peers::parts {
         for (const auto& each : links)
           each->pump();
       } while (std::ranges::any_of(links, &link::has_answers));
-      std::erase_if(links, [](const auto& each) { return each->has_ended(); });
+      if (std::erase_if(links, [](const auto& each) { return each->has_ended(); }) > 0 &&
+          links.empty() && hub)
+        hub->relay_by(nullptr);
       has_dependants = !std::ranges::all_of(links, &link::is_giving);
       if (!has_dependants)
         awaiting_dependants = {};
@@ -28,6 +31,8 @@ struct peers::parts {
   }
 
   void close_links() {
+    if (hub)
+      hub->relay_by(nullptr);
     for (const auto& each : std::exchange(links, {}))
       each->leave();
   }
@@ -43,8 +48,26 @@ struct peers::parts {
   }
 
   const std::shared_ptr<link>& add(descriptor socket, bool is_successor) {
-    return links.emplace_back(
+    const auto& added = links.emplace_back(
         std::make_shared<link>(entries, std::move(socket), is_successor, on_note));
+    if (hub) {
+      hub->relay_by([this](std::string packed) {
+        home->post([this, packed = std::move(packed)] { broadcast(packed, nullptr); });
+      });
+      added->on_broadcast = [this, from = added.get()](const std::string& packed) {
+        hub->hear(packed);
+        broadcast(packed, from);
+        // That link may have been pumped already.
+        home->post([] {});
+      };
+    }
+    return added;
+  }
+
+  void broadcast(const std::string& packed, const link* except) const {
+    for (const auto& each : links)
+      if (each.get() != except)
+        each->send_broadcast(packed);
   }
 
   shared::registry& entries;
@@ -52,6 +75,7 @@ struct peers::parts {
   std::shared_ptr<loop> home = std::make_shared<loop>();
   std::vector<std::shared_ptr<link>> links{};
   std::weak_ptr<link> successor{};
+  topics* hub = nullptr;
   reply<bool> awaiting_dependants{};
   std::atomic<bool> has_dependants = false;
   bool is_dismissed = false;
@@ -64,6 +88,10 @@ peers::peers(shared::registry& entries, std::function<void(std::string)> on_note
 peers::~peers() {
   parts_->home->post([&self = *parts_] { self.is_dismissed = true; });
   parts_->thread.join();
+}
+
+void peers::carry(topics& hub) {
+  parts_->ask([&](reply<bool> /*done*/) { parts_->hub = &hub; });
 }
 
 void peers::follow(descriptor predecessor) {

@@ -10,9 +10,12 @@
 #include <memory>
 #include <string>
 
-namespace troupe::shared {
+namespace troupe {
+class topics;
+namespace shared {
 class registry;
 }
+} // namespace troupe
 
 namespace troupe::renewal {
 
@@ -23,6 +26,9 @@ public:
   peers(const peers&) = delete;
   peers& operator=(const peers&) = delete;
   ~peers();
+
+  /// Before there is any link. `hub` outlives it.
+  void carry(topics& hub);
 
   /// Before any entry is used. Until the server at the other end hands over, the named entries are
   /// there. Throws `std::runtime_error` if the two cannot talk.

@@ -35,6 +35,8 @@ enum class frame : std::uint8_t {
   pong,
   /// A text for the daemon.
   note,
+  /// A message for a topic, which the receiver passes on to its other links too.
+  broadcast,
 };
 
 struct call_head {
@@ -77,7 +79,7 @@ using shared::fiber_lock;
 using shared::map;
 using shared::names;
 
-TROUPE_CHOICE(frame, note);
+TROUPE_CHOICE(frame, broadcast);
 TROUPE_FIELDS(call_head, it.number, it.is_returned);
 TROUPE_CHECKED_FIELDS(handle, it.id > 0 && it.idle_timeout_ms >= 0, it.id, it.type, it.limit,
                       it.idle_timeout_ms, it.stored_key);

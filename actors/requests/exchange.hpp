@@ -6,6 +6,7 @@
 
 #include "actors/dispatch/job.hpp"
 #include "actors/requests/spool.hpp"
+#include "actors/sockets/web_socket.hpp"
 
 #include <atomic>
 #include <chrono>
@@ -79,8 +80,8 @@ struct response_head {
   std::vector<std::string> headers;
 };
 
-/// An exchange ends in one of three ways: `refuse`; `respond`; or `open_stream`, any number of
-/// `write`s and `close_stream`.
+/// An exchange ends in one of four ways: `refuse`; `respond`; `open_socket`; or `open_stream`, any
+/// number of `write`s, and `close_stream` or `follow_topics`.
 class exchange : public job {
 public:
   http_request request;
@@ -100,6 +101,14 @@ public:
 
   /// An incomplete stream is cut off, so that the client can tell.
   virtual void close_stream(bool complete) = 0;
+
+  /// The stream goes on without PHP, with an event for each message. `done` is answered once it
+  /// does.
+  virtual void follow_topics(std::vector<std::string> /*names*/, reply<bool> /*done*/) {}
+
+  /// After `refuse_handshake` has found nothing. The answer is null if the client has gone.
+  virtual void open_socket(socket_options /*options*/,
+                           reply<std::shared_ptr<web_socket>> /*opened*/) {}
 };
 
 } // namespace troupe

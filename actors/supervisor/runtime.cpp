@@ -2,6 +2,9 @@
 
 #include "actors/executors/executor_limits.hpp"
 #include "actors/registry/registry.hpp"
+#include "actors/remote/store.hpp"
+#include "actors/requests/socket_doors.hpp"
+#include "actors/sockets/topics.hpp"
 #include "actors/supervisor/background.hpp"
 #include "actors/supervisor/engine.hpp"
 #include "actors/supervisor/supervised_pool.hpp"
@@ -36,6 +39,9 @@ struct runtime::parts {
   ~parts() {
     supervise([this] { dismissed = true; });
     thread.join();
+    // They call the topics, which end before them.
+    for (const auto& each : shared.stores())
+      each->stop();
   }
 
   /// Runs `work` on the supervisor's thread, outside any handler so that it can run the loop.
@@ -141,6 +147,8 @@ struct runtime::parts {
   std::chrono::milliseconds drain_time = config.php.drain_timeout;
   std::shared_ptr<loop> supervisor = std::make_shared<loop>();
   shared::registry shared;
+  topics hub{shared};
+  socket_doors doors;
   script_run script;
   code_cache& code;
   executor_totals executors;
@@ -152,7 +160,9 @@ struct runtime::parts {
                   executors,
                   unasked.queues,
                   unasked.schedules,
-                  unasked.long_running};
+                  unasked.long_running,
+                  hub,
+                  doors};
   supervised_pool requests;
   supervised_pool async;
   supervised_pool scripts;
@@ -258,6 +268,14 @@ shared::registry& runtime::shared_entries() const noexcept {
   return parts_->shared;
 }
 
+topics& runtime::hub() const noexcept {
+  return parts_->hub;
+}
+
+socket_doors& runtime::doors() const noexcept {
+  return parts_->doors;
+}
+
 runtime_stats runtime::stats() const {
   runtime_stats all{.requests = parts_->requests.stats(),
                     .async = parts_->async.stats(),
@@ -265,6 +283,8 @@ runtime_stats runtime::stats() const {
                     .executors = parts_->executors.stats(),
                     .opcache = parts_->code.last_report()};
   parts_->unasked.add_to(all);
+  const auto& hub = parts_->hub;
+  all.sockets = {hub.open_sockets, hub.open_streams, hub.published, hub.slow_clients};
   return all;
 }
 

@@ -20,6 +20,8 @@ namespace shared {
 class registry;
 }
 class engine;
+class socket_doors;
+class topics;
 
 class runtime {
 public:
@@ -71,6 +73,8 @@ public:
   [[nodiscard]] runtime_stats stats() const;
 
   [[nodiscard]] shared::registry& shared_entries() const noexcept;
+  [[nodiscard]] topics& hub() const noexcept;
+  [[nodiscard]] socket_doors& doors() const noexcept;
 
 private:
   struct parts;

@@ -187,6 +187,14 @@ public:
     return deadline_clock::now() >= deadline_;
   }
 
+  /// It has become a socket's handler, so it has no time limit, and is never slow.
+  void make_lasting() {
+    is_lasting_ = true;
+    deadline_ = never;
+    limit_time(0s);
+  }
+  [[nodiscard]] bool is_lasting() const noexcept { return is_lasting_; }
+
   /// Ends both limits, and leaves it just this long.
   void allow_only(deadline_clock::duration span);
 
@@ -227,6 +235,7 @@ private:
   loop& loop_;
   interruption pending_ = interruption::none;
   instant began_{};
+  bool is_lasting_ = false;
   bool was_slow_ = false;
   bool was_long_running_ = false;
   bool is_replaced_ = false;

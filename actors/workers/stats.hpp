@@ -124,12 +124,20 @@ struct service_stats {
   std::uint64_t failures = 0;
 };
 
+struct socket_stats {
+  std::size_t sockets = 0;
+  std::size_t streams = 0;
+  std::uint64_t published = 0;
+  std::uint64_t slow_clients = 0;
+};
+
 struct runtime_stats {
   pool_stats requests;
   pool_stats async;
   task_stats tasks;
   std::map<std::string, executor_stats> executors;
   opcache_stats opcache;
+  socket_stats sockets{};
   std::vector<queue_stats> queues{};
   std::vector<schedule_stats> schedules{};
   std::vector<service_stats> services{};

@@ -98,7 +98,7 @@ void worker::on_probe() {
   const auto& limits = common().config.php;
   auto oldest = now;
   for (auto& each : coroutines_) {
-    if (!each.is_request())
+    if (!each.is_request() || each.is_lasting_)
       continue;
     oldest = std::min(oldest, each.began());
     const auto age = now - each.began();

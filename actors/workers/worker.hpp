@@ -31,6 +31,8 @@ class scheduler;
 } // namespace jobs
 class code_cache;
 class service_set;
+class socket_doors;
+class topics;
 class executor_totals;
 class supervised_pool;
 class task_pool;
@@ -74,6 +76,8 @@ struct services {
   jobs::queues& queues;
   jobs::scheduler& schedules;
   service_set& long_running;
+  topics& hub;
+  socket_doors& doors;
 };
 
 class worker final : public job_runner, public std::enable_shared_from_this<worker> {

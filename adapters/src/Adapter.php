@@ -12,6 +12,7 @@ abstract class Adapter
     private const FATAL = E_ERROR | E_PARSE | E_CORE_ERROR | E_COMPILE_ERROR;
 
     private bool $used = false;
+    private int $requests = 0;
 
     abstract protected function handle(): void;
 
@@ -31,13 +32,17 @@ abstract class Adapter
             $this->used = true;
             $_SERVER += $variables;
             // exit() skips `finally`.
-            register_shutdown_function($this->end(...));
+            register_shutdown_function($this->end(...), ++$this->requests);
             $this->handle();
         }, maxConcurrent: 1);
     }
 
-    private function end(): void
+    private function end(int $request): void
     {
+        // A WebSocket's handler outlasts its turn, and the application is another request's by now.
+        if ($request !== $this->requests) {
+            return;
+        }
         if ((error_get_last()['type'] ?? 0) & self::FATAL) {
             $this->reportFatalError();
         }

@@ -38,7 +38,9 @@ public:
 hosted_site::hosted_site(const settings& given, engine& php, std::uint64_t server,
                          const std::function<void(std::string)>& on_note)
     : config{given}, workers{config, php, server}, peers{workers.shared_entries(), on_note},
-      front{config, workers} {}
+      front{config, workers} {
+  peers.carry(workers.hub());
+}
 
 site_snapshot hosted_site::observe() const {
   const auto held = front.certificates().current.load();

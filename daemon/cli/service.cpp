@@ -1,6 +1,7 @@
 #include "daemon/cli/service.hpp"
 
 #include "actors/registry/registry.hpp"
+#include "actors/sockets/topics.hpp"
 #include "actors/supervisor/faults.hpp"
 #include "config/release.hpp"
 #include "daemon/http1/http1.hpp"
@@ -171,6 +172,7 @@ void service::open() {
                                      : fmt::format("sites: {}", config_.sites.size()));
   for (const auto& each : config_.sites)
     spdlog::info("{}{}", each.log_prefix(), pools_of(each));
+  sites_.for_each([](hosted_site& each) { each.front.start(); });
   public_.start();
   has_io_threads_ = true;
   for (const auto& each : public_.urls())
@@ -218,6 +220,10 @@ void service::retire(bool is_patient) {
   sites_.for_each([&](hosted_site& each) {
     each.workers.wind_down([&] { return !is_patient || keeper_.is_hurried(); }, is_stopping,
                            drain_time);
+    // Its subscribers hear the successor's topics for as long as the links stand.
+    const auto& hub = each.workers.hub();
+    check_until([&] { return hub.open_sockets + hub.open_streams == 0 || is_stopping(); },
+                deadline_after(drain_time));
     each.workers.finish_background([this] { return keeper_.is_hurried(); });
   });
   const bool threads_ended = stop_workers();

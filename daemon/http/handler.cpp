@@ -20,6 +20,22 @@ void http_exchange::respond_text(int status, std::string_view content_type, std:
       in_memory(body));
 }
 
+void http_exchange::follow_topics(std::vector<std::string> names, reply<bool> done) {
+  on_io_thread([self = shared_from_this(), names = std::move(names),
+                kept = std::make_shared<reply<bool>>(std::move(done))] {
+    self->handler->follow_topics(self, names);
+    (*kept)(true);
+  });
+}
+
+void http_exchange::open_socket(socket_options options, reply<std::shared_ptr<web_socket>> opened) {
+  on_io_thread([self = shared_from_this(), options = std::move(options),
+                kept = std::make_shared<decltype(opened)>(std::move(opened))] {
+    if (!self->client_gone)
+      self->handler->open_socket(*self, options, std::move(*kept));
+  });
+}
+
 void http_exchange::upgrade(std::vector<std::string> headers, protocol next) {
   successor = std::move(next);
   send({.what = exchange_event::kind::upgrade,

@@ -1,4 +1,4 @@
-/// What an `http_server` serves: each site and the internal server each implement this.
+/// What an `http_server` serves: each site and the internal server implement this.
 /// Thread: called on every I/O thread at once, so it must not block.
 /// Lifetime: outlives the server that it is given to.
 #pragma once
@@ -50,7 +50,7 @@ struct exchange_event {
 [[nodiscard]] spool in_memory(std::string_view text);
 
 /// An exchange, with the answers that only the daemon itself gives.
-class http_exchange : public exchange {
+class http_exchange : public exchange, public std::enable_shared_from_this<http_exchange> {
 public:
   virtual void send(exchange_event&& message) = 0;
 
@@ -62,16 +62,21 @@ public:
     send(status_page(status, std::move(headers)));
   }
 
-  /// HTTP/1.1 only. Answers 101, and then gives the connection to `next`.
+  void follow_topics(std::vector<std::string> names, reply<bool> done) final;
+  void open_socket(socket_options options, reply<std::shared_ptr<web_socket>> opened) final;
+
+  /// HTTP/1.1 only. Answers 101, and then gives the connection to `next`. With no headers, it is
+  /// `next` that answers.
   void upgrade(std::vector<std::string> headers, protocol next);
 
   /// Tells it from the others of its thread.
   std::uint64_t serial = 0;
   /// May be set before `open_stream`.
   std::optional<std::size_t> stream_size;
-  protocol successor;
 
-  // The rest are for the I/O thread only.
+  // The rest are for the I/O thread only, and so is `upgrade`.
+
+  protocol successor;
 
   /// See `io_thread::handler_of`.
   http_handler* handler = nullptr;
@@ -114,6 +119,12 @@ public:
 
   /// The last look at a whole answer, or a stream's head, which it may turn into a whole answer.
   virtual void amend(const http_exchange& /*call*/, exchange_event& /*answer*/) {}
+
+  /// On the I/O thread: the exchange's calls of the same names.
+  virtual void follow_topics(const std::shared_ptr<http_exchange>& /*call*/,
+                             const std::vector<std::string>& /*names*/) {}
+  virtual void open_socket(http_exchange& /*call*/, socket_options /*options*/,
+                           reply<std::shared_ptr<web_socket>> /*opened*/) {}
 
   /// A request has ended, even one that was refused before `handle` could see it.
   virtual void finished(const http_request& /*request*/, const request_outcome& /*outcome*/) {}

@@ -73,23 +73,25 @@ std::shared_ptr<http_exchange> inbox::open_exchange(std::weak_ptr<exchange_write
   return opened;
 }
 
-void inbox::post(std::function<void()> action) {
-  const std::scoped_lock lock{mutex_};
-  if (!closed_)
-    boost::asio::post(loop_, std::move(action));
-}
-
-void inbox::post(const std::weak_ptr<exchange_writer>& client, exchange_event&& message) {
+void inbox::add(auto&& posted) {
   const vital_section inside;
   {
     const std::scoped_lock lock{mutex_};
     if (closed_)
       return;
-    waiting_.push_back({client, std::move(message)});
+    waiting_.emplace_back(std::forward<decltype(posted)>(posted));
     if (waiting_.size() > 1)
       return;
   }
   boost::asio::post(loop_, [this] { deliver(); });
+}
+
+void inbox::post(std::function<void()> action) {
+  add(std::move(action));
+}
+
+void inbox::post(const std::weak_ptr<exchange_writer>& client, exchange_event&& message) {
+  add(addressed_event{client, std::move(message)});
 }
 
 void inbox::deliver() {
@@ -97,23 +99,20 @@ void inbox::deliver() {
     const std::scoped_lock lock{mutex_};
     delivering_.swap(waiting_);
   }
-  for (auto& [client, message] : delivering_)
-    if (const auto alive = client.lock())
-      alive->take(std::move(message));
+  for (auto& each : delivering_)
+    if (auto* event = std::get_if<addressed_event>(&each); !event)
+      std::get<std::function<void()>>(each)();
+    else if (const auto alive = event->client.lock())
+      alive->take(std::move(event->message));
   delivering_.clear();
 }
 
 void inbox::close() {
   // Declared first, so that the receipts in it are called after the lock is released.
-  std::vector<addressed_event> dropped;
-  {
-    const std::scoped_lock lock{mutex_};
-    closed_ = true;
-    dropped.swap(waiting_);
-  }
-  // An action that came at the last moment holds its exchange, which holds the loop.
-  loop_.restart();
-  loop_.poll();
+  std::vector<item> dropped;
+  const std::scoped_lock lock{mutex_};
+  closed_ = true;
+  dropped.swap(waiting_);
 }
 
 } // namespace troupe

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <variant>
 #include <vector>
 
 namespace troupe {
@@ -33,6 +34,7 @@ public:
 
   void post(const std::weak_ptr<exchange_writer>& client, exchange_event&& message);
 
+  /// In order with the events.
   void post(std::function<void()> action);
 
   /// Once the loop has ended: drops what is waiting, and whatever comes later.
@@ -43,16 +45,18 @@ private:
     std::weak_ptr<exchange_writer> client;
     exchange_event message;
   };
+  using item = std::variant<addressed_event, std::function<void()>>;
 
+  void add(auto&& posted);
   void deliver();
 
   // Other threads only post to the loop, so its sockets need no locks.
   boost::asio::io_context loop_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
-  std::vector<addressed_event> delivering_;
+  std::vector<item> delivering_;
   std::uint64_t exchanges_ = 0;
 
   std::mutex mutex_;
-  std::vector<addressed_event> waiting_;
+  std::vector<item> waiting_;
   bool closed_ = false;
 };
 

@@ -44,7 +44,7 @@ void io_thread::serve(accepted_client client) {
 }
 
 void io_thread::end_keep_alive() {
-  ends_keep_alive_ = true;
+  ends_keep_alive_ = is_replaced_ = true;
   for_each_connection(&client_connection::send_elsewhere);
 }
 
@@ -75,8 +75,12 @@ bool io_thread::may_get_requests() const {
 }
 
 void io_thread::hand_over(const std::shared_ptr<http_exchange>& call) {
+  with_shared_wake_ups([&] { handler_of(*call).handle(call); });
+}
+
+void io_thread::with_shared_wake_ups(const std::function<void()>& send) {
   const bool is_first = wake_ups_.is_empty();
-  wake_ups_.gather([&] { handler_of(*call).handle(call); });
+  wake_ups_.gather(send);
   if (is_first && !wake_ups_.is_empty())
     boost::asio::post(executor(), [this] { wake_ups_.give(); });
 }
@@ -115,16 +119,24 @@ void io_thread::replace(const std::shared_ptr<client_connection>& former,
   connections_.insert(next);
   connections_.erase(former);
   next->start();
+  catch_up(*next);
+}
+
+void io_thread::catch_up(client_connection& added) const {
+  if (is_replaced_)
+    added.send_elsewhere();
   if (draining_)
-    next->close_if_idle();
-  else if (ends_keep_alive_)
-    next->send_elsewhere();
+    added.close_if_idle();
 }
 
 void io_thread::forget(const std::shared_ptr<client_connection>& closed) {
-  connections_.erase(closed);
   counts_.active_connections.subtract();
   on_close_();
+  detach(closed);
+}
+
+void io_thread::detach(const std::shared_ptr<client_connection>& one) {
+  connections_.erase(one);
   if (connections_.empty())
     last_call_.cancel();
 }

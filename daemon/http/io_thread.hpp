@@ -66,6 +66,16 @@ public:
   /// To the handler. The requests that are ready together share their workers' wake-ups.
   void hand_over(const std::shared_ptr<http_exchange>& call);
 
+  /// The threads that `send` wakes share that with all else that is ready.
+  void with_shared_wake_ups(const std::function<void()>& send);
+
+  /// For what is no connection, and yet must hear of a reload and a stop.
+  void attach(const std::shared_ptr<client_connection>& one) {
+    connections_.insert(one);
+    catch_up(*one);
+  }
+  void detach(const std::shared_ptr<client_connection>& one);
+
   /// Has the exchange answered with the status for `reason`, which is not `withdrawn`.
   void answer_refusal(http_exchange& call, refusal reason);
 
@@ -87,6 +97,7 @@ public:
 private:
   static constexpr std::size_t read_buffer_bytes = std::size_t{64} * 1024;
 
+  void catch_up(client_connection& added) const;
   void for_each_connection(void (client_connection::*action)());
 
   const http_settings& config_;
@@ -100,6 +111,7 @@ private:
   std::unordered_set<std::shared_ptr<client_connection>> connections_;
   loop::wake_ups wake_ups_;
   bool ends_keep_alive_ = false;
+  bool is_replaced_ = false;
   bool draining_ = false;
   http_counters counts_;
   std::string head_buffer_;

@@ -64,7 +64,9 @@ void connection::close() {
     home_.record_abort(exchange_, take_outcome(unanswered ? 0 : framing_.status));
   else
     link_->wire.end_tls();
-  exchange_.reset();
+  // Whoever waits for an upgrade learns that there is none.
+  if (exchange_)
+    std::exchange(exchange_, nullptr)->successor = nullptr;
   compressing_.reset();
   outbox_.clear();
   socket_connection::close();

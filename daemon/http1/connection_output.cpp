@@ -26,7 +26,7 @@ void connection::take(exchange_event&& message) {
   case upgrade:
     state_ = state::flushing;
     framing_ = {.status = message.head.status};
-    return send_interim(message.head);
+    return message.head.headers.empty() ? send({}) : send_interim(message.head);
   case whole:
     return send_whole(message.head, std::move(message.body));
   case stream_head:

@@ -217,6 +217,12 @@ void add_site(exposition& out, const site_snapshot& now) {
   add_executors(out, now.runtime.executors);
   add_threads(out, "background", {.faults = now.runtime.background_faults});
   add_background_metrics(out, now.runtime);
+  const auto& open = now.runtime.sockets;
+  out.gauge("websockets", "Open WebSockets, Pusher's too.", open.sockets);
+  out.gauge("topic_streams", "Event streams that follow topics.", open.streams);
+  out.counter("topic_messages_total", "Messages published here.", open.published);
+  out.counter("slow_subscribers_total", "Clients disconnected for being too far behind.",
+              open.slow_clients);
   if (now.shared && config.shared.metrics)
     add_shared_metrics(out, config.shared, *now.shared);
 }

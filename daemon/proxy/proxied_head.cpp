@@ -1,5 +1,6 @@
 #include "daemon/proxy/proxied_head.hpp"
 
+#include "actors/requests/handshake.hpp"
 #include "daemon/syntax/header_text.hpp"
 
 #include <algorithm>
@@ -17,12 +18,6 @@ bool is_replaced(std::string name) {
 }
 
 } // namespace
-
-bool asks_for_websocket(const http_request& request) {
-  return request.version == 11 && request.method == "GET" &&
-         has_token(header_value(request, "Upgrade"), "websocket") &&
-         has_token(header_value(request, "Connection"), "upgrade");
-}
 
 bool is_hop_by_hop(std::string_view name, std::string_view connection) {
   return has_token("connection,keep-alive,proxy-connection,proxy-authenticate,proxy-authorization,"

@@ -8,8 +8,6 @@
 
 namespace troupe {
 
-[[nodiscard]] bool asks_for_websocket(const http_request& request);
-
 /// As it goes to the upstream.
 [[nodiscard]] std::string format_proxied_head(const http_request& request, std::string_view target);
 

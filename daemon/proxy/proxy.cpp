@@ -3,6 +3,7 @@
 
 #include "daemon/proxy/proxy.hpp"
 
+#include "actors/requests/handshake.hpp"
 #include "daemon/files/handed_files.hpp"
 #include "daemon/http/io_thread.hpp"
 #include "daemon/proxy/proxied_head.hpp"

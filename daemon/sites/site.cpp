@@ -1,12 +1,17 @@
 #include "daemon/sites/site.hpp"
 
+#include "actors/requests/handshake.hpp"
+#include "actors/requests/socket_doors.hpp"
 #include "actors/supervisor/runtime.hpp"
 #include "daemon/files/static_file.hpp"
+#include "daemon/pusher/pusher.hpp"
 #include "daemon/rules/doorkeeper.hpp"
 #include "daemon/sites/access_log.hpp"
 #include "daemon/sites/forwarded.hpp"
 #include "daemon/syntax/header_text.hpp"
 #include "daemon/syntax/url_path.hpp"
+#include "daemon/websocket/event_stream.hpp"
+#include "daemon/websocket/php_socket.hpp"
 
 #include <utility>
 
@@ -48,7 +53,10 @@ void set_headers(exchange_event& answer, const named_texts& wanted) {
 
 site::site(const settings& config, runtime& workers)
     : http_handler{config.http}, config_{config}, policy_{config}, workers_{workers},
-      doorkeeper_{policy_.rules.has_passwords() ? std::make_unique<doorkeeper>() : nullptr} {}
+      doorkeeper_{policy_.rules.has_passwords() ? std::make_unique<doorkeeper>() : nullptr},
+      pusher_{config.pusher.key.empty()
+                  ? nullptr
+                  : std::make_unique<pusher::application>(config, workers.hub())} {}
 
 site::~site() = default;
 
@@ -60,6 +68,11 @@ void site::load_certificate() {
 void site::use_acme(acme::renewer& renewer) {
   renewer.add(config_, certificates_);
   renewer_ = &renewer;
+}
+
+void site::start() {
+  if (pusher_)
+    pusher_->start();
 }
 
 bool site::admit(http_exchange& call) {
@@ -107,6 +120,8 @@ bool site::insist_on_https(http_exchange& call) const {
 
 void site::handle(std::shared_ptr<http_exchange> call) {
   if (policy_.rules.empty()) {
+    if (divert(call))
+      return;
     auto found = policy_.routes.resolve(call->request.path());
     return serve(std::move(call), std::move(found));
   }
@@ -126,6 +141,18 @@ void site::handle(std::shared_ptr<http_exchange> call) {
   });
 }
 
+bool site::divert(const std::shared_ptr<http_exchange>& call) {
+  if (pusher_ && pusher_->handle(call))
+    return true;
+  const auto& doors = workers_.doors();
+  const auto door = doors.is_empty() ? nullptr : doors.find(call->request.path());
+  // One that is for every path leaves the site its pages.
+  if (!door || (!asks_for_websocket(call->request) && door == doors.find("")))
+    return false;
+  door->put(call);
+  return true;
+}
+
 void site::obey(std::shared_ptr<http_exchange> call, ruling decided) {
   if (decided.is_malformed)
     return call->respond_status(400);
@@ -140,6 +167,8 @@ void site::obey(std::shared_ptr<http_exchange> call, ruling decided) {
     return call->respond_status(static_cast<int>(given.deny));
   }
 
+  if (!decided.answering() && divert(call))
+    return;
   auto found = decided.destination(call->request, policy_.routes);
   if (const auto* last = decided.answering(); last && found.denied_by.empty())
     return pass_upstream(std::move(call), last->server, std::move(decided.location));
@@ -192,6 +221,16 @@ void site::amend(const http_exchange& call, exchange_event& answer) {
     set_headers(answer, *each);
   if (!policy_.frame_options.empty())
     policy_.restrict_framing(answer.head);
+}
+
+void site::follow_topics(const std::shared_ptr<http_exchange>& call,
+                         const std::vector<std::string>& names) {
+  stream_topics(call, config_, workers_.hub(), names);
+}
+
+void site::open_socket(http_exchange& call, socket_options options,
+                       reply<std::shared_ptr<web_socket>> opened) {
+  open_socket_for_php(call, config_, workers_.hub(), std::move(options), std::move(opened));
 }
 
 void site::finished(const http_request& request, const request_outcome& outcome) {

@@ -18,6 +18,9 @@ namespace troupe {
 
 class doorkeeper;
 class runtime;
+namespace pusher {
+class application;
+}
 
 class site final : public http_handler {
 public:
@@ -32,10 +35,17 @@ public:
   /// Where plain HTTP is sent, if the client has named a port.
   void set_https_port(std::uint16_t port) noexcept { https_port_ = port; }
 
+  /// Once its links to other servers stand.
+  void start();
+
   [[nodiscard]] bool admit(http_exchange& call) override;
   void handle(std::shared_ptr<http_exchange> call) override;
   void abandon(const std::shared_ptr<http_exchange>& call) override;
   void amend(const http_exchange& call, exchange_event& answer) override;
+  void follow_topics(const std::shared_ptr<http_exchange>& call,
+                     const std::vector<std::string>& names) override;
+  void open_socket(http_exchange& call, socket_options options,
+                   reply<std::shared_ptr<web_socket>> opened) override;
   void finished(const http_request& request, const request_outcome& outcome) override;
 
   [[nodiscard]] const acme::holding& certificates() const noexcept { return certificates_; }
@@ -45,6 +55,9 @@ private:
   // Each of these two says whether it has answered.
   bool limit_rate(http_exchange& call);
   bool insist_on_https(http_exchange& call) const;
+
+  /// Whether Pusher, or a service that has WebSockets at its path, has taken it.
+  bool divert(const std::shared_ptr<http_exchange>& call);
 
   void obey(std::shared_ptr<http_exchange> call, ruling decided);
   void serve(std::shared_ptr<http_exchange> call, route found);
@@ -61,6 +74,8 @@ private:
   spread_counter denied_;
   /// Null unless a rule asks for passwords.
   std::unique_ptr<doorkeeper> doorkeeper_;
+  /// Null unless the settings have it.
+  std::unique_ptr<pusher::application> pusher_;
 };
 
 } // namespace troupe

@@ -1,10 +1,13 @@
 #include "daemon/syntax/digests.hpp"
 
+#include <fmt/format.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <array>
 
 namespace troupe {
 namespace {
@@ -45,6 +48,19 @@ std::string sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(input(bytes), bytes.size(), output(digest));
   return digest;
+}
+
+std::string hmac_sha256(std::string_view key, std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), input(bytes), bytes.size(),
+       digest.data(), nullptr);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::string md5(std::string_view bytes) {
+  std::array<unsigned char, 16> digest{};
+  EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_md5(), nullptr);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 bool is_same_secret(std::string_view one, std::string_view other) {

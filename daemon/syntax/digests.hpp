@@ -17,6 +17,10 @@ namespace troupe {
 
 [[nodiscard]] std::string sha256(std::string_view bytes);
 
+// These two are in hexadecimal, in lower case.
+[[nodiscard]] std::string hmac_sha256(std::string_view key, std::string_view bytes);
+[[nodiscard]] std::string md5(std::string_view bytes);
+
 /// Its time does not tell where the two differ.
 [[nodiscard]] bool is_same_secret(std::string_view one, std::string_view other);
 

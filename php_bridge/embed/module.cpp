@@ -10,6 +10,7 @@
 #include "php_bridge/api/services/services.hpp"
 #include "php_bridge/api/shared/pooled_resources.hpp"
 #include "php_bridge/api/shared/shared.hpp"
+#include "php_bridge/api/sockets/sockets.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/fatal.hpp"
@@ -42,6 +43,7 @@ zend_result start_module(int /*type*/, int /*number*/) {
   register_shared_api();
   register_futures_api();
   register_executors_api();
+  register_sockets_api();
   register_jobs_api();
   register_services_api();
   register_attributes_api();

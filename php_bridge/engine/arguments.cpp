@@ -57,6 +57,13 @@ void iterate_object(zval* object, const visitor& visit) {
 
 } // namespace
 
+void require(bool holds, std::uint32_t argument, const char* otherwise) {
+  if (holds)
+    return;
+  guarded([&] { zend_argument_value_error(argument, "%s", otherwise); });
+  throw exception_pending{};
+}
+
 owned as_closure(const zval& callable) {
   if (Z_TYPE(callable) == IS_OBJECT && Z_OBJCE(callable) == zend_ce_closure)
     return owned{callable};

@@ -48,6 +48,9 @@ struct user_callback {
   }
 };
 
+/// Raises a `ValueError` for that argument, from 1, unless it `holds`.
+void require(bool holds, std::uint32_t argument, const char* otherwise);
+
 /// As `Closure::fromCallable()`, in the scope of the PHP code that called us.
 owned as_closure(const zval& callable);
 

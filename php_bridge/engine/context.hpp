@@ -66,6 +66,7 @@ struct family {
   process_share share;
   /// A worker's script heads it, so it lasts as long as the worker.
   bool is_lasting = false;
+  bool has_reserved_connections = false;
   /// Called at its end. They must not run PHP.
   std::vector<std::function<void()>> at_end;
 };

@@ -54,7 +54,8 @@ connection_lock::~connection_lock() {
 
 void connection_lock::reserve() {
   if (auto* relatives = user_.own_family().get();
-      !relatives->is_lasting && connections.reserve(connection_, relatives))
+      !relatives->is_lasting && connections.reserve(connection_, relatives) &&
+      !std::exchange(relatives->has_reserved_connections, true))
     relatives->at_end.emplace_back([relatives] { connections.release(relatives); });
 }
 
@@ -76,6 +77,11 @@ bool is_awaited(const void* connection) noexcept {
 
 void end_reservation(const void* connection) {
   connections.end_reservation(connection, context::current()->own_family().get());
+}
+
+void end_reservations() {
+  if (auto* relatives = context::current()->own_family().get(); relatives->has_reserved_connections)
+    connections.release(relatives);
 }
 
 void forget_connection(const void* connection) noexcept {

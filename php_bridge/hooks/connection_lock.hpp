@@ -47,4 +47,7 @@ void end_reservation(const void* connection);
 /// Call it when a connection is freed, since another may get its address.
 void forget_connection(const void* connection) noexcept;
 
+/// The running request lets others have all the connections that it has reserved.
+void end_reservations();
+
 } // namespace troupe::php

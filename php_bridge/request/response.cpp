@@ -184,6 +184,7 @@ void response::notice_lost_client(bool ends_request) const {
 }
 
 void response::fail(interruption cause) {
+  close_socket(cause == interruption::shutdown ? close_code::restart : close_code::internal_error);
   // A client of server-sent events takes their end as a reason to reconnect.
   cut_short_ = cause != interruption::shutdown || !is_event_stream();
   if (SG(headers_sent))
@@ -207,6 +208,31 @@ void response::finish() {
     send_chunk();
     client_.close_stream(!cut_short_);
   }
+}
+
+void response::replace(response_head head) {
+  head_ = std::move(head);
+  body_ = {};
+  finish();
+}
+
+std::shared_ptr<web_socket> response::open_socket(socket_options options) {
+  guarded(sapi_send_headers);
+  std::ranges::move(head_.headers, std::back_inserter(options.headers));
+  now_ = phase::finished;
+  answer<std::shared_ptr<web_socket>> opened;
+  client_.open_socket(std::move(options), opened.ask());
+  context::current()->wait_uninterrupted(opened);
+  if (opened.get())
+    socket_.emplace(opened.get());
+  return opened.get();
+}
+
+void response::follow_topics(std::vector<std::string> names) {
+  now_ = phase::finished;
+  answer<bool> done;
+  client_.follow_topics(std::move(names), done.ask());
+  context::current()->wait_uninterrupted(done);
 }
 
 void response::refuse(refusal reason) {

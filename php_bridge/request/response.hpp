@@ -7,9 +7,11 @@
 #include "actors/core/answer.hpp"
 #include "actors/requests/exchange.hpp"
 #include "actors/workers/coroutine.hpp"
+#include "php_bridge/request/held_socket.hpp"
 
 #include <cstdint>
 #include <list>
+#include <optional>
 #include <string_view>
 
 namespace troupe::php {
@@ -53,6 +55,21 @@ public:
 
   void refuse(refusal reason);
 
+  // Each of these three ends it, and runs inside `native`.
+
+  /// In place of all that the script has made.
+  void replace(response_head head);
+  /// Null if the client has gone.
+  [[nodiscard]] std::shared_ptr<web_socket> open_socket(socket_options options);
+  /// For an open stream.
+  void follow_topics(std::vector<std::string> names);
+
+  /// Does nothing unless it has become a WebSocket.
+  void close_socket(std::uint16_t code) const {
+    if (socket_)
+      socket_->close(code);
+  }
+
 private:
   enum class phase : std::uint8_t { held, open, finished };
 
@@ -70,6 +87,7 @@ private:
   response_head head_{.status = 500, .reason = {}, .headers = {}};
   std::size_t hints_sent_ = 0;
   spool body_;
+  std::optional<held_socket> socket_;
   std::list<answer<bool>> unread_chunks_;
 };
 

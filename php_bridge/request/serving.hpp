@@ -18,7 +18,11 @@ public:
       : Context{home, arguments...}, http_{std::move(work), home} {}
 
   ~serving() override {
-    this->home().end_request(this->began(), this->interrupted_by, http_.output().lost_its_client());
+    if (this->is_lasting())
+      this->home().end_side_job();
+    else
+      this->home().end_request(this->began(), this->interrupted_by,
+                               http_.output().lost_its_client());
   }
 
   request* http() noexcept final { return &http_; }
@@ -29,6 +33,8 @@ protected:
   request http_;
 
 private:
+  void on_deadline_near() final { http_.output().close_socket(close_code::restart); }
+
   // A stream may never end by itself.
   void on_shutdown() final {
     if (http_.output().is_open())

@@ -5,6 +5,7 @@
 #include "config/background.hpp"
 #include "config/settings_error.hpp"
 #include "config/text.hpp"
+#include "php_bridge/engine/arguments.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/object_with.hpp"
 #include "php_bridge/engine/objects.hpp"
@@ -94,13 +95,6 @@ T ask(auto operation, Arguments&&... arguments) {
                 std::forward<Arguments>(arguments)..., answering(pending.ask()));
   }
   return await(pending);
-}
-
-void require(bool holds, std::uint32_t argument, const char* otherwise) {
-  if (holds)
-    return;
-  guarded([&] { zend_argument_value_error(argument, "%s", otherwise); });
-  throw exception_pending{};
 }
 
 milliseconds time_in(double seconds, std::uint32_t argument) {

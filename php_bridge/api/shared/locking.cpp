@@ -27,7 +27,7 @@ void check_abandoned_wait() {
 } // namespace
 
 shared::thread_name this_thread_name() noexcept {
-  constexpr std::array roles{"request", "async", "script"};
+  constexpr std::array roles{"request", "async", "script", "job", "service"};
   const auto& home = this_worker();
   return {roles[static_cast<std::size_t>(home.kind())], home.index()};
 }
