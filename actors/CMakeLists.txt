@@ -2,11 +2,12 @@ find_library(CAF_CORE caf_core REQUIRED)
 find_library(HIREDIS hiredis REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(CURL REQUIRED)
 
 troupe_layer(actors)
 target_link_libraries(troupe_actors
   PUBLIC troupe_config ${CAF_CORE} Boost::headers spdlog::spdlog Threads::Threads
-  PRIVATE ${HIREDIS} OpenSSL::SSL SQLite::SQLite3)
+  PRIVATE ${HIREDIS} OpenSSL::SSL SQLite::SQLite3 CURL::libcurl)
 
 foreach(script remote/store.lua jobs/jobs.lua)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})

@@ -78,6 +78,11 @@ void check_site(const settings& config, const origins& from) {
       pusher.app_id.empty() != pusher.key.empty() || (!pusher.key.empty() && pusher.secret.empty()))
     throw settings_error{from.at(pusher.key.empty() ? "pusher.app_id" : "pusher.key"),
                          "pusher needs all of app_id, key and secret"};
+  if (config.tracing.exports() && config.tracing.protocol != "http/protobuf")
+    throw settings_error{from.at("tracing.protocol"),
+                         "only http/protobuf is exported, which collectors take on port 4318"};
+  if (config.tracing.exports() && !config.tracing.tls_ca.empty())
+    require(fs::file_type::regular, config.tracing.tls_ca, from.at("tracing.tls_ca"));
   if (config.http.acme && !config.acme.tls_ca.empty())
     require(fs::file_type::regular, config.acme.tls_ca, from.at("acme.tls_ca"));
   if (!entry.empty())

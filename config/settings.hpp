@@ -276,6 +276,38 @@ struct service_settings {
   std::chrono::milliseconds backoff{};
 };
 
+struct tracing_settings {
+  /// It is on wherever an endpoint is given.
+  bool enabled = false;
+  bool disabled = false;
+  bool context = false;
+  std::string endpoint{};
+  std::string traces_endpoint{};
+  std::string protocol{};
+  /// `NAME=VALUE,...`, with percent escapes, as is `resource`.
+  std::string headers{};
+  std::string resource{};
+  std::filesystem::path tls_ca{};
+  std::chrono::milliseconds timeout{};
+  std::chrono::milliseconds batch_delay{};
+  std::size_t max_queue = 0;
+  std::string service_name{};
+  std::string service_version{};
+  std::string sampler{};
+  double ratio = 1;
+  bool apm = true;
+  std::chrono::milliseconds slow_query{};
+  bool query_values = false;
+  /// Zero is no limit.
+  std::size_t max_message_bytes = 0;
+  std::size_t max_stack_bytes = 0;
+
+  [[nodiscard]] bool exports() const noexcept {
+    return !disabled && (enabled || !endpoint.empty() || !traces_endpoint.empty());
+  }
+  [[nodiscard]] bool propagates() const noexcept { return exports() || (context && !disabled); }
+};
+
 struct acme_settings {
   std::string directory{};
   std::string email{};
@@ -310,6 +342,7 @@ struct settings {
   std::vector<queue_settings> queues{};
   std::vector<schedule_settings> schedules{};
   std::vector<service_settings> services{};
+  tracing_settings tracing{};
   acme_settings acme{};
   std::filesystem::path state_dir{};
 

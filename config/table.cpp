@@ -3,6 +3,7 @@
 #include "config/processors.hpp"
 #include "config/site_fields.hpp"
 #include "config/text.hpp"
+#include "config/tracing_fields.hpp"
 
 #include <algorithm>
 
@@ -37,6 +38,10 @@ bool is_site_name(std::string& text) {
 bool is_url_word(const std::string& text) {
   return lower_case(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") ==
          std::string::npos;
+}
+
+bool is_any_text(const std::string& /*text*/) {
+  return true;
 }
 
 bool is_https_url(const std::string& text) {
@@ -90,6 +95,7 @@ std::vector<setting> settings_table(settings& config) {
   auto& php = config.php;
   auto& async = config.async;
   auto& shared = config.shared;
+  auto& tracing = config.tracing;
 
   const auto io_threads = [] { return std::max<std::size_t>(usable_processors() / 2, 1); };
   const auto php_workers = [&php] { return usable_processors() * (php.worker_mode ? 1 : 4); };
@@ -317,6 +323,52 @@ std::vector<setting> settings_table(settings& config) {
     {"shared.lock_diagnostics", "SHARED_LOCK_DIAGNOSTICS",
      as::choice(shared.lock_diagnostics, {"off", "warn", "strict"}), "strict",
      "A lock cycle always throws. Unless this is `off`, it is logged too."},
+
+    {"tracing.endpoint", "OTEL_EXPORTER_OTLP_ENDPOINT", as::web_url(tracing.endpoint), "",
+     "The collector, such as `http://localhost:4318`. It turns [tracing](tracing.md) on."},
+    {"tracing.traces_endpoint", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", as::web_url(tracing.traces_endpoint), "",
+     "In its place: the whole URL, to which `/v1/traces` is not added."},
+    {"tracing.enabled", "OTEL_ENABLED", as::flag(tracing.enabled), "false",
+     "With no endpoint, exports to `http://localhost:4318`."},
+    {"tracing.disabled", "OTEL_SDK_DISABLED", as::flag(tracing.disabled), "false",
+     "Turns all of tracing off, whatever else is set."},
+    {"tracing.context", "TRACE_CONTEXT", as::flag(tracing.context), "false",
+     "Takes and passes on `traceparent` even with no export."},
+    {"tracing.protocol", "OTEL_EXPORTER_OTLP_PROTOCOL",
+     as::choice(tracing.protocol, {"http/protobuf", "http/json", "grpc"}), "http/protobuf",
+     "Only this one can export. The others are an error once tracing is on."},
+    {"tracing.headers", "OTEL_EXPORTER_OTLP_HEADERS", as::secret_pairs(tracing.headers), "",
+     "Sent to the collector: `NAME=VALUE,...`, with percent escapes."},
+    {"tracing.tls_ca", "OTEL_EXPORTER_OTLP_CERTIFICATE", as::optional_path(tracing.tls_ca), "",
+     "A PEM file with the certificates to trust for it, in place of the system's."},
+    {"tracing.timeout", "OTEL_EXPORTER_OTLP_TIMEOUT", as::duration(tracing.timeout, 1ms, 1ms), "10s",
+     "For one export."},
+    {"tracing.batch_delay", "OTEL_BSP_SCHEDULE_DELAY", as::duration(tracing.batch_delay, 1ms, 1ms), "1s",
+     "The longest that a span waits for others to go with."},
+    {"tracing.max_queue", "OTEL_BSP_MAX_QUEUE_SIZE", as::count(tracing.max_queue, 1, most_queued), "32768",
+     "Spans that may wait for the collector. Past it, or past 32 MiB, new ones are dropped."},
+    {"tracing.service_name", "OTEL_SERVICE_NAME", as::text(tracing.service_name, "text", is_any_text), "",
+     "With none here or in `resource`, it is the site's name, or `troupe`."},
+    {"tracing.service_version", "OTEL_SERVICE_VERSION", as::text(tracing.service_version, "text", is_any_text), "",
+     "The resource's `service.version`."},
+    {"tracing.resource", "OTEL_RESOURCE_ATTRIBUTES", as::pairs(tracing.resource), "",
+     "More attributes of the resource, in the form of `headers`."},
+    {"tracing.sampler", "OTEL_TRACES_SAMPLER",
+     as::choice(tracing.sampler, {"parentbased_traceidratio", "parentbased_always_on",
+                                  "parentbased_always_off", "traceidratio", "always_on", "always_off"}),
+     "parentbased_traceidratio", "Which traces are exported. `parentbased_` follows a caller's choice."},
+    {"tracing.ratio", "OTEL_TRACES_SAMPLER_ARG", as::fraction(tracing.ratio), "1",
+     "The share of traces that `traceidratio` takes."},
+    {"tracing.apm", "OTEL_APM_ENABLED", as::flag(tracing.apm), "true",
+     "Off leaves only the spans of requests, tasks and jobs."},
+    {"tracing.slow_query", "OTEL_APM_SLOW_QUERY_MS", as::duration(tracing.slow_query, 0ms, 1ms), "100ms",
+     "A query that takes this long gets `oxphp.db.slow`."},
+    {"tracing.query_values", "OTEL_APM_DB_CAPTURE_PARAMS_ENABLED", as::flag(tracing.query_values), "false",
+     "Exports the values that are passed to a statement's `execute()`, and databases' error messages."},
+    {"tracing.max_message_bytes", "OTEL_APM_MESSAGE_MAX_BYTES", as::count(tracing.max_message_bytes, 0, mib), "4096",
+     "An exception's message, a statement or any other attribute is cut here. 0 is no limit."},
+    {"tracing.max_stack_bytes", "OTEL_APM_STACKTRACE_MAX_BYTES", as::count(tracing.max_stack_bytes, 0, mib), "8192",
+     "The same for a stack trace."},
 
     {"acme.directory", "ACME_DIRECTORY",
      as::text(config.acme.directory, "a URL that starts with https://", is_https_url),

@@ -4,7 +4,7 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ENCODERS REQUIRED IMPORTED_TARGET zlib libbrotlienc libzstd)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
-pkg_check_modules(WEB REQUIRED IMPORTED_TARGET libnghttp2 re2 libcurl libcrypt)
+pkg_check_modules(WEB REQUIRED IMPORTED_TARGET libnghttp2 re2 libcrypt)
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
 # cli/ is the program, which needs PHP. The other folders are a library that does not.
@@ -15,6 +15,13 @@ target_link_libraries(troupe_daemon
   PUBLIC troupe_actors
   PRIVATE Boost::url nlohmann_json::nlohmann_json ${PROMETHEUS_CORE} OpenSSL::SSL
           PkgConfig::ENCODERS PkgConfig::SYSTEMD PkgConfig::WEB)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS debug/flame_graph.html)
+file(READ debug/flame_graph.html page)
+file(CONFIGURE OUTPUT generated/flame_graph_page.hpp @ONLY
+  CONTENT "inline constexpr auto flame_graph_page = R\"page(@page@)page\";\n")
+set_source_files_properties(debug/profile_formats.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 if(PHP_CONFIG)
   add_executable(troupe ${program_sources})

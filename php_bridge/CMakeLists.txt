@@ -10,6 +10,7 @@ find_library(libphp php PATHS ${php_prefix}/lib NO_DEFAULT_PATH NO_CACHE REQUIRE
 find_package(LibXml2 REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(CURL REQUIRED)
 
 add_library(php INTERFACE)
 target_include_directories(php SYSTEM INTERFACE
@@ -25,7 +26,7 @@ target_link_libraries(php INTERFACE ${libphp})
 
 troupe_layer(php_bridge EXCEPT ${CMAKE_CURRENT_SOURCE_DIR}/transfer/values_fuzzer.cpp)
 target_link_libraries(troupe_php_bridge PUBLIC troupe_actors
-  PRIVATE php LibXml2::LibXml2 PostgreSQL::PostgreSQL SQLite::SQLite3)
+  PRIVATE php LibXml2::LibXml2 PostgreSQL::PostgreSQL SQLite::SQLite3 CURL::libcurl)
 
 # An installed PHP keeps its extensions at the same place, as seen from libphp.
 php_config(--extension-dir php_extensions)

@@ -54,6 +54,8 @@ struct record {
   moment due_at{};
   /// Of the last failure.
   std::string error{};
+  /// Of the span that pushed it. Empty for none.
+  std::string traceparent{};
 };
 
 /// The right to settle one attempt.

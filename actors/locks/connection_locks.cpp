@@ -29,6 +29,8 @@ connection_locks::verdict connection_locks::wait(waiter self, instant deadline) 
     waiters_of_[holder].insert(&self);
 
   self.is_refused = waits_for_itself(self);
+  const waiting_on shown{*self.user,
+                         [&] { return holder_list{wanted.user ? wanted.user : wanted.last_user}; }};
   const auto end = self.user->wait(
       [&] { return self.is_refused || (wanted.next == &self && !wanted.user); }, deadline);
 

@@ -23,6 +23,8 @@ bool handle_locks::is_awaited(key handle) const noexcept {
 wait_end handle_locks::wait(key handle, coroutine& user, instant deadline, auto ready) {
   auto& waiting = locks_[handle].waiting;
   const auto place = waiting.insert(waiting.end(), &user);
+  const waiting_on shown{
+      user, [&held = locks_[handle]] { return holder_list{held.user ? held.user : held.owner}; }};
   const auto end = user.wait(ready, deadline);
   waiting.erase(place);
   return end;

@@ -18,6 +18,10 @@
 
 namespace troupe {
 
+namespace tracing {
+class request_span;
+}
+
 struct http_header {
   std::string name;
   std::string value;
@@ -54,6 +58,8 @@ struct http_request {
   std::string path_info;
   /// More entries for `$_SERVER`.
   std::vector<http_header> variables{};
+  /// Null unless tracing is on.
+  std::shared_ptr<tracing::request_span> trace{};
 
   /// Not decoded.
   [[nodiscard]] std::string_view path() const noexcept {

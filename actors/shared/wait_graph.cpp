@@ -17,6 +17,12 @@ bool wait_graph::begin_wait(coroutine_id waiter, const void* lock, coroutine_id 
   return false;
 }
 
+std::optional<coroutine_id> wait_graph::holder_for(coroutine_id waiter) {
+  const std::lock_guard guard{mutex_};
+  const auto found = awaited_.find(waiter);
+  return found == awaited_.end() ? std::nullopt : std::optional{locks_.at(found->second).holder};
+}
+
 void wait_graph::end_wait(coroutine_id waiter, coroutine_id holder) {
   const std::lock_guard guard{mutex_};
   const auto wanted = locks_.find(awaited_.extract(waiter).mapped());

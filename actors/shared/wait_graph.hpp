@@ -7,6 +7,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 namespace troupe::shared {
@@ -18,6 +19,9 @@ public:
 
   /// `holder` has the lock now, and may be `waiter`.
   void end_wait(coroutine_id waiter, coroutine_id holder);
+
+  /// Of the lock that it waits for, if it does.
+  [[nodiscard]] std::optional<coroutine_id> holder_for(coroutine_id waiter);
 
 private:
   struct contested {

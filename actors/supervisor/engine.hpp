@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actors/code/code_cache.hpp"
+#include "actors/workers/activity.hpp"
 
 namespace troupe {
 
@@ -20,6 +21,10 @@ public:
 
   /// Says where the calling thread is. It runs in a signal's handler, and may itself fault.
   virtual void locate(code_position& /*found*/) const noexcept {}
+
+  /// For a message's handler on a PHP thread: the code that it has interrupted. Empty if the
+  /// thread was in its loop.
+  [[nodiscard]] virtual call_stack interrupted_code() const { return {}; }
 
   /// All sites have the one OPcache.
   [[nodiscard]] code_cache& code() noexcept { return code_; }

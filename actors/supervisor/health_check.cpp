@@ -123,7 +123,7 @@ void supervised_pool::on_stuck_in_c(member& who, deadline_clock::duration span) 
     if (!std::exchange(who.holds_up_pool, holds_up) && holds_up)
       spdlog::error("{}{} stuck {} workers have been replaced, and no more will be "
                     "(php.max_stuck_workers); the daemon is unhealthy",
-                    common_.config.log_prefix(), bound, role_name());
+                    common_.config.log_prefix(), bound, name_of(kind_));
   }
   if (!holds_up) {
     who.self->post_urgent([self = who.self.get()] { self->retire(retirement::stuck); });

@@ -1,5 +1,6 @@
 #include "actors/supervisor/runtime.hpp"
 
+#include "actors/code/decorator_names.hpp"
 #include "actors/executors/executor_limits.hpp"
 #include "actors/registry/registry.hpp"
 #include "actors/remote/store.hpp"
@@ -9,6 +10,8 @@
 #include "actors/supervisor/engine.hpp"
 #include "actors/supervisor/supervised_pool.hpp"
 #include "actors/tasks/task_pool.hpp"
+#include "actors/tracing/exporter.hpp"
+#include "actors/tracing/tracer.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -149,6 +152,8 @@ struct runtime::parts {
   shared::registry shared;
   topics hub{shared};
   socket_doors doors;
+  tracing::tracer tracer{config};
+  decorator_names decorators;
   script_run script;
   code_cache& code;
   executor_totals executors;
@@ -162,7 +167,9 @@ struct runtime::parts {
                   unasked.schedules,
                   unasked.long_running,
                   hub,
-                  doors};
+                  doors,
+                  tracer,
+                  decorators};
   supervised_pool requests;
   supervised_pool async;
   supervised_pool scripts;
@@ -258,6 +265,7 @@ void runtime::leave_named_channels() {
 bool runtime::stop(const std::function<bool()>& others_use_entries) {
   bool ended = false;
   parts_->supervise([&] { ended = parts_->drain(parts_->drain_time, others_use_entries); });
+  parts_->tracer.flush();
   if (!ended)
     spdlog::error("a PHP thread is stuck in a call into C, and is left behind");
   return ended && !parts_->requests.has_lost_threads() && !parts_->async.has_lost_threads() &&
@@ -276,6 +284,19 @@ socket_doors& runtime::doors() const noexcept {
   return parts_->doors;
 }
 
+tracing::tracer& runtime::tracer() const noexcept {
+  return parts_->tracer;
+}
+
+std::vector<std::shared_ptr<worker>> runtime::workers() const {
+  std::vector<std::shared_ptr<worker>> all;
+  parts_->requests.list_workers(all);
+  parts_->async.list_workers(all);
+  for (const auto& each : parts_->unasked.pools)
+    each.list_workers(all);
+  return all;
+}
+
 runtime_stats runtime::stats() const {
   runtime_stats all{.requests = parts_->requests.stats(),
                     .async = parts_->async.stats(),
@@ -285,6 +306,8 @@ runtime_stats runtime::stats() const {
   parts_->unasked.add_to(all);
   const auto& hub = parts_->hub;
   all.sockets = {hub.open_sockets, hub.open_streams, hub.published, hub.slow_clients};
+  const auto spans = parts_->tracer.counts();
+  all.spans = {spans.exported, spans.dropped, spans.failures};
   return all;
 }
 

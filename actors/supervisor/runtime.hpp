@@ -19,9 +19,13 @@ namespace troupe {
 namespace shared {
 class registry;
 }
+namespace tracing {
+class tracer;
+}
 class engine;
 class socket_doors;
 class topics;
+class worker;
 
 class runtime {
 public:
@@ -75,6 +79,10 @@ public:
   [[nodiscard]] shared::registry& shared_entries() const noexcept;
   [[nodiscard]] topics& hub() const noexcept;
   [[nodiscard]] socket_doors& doors() const noexcept;
+  [[nodiscard]] tracing::tracer& tracer() const noexcept;
+
+  /// Of every role, as of now.
+  [[nodiscard]] std::vector<std::shared_ptr<worker>> workers() const;
 
 private:
   struct parts;

@@ -92,7 +92,7 @@ void supervised_pool::spawn(std::size_t index) {
   const auto fault = std::make_shared<fault_report>();
   self->admitted_ = is_open_;
   const auto life = [this, self, fault] {
-    pthread_setname_np(pthread_self(), fmt::format("{}-{}", role_name(), self->index()).c_str());
+    pthread_setname_np(pthread_self(), fmt::format("{}-{}", name_of(kind_), self->index()).c_str());
     loop::make_current(self->loop_);
     {
       const fault_zone contained{*fault, php_, fault_notice_.get()};
@@ -338,12 +338,13 @@ std::size_t supervised_pool::count(phase wanted) const {
 
 std::string supervised_pool::name() const {
   return common_.config.log_prefix() + (label_.empty() ? "" : "queue " + label_ + ": ") +
-         role_name();
+         name_of(kind_);
 }
 
-const char* supervised_pool::role_name() const noexcept {
-  return std::array{"request", "async", "script", "job", "service"}.at(
-      static_cast<std::size_t>(kind_));
+void supervised_pool::list_workers(std::vector<std::shared_ptr<worker>>& into) const {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& each : members_)
+    into.push_back(each.self);
 }
 
 } // namespace troupe

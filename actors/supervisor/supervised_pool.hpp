@@ -62,6 +62,7 @@ public:
   // Any thread.
 
   [[nodiscard]] pool_stats stats() const;
+  void list_workers(std::vector<std::shared_ptr<worker>>& into) const;
 
   void at(instant when, std::function<void()> action) override;
   void provide(std::size_t size) override;
@@ -111,7 +112,6 @@ private:
   void interrupt_after_its_jobs(std::chrono::milliseconds pause, const std::weak_ptr<worker>& whom);
   std::list<member>::iterator find(const worker& who);
   [[nodiscard]] std::size_t count(phase wanted) const;
-  [[nodiscard]] const char* role_name() const noexcept;
   /// For the log: the role, after the name of any site.
   [[nodiscard]] std::string name() const;
 

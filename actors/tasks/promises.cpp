@@ -44,6 +44,13 @@ await_report promises::await(coroutine& waiter, std::span<const promise_id> ids,
   promise_list open;
   await_report report{.unknown = claim(waiter, ids, open)};
   if (!report.unknown) {
+    const waiting_on shown{waiter, [&] {
+                             holder_list tasks;
+                             for (const auto* each : open)
+                               if (each && !each->outcome.ready())
+                                 tasks.push_back(each->work.get());
+                             return tasks;
+                           }};
     if (rule == await_rule::all)
       take_in_order(waiter, open, deadline, report);
     else

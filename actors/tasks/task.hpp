@@ -6,6 +6,7 @@
 #include "actors/core/answer.hpp"
 #include "actors/core/value.hpp"
 #include "actors/dispatch/job.hpp"
+#include "actors/tracing/trace_context.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -37,6 +38,7 @@ public:
 
   /// Of the request that made it, if one did. The task takes it over.
   std::string request_id;
+  tracing::trace_context trace;
 };
 
 /// What a task threw, or how else it died.

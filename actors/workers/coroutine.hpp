@@ -8,10 +8,12 @@
 #include "actors/core/answer.hpp"
 #include "actors/core/hooked_list.hpp"
 #include "actors/core/loop.hpp"
+#include "actors/workers/activity.hpp"
 #include "actors/workers/time_budget.hpp"
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace troupe {
@@ -46,6 +48,18 @@ protected:
   ~child_work() = default;
 };
 
+/// While it lives, it can say whom a coroutine waits for.
+class blocked_by {
+public:
+  blocked_by(const blocked_by&) = delete;
+  blocked_by& operator=(const blocked_by&) = delete;
+  [[nodiscard]] virtual holder_list holders() const = 0;
+
+protected:
+  blocked_by() = default;
+  ~blocked_by() = default;
+};
+
 class coroutine : public listener, public list_hook<alive_tag>, public list_hook<ready_tag> {
 public:
   explicit coroutine(worker& home);
@@ -57,7 +71,6 @@ public:
 
   [[nodiscard]] hooked_list<child_work, child_work>& children() noexcept { return children_; }
 
-  /// Kept only on request workers.
   [[nodiscard]] instant began() const noexcept { return began_; }
 
   /// Whatever makes `ready` true must call `wake`. An interruption ends the wait, and stays
@@ -198,6 +211,12 @@ public:
   /// Ends both limits, and leaves it just this long.
   void allow_only(deadline_clock::duration span);
 
+  /// Nothing if it only serves others, as a worker's script does. It must not run PHP.
+  [[nodiscard]] virtual std::optional<activity> describe() { return std::nullopt; }
+
+  /// Null unless it is in a `waiting_on`.
+  const blocked_by* blocker = nullptr;
+
 protected:
   /// Gives up the thread until a `wake`. It may return sooner.
   virtual void pause();
@@ -247,6 +266,26 @@ private:
   instant next_time_check_ = never;
   timer time_check_{loop_};
   hooked_list<child_work, child_work> children_;
+};
+
+/// For the scope of a wait. `list` gives a `holder_list`, if anybody asks.
+template <class List>
+class waiting_on final : private blocked_by {
+public:
+  waiting_on(coroutine& waiter, List list) noexcept
+      : waiter_{waiter}, outer_{waiter.blocker}, list_{std::move(list)} {
+    waiter.blocker = this;
+  }
+  waiting_on(const waiting_on&) = delete;
+  waiting_on& operator=(const waiting_on&) = delete;
+  ~waiting_on() { waiter_.blocker = outer_; }
+
+private:
+  [[nodiscard]] holder_list holders() const override { return list_(); }
+
+  coroutine& waiter_;
+  const blocked_by* outer_;
+  List list_;
 };
 
 } // namespace troupe

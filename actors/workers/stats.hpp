@@ -131,6 +131,12 @@ struct socket_stats {
   std::uint64_t slow_clients = 0;
 };
 
+struct span_stats {
+  std::uint64_t exported = 0;
+  std::uint64_t dropped = 0;
+  std::uint64_t failed_exports = 0;
+};
+
 struct runtime_stats {
   pool_stats requests;
   pool_stats async;
@@ -138,6 +144,7 @@ struct runtime_stats {
   std::map<std::string, executor_stats> executors;
   opcache_stats opcache;
   socket_stats sockets{};
+  span_stats spans{};
   std::vector<queue_stats> queues{};
   std::vector<schedule_stats> schedules{};
   std::vector<service_stats> services{};

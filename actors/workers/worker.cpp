@@ -4,9 +4,14 @@
 
 #include <spdlog/spdlog.h>
 
+#include <array>
 #include <thread>
 
 namespace troupe {
+
+const char* name_of(role kind) noexcept {
+  return std::array{"request", "async", "script", "job", "service"}[static_cast<std::size_t>(kind)];
+}
 
 const char* name_of(retirement reason) noexcept {
   return reason == retirement::error || reason == retirement::stuck ? "error"
@@ -192,10 +197,8 @@ void worker::run_ready() {
 
 void worker::add(coroutine& begun) {
   coroutines_.push_back(begun);
-  if (kind() != role::request)
-    return;
   begun.began_ = deadline_clock::now();
-  if (jobs() == 1 && !has_side_jobs())
+  if (kind() == role::request && jobs() == 1 && !has_side_jobs())
     metrics_.oldest_request.store(begun.began_, std::memory_order_relaxed);
 }
 

@@ -29,7 +29,11 @@ namespace jobs {
 class queues;
 class scheduler;
 } // namespace jobs
+namespace tracing {
+class tracer;
+}
 class code_cache;
+class decorator_names;
 class service_set;
 class socket_doors;
 class topics;
@@ -39,6 +43,9 @@ class task_pool;
 class worker_pool;
 
 enum class role : std::uint8_t { request, async, script, job, service };
+
+/// `request`, `async` and so on.
+const char* name_of(role kind) noexcept;
 
 enum class retirement : std::uint8_t {
   /// A fatal error left the engine in doubt.
@@ -78,6 +85,8 @@ struct services {
   service_set& long_running;
   topics& hub;
   socket_doors& doors;
+  tracing::tracer& tracer;
+  decorator_names& decorators;
 };
 
 class worker final : public job_runner, public std::enable_shared_from_this<worker> {
@@ -142,6 +151,9 @@ public:
 
   /// `action` runs just before `serve` returns.
   void when_drained(std::function<void()> action) { when_drained_.push_back(std::move(action)); }
+
+  /// The oldest first.
+  [[nodiscard]] hooked_list<coroutine, alive_tag>& coroutines() noexcept { return coroutines_; }
 
   /// Queues the coroutine's `resume`.
   void make_ready(coroutine& woken) noexcept;

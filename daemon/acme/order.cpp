@@ -1,10 +1,10 @@
 #include "daemon/acme/order.hpp"
 
 #include "actors/core/clock.hpp"
+#include "actors/core/web_client.hpp"
 #include "daemon/syntax/ascii.hpp"
 #include "daemon/syntax/digests.hpp"
 #include "daemon/syntax/header_text.hpp"
-#include "daemon/system/web_client.hpp"
 
 #include <nlohmann/json.hpp>
 

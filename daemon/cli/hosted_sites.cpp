@@ -167,6 +167,13 @@ std::shared_ptr<const certificate> hosted_sites::certificate_for(std::string_vie
   return own ? own : fallback_certificate_.load();
 }
 
+std::vector<std::shared_ptr<worker>> hosted_sites::workers() const {
+  std::vector<std::shared_ptr<worker>> all;
+  for (const auto& each : sites_)
+    std::ranges::move(each.workers.workers(), std::back_inserter(all));
+  return all;
+}
+
 std::vector<site_snapshot> hosted_sites::observe() const {
   std::vector<site_snapshot> all;
   std::ranges::transform(sites_, std::back_inserter(all), &hosted_site::observe);

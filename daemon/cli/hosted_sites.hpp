@@ -1,6 +1,6 @@
 /// The sites of one server. Each has its own workers, Shared entries and link to the next server,
 /// so they boot, hand over and drain side by side.
-/// Thread: `handler_for`, `certificate_for` and `observe` on any; the rest on the main one.
+/// Thread: `handler_for`, `certificate_for`, `observe` and `workers` on any; the rest on the main one.
 /// Lifetime: the settings and the engine outlive it.
 #pragma once
 
@@ -58,6 +58,7 @@ public:
   [[nodiscard]] http_handler& handler_for(const http_request& request);
   [[nodiscard]] std::shared_ptr<const certificate> certificate_for(std::string_view name) const;
   [[nodiscard]] std::vector<site_snapshot> observe() const;
+  [[nodiscard]] std::vector<std::shared_ptr<worker>> workers() const;
 
 private:
   const settings& config_;

@@ -1,6 +1,7 @@
 /// The command line.
 #include "config/print.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/top.hpp"
 #include "daemon/system/logs.hpp"
 #include "daemon/system/process.hpp"
 #include "php_bridge/embed/embed.hpp"
@@ -113,6 +114,12 @@ int dispatch(std::span<char*> words) {
   managing->add_option("--site", site, "Those of this entry of sites")->type_name("NAME");
   describe_job_verbs(*managing, about_jobs);
 
+  top_command view;
+  auto* watching = add_command("top", "Show what each request and task is running or waiting for");
+  watching->add_option("--address", view.address, "The internal server's, in place of the settings")
+      ->type_name("HOST:PORT");
+  watching->add_flag("--once", view.once, "Print it once, even on a terminal");
+
   const auto own = own_words(words);
   try {
     app.parse(static_cast<int>(own), words.data());
@@ -136,6 +143,8 @@ int dispatch(std::span<char*> words) {
   }
   if (*managing)
     return manage_jobs(file, site, about_jobs);
+  if (*watching)
+    return show_top(file, view);
   if (*reference) {
     std::cout << settings_reference();
     return 0;

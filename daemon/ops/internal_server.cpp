@@ -30,19 +30,21 @@ const http_settings& own_limits() {
 
 } // namespace
 
-internal_server::internal_server(const settings& config, std::function<snapshot()> observe)
+internal_server::internal_server(const settings& config, std::function<snapshot()> observe,
+                                 const engine& php, worker_source workers)
     : http_handler{own_limits()}, config_{config}, allowed_{config.internal.allow_ips},
-      observe_{std::move(observe)}, http_{own_limits(),
-                                          {speak_http1},
-                                          [this](const http_request&) -> http_handler& {
-                                            return *this;
-                                          }} {}
+      observe_{std::move(observe)}, debug_{php, std::move(workers)},
+      http_{own_limits(), {speak_http1}, [this](const http_request&) -> http_handler& {
+              return *this;
+            }} {}
 
 void internal_server::handle(std::shared_ptr<http_exchange> call) {
   const auto& request = call->request;
   if (!allowed_.empty() && !allowed_.contains_peer(request.remote_address) &&
       !is_health_path(request.uri))
     return call->respond_status(403);
+  if (debug_pages::has(request.path()))
+    return debug_.handle(call);
   const auto now = observe_();
   const auto page = find_internal_page(request.uri, config_, now);
   if (!page)

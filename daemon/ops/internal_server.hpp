@@ -6,6 +6,7 @@
 
 #include "config/network.hpp"
 #include "config/settings.hpp"
+#include "daemon/debug/debug_pages.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/ops/snapshot.hpp"
 
@@ -16,9 +17,11 @@ namespace troupe {
 
 class internal_server final : private http_handler {
 public:
-  internal_server(const settings& config, std::function<snapshot()> observe);
+  internal_server(const settings& config, std::function<snapshot()> observe, const engine& php,
+                  worker_source workers);
 
   [[nodiscard]] http_server& http() noexcept { return http_; }
+  [[nodiscard]] debug_pages& debug() noexcept { return debug_; }
 
 private:
   void handle(std::shared_ptr<http_exchange> call) override;
@@ -26,6 +29,7 @@ private:
   const settings& config_;
   network_set allowed_;
   std::function<snapshot()> observe_;
+  debug_pages debug_;
   http_server http_;
 };
 

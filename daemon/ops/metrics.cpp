@@ -223,6 +223,11 @@ void add_site(exposition& out, const site_snapshot& now) {
   out.counter("topic_messages_total", "Messages published here.", open.published);
   out.counter("slow_subscribers_total", "Clients disconnected for being too far behind.",
               open.slow_clients);
+  const auto& spans = now.runtime.spans;
+  out.counter("spans_exported_total", "Spans that the collector took.", spans.exported);
+  out.counter("spans_dropped_total", "Spans that it refused, or that found the queue full.",
+              spans.dropped);
+  out.counter("span_export_failures_total", "Exports that failed.", spans.failed_exports);
   if (now.shared && config.shared.metrics)
     add_shared_metrics(out, config.shared, *now.shared);
 }

@@ -1,6 +1,7 @@
 #include "daemon/sites/access_log.hpp"
 
 #include "actors/core/log_fields.hpp"
+#include "actors/tracing/tracer.hpp"
 #include "daemon/syntax/header_text.hpp"
 #include "daemon/system/logs.hpp"
 
@@ -36,24 +37,29 @@ void log_access(const http_settings& config, const http_request& request,
   const std::int64_t micros = outcome.took / std::chrono::microseconds{1};
   const auto referer = header_value(request, "Referer");
   const auto agent = header_value(request, "User-Agent");
+  const auto trace = request.trace ? tracing::in_hex(request.trace->context().trace) : "";
   if (log_is_json()) {
-    const log_fields fields{{{"client", request.remote_address},
-                             {"method", request.method},
-                             {"uri", request.uri},
-                             {"status", outcome.status},
-                             {"bytes", static_cast<std::int64_t>(outcome.body_bytes)},
-                             {"duration_us", micros},
-                             {"request_id", request.id},
-                             {"host", request.host},
-                             {"referer", referer},
-                             {"agent", agent}}};
+    const auto span = request.trace ? tracing::in_hex(request.trace->context().span) : "";
+    std::vector<log_field> known{{"client", request.remote_address},
+                                 {"method", request.method},
+                                 {"uri", request.uri},
+                                 {"status", outcome.status},
+                                 {"bytes", static_cast<std::int64_t>(outcome.body_bytes)},
+                                 {"duration_us", micros},
+                                 {"request_id", request.id},
+                                 {"host", request.host},
+                                 {"referer", referer},
+                                 {"agent", agent}};
+    if (request.trace)
+      known.insert(known.end(), {{"trace_id", trace}, {"span_id", span}});
+    const log_fields fields{std::move(known)};
     return log->info("access");
   }
   log->info(R"(access client={} method="{}" uri="{}" status={} bytes={} duration_us={} id={} )"
-            R"(host="{}" referer="{}" agent="{}")",
+            R"(host="{}" referer="{}" agent="{}"{}{})",
             request.remote_address, escaped(request.method), escaped(request.uri), outcome.status,
             outcome.body_bytes, micros, request.id, escaped(request.host), escaped(referer),
-            escaped(agent));
+            escaped(agent), trace.empty() ? "" : " trace_id=", trace);
 }
 
 } // namespace troupe

@@ -8,6 +8,7 @@
 #include "daemon/rules/doorkeeper.hpp"
 #include "daemon/sites/access_log.hpp"
 #include "daemon/sites/forwarded.hpp"
+#include "daemon/sites/request_trace.hpp"
 #include "daemon/syntax/header_text.hpp"
 #include "daemon/syntax/url_path.hpp"
 #include "daemon/websocket/event_stream.hpp"
@@ -53,7 +54,9 @@ void set_headers(exchange_event& answer, const named_texts& wanted) {
 
 site::site(const settings& config, runtime& workers)
     : http_handler{config.http}, config_{config}, policy_{config}, workers_{workers},
-      doorkeeper_{policy_.rules.has_passwords() ? std::make_unique<doorkeeper>() : nullptr},
+      tracer_{workers.tracer()}, doorkeeper_{policy_.rules.has_passwords()
+                                                 ? std::make_unique<doorkeeper>()
+                                                 : nullptr},
       pusher_{config.pusher.key.empty()
                   ? nullptr
                   : std::make_unique<pusher::application>(config, workers.hub())} {}
@@ -79,6 +82,8 @@ bool site::admit(http_exchange& call) {
   const bool came_in_clear = !call.request.secure;
   if (!policy_.proxies.empty())
     apply_forwarding(call.request, policy_.proxies, policy_.forwarded_headers);
+  if (tracer_.is_on())
+    begin_trace(tracer_, call.request);
   // An authority asks from several places at once, so no rate limit may come before its answer.
   if (came_in_clear && limits().has_certificate() && insist_on_https(call))
     return false;
@@ -221,6 +226,8 @@ void site::amend(const http_exchange& call, exchange_event& answer) {
     set_headers(answer, *each);
   if (!policy_.frame_options.empty())
     policy_.restrict_framing(answer.head);
+  if (call.request.trace)
+    add_trace_headers(call.request, answer.head);
 }
 
 void site::follow_topics(const std::shared_ptr<http_exchange>& call,
@@ -236,6 +243,8 @@ void site::open_socket(http_exchange& call, socket_options options,
 void site::finished(const http_request& request, const request_outcome& outcome) {
   responses_[outcome.status / 100 - 1].add();
   log_access(limits(), request, outcome);
+  if (request.trace)
+    end_trace(tracer_, request, outcome);
 }
 
 void site::abandon(const std::shared_ptr<http_exchange>& call) {

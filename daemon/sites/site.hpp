@@ -18,6 +18,9 @@ namespace troupe {
 
 class doorkeeper;
 class runtime;
+namespace tracing {
+class tracer;
+}
 namespace pusher {
 class application;
 }
@@ -65,6 +68,7 @@ private:
   const settings& config_;
   const site_policy policy_;
   runtime& workers_;
+  tracing::tracer& tracer_;
   acme::holding certificates_;
   const acme::renewer* renewer_ = nullptr;
   std::uint16_t https_port_ = 443;

@@ -8,9 +8,11 @@
 #include "actors/workers/worker.hpp"
 #include "php_bridge/embed/module.hpp"
 #include "php_bridge/engine/autoload.hpp"
+#include "php_bridge/engine/backtrace.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/fiber.hpp"
+#include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/startup.hpp"
 #include "php_bridge/hooks/hooks.hpp"
@@ -27,6 +29,7 @@
 #include "php_bridge/state/copy_on_write.hpp"
 #include "php_bridge/state/session.hpp"
 #include "php_bridge/state/soap_call.hpp"
+#include "php_bridge/tracing/tracing.hpp"
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/winter/winter_aliases.hpp"
 
@@ -84,6 +87,7 @@ public:
     install_code_tracking();
     install_library();
     install_autoload_guard();
+    install_tracing(config);
     install_hooks();
     guard_sqlite_locks();
     install_state_copies();
@@ -125,6 +129,11 @@ public:
       found.file.assign(view(file));
       found.line = zend_is_compiling() ? zend_get_compiled_lineno() : zend_get_executed_lineno();
     }
+  }
+
+  [[nodiscard]] call_stack interrupted_code() const override {
+    constexpr std::size_t most_frames = 256;
+    return is_between_opcodes() ? stack_from(EG(current_execute_data), most_frames) : call_stack{};
   }
 
 private:

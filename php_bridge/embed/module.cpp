@@ -11,6 +11,7 @@
 #include "php_bridge/api/shared/pooled_resources.hpp"
 #include "php_bridge/api/shared/shared.hpp"
 #include "php_bridge/api/sockets/sockets.hpp"
+#include "php_bridge/api/tracing/tracing_api.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/fatal.hpp"
@@ -46,6 +47,7 @@ zend_result start_module(int /*type*/, int /*number*/) {
   register_sockets_api();
   register_jobs_api();
   register_services_api();
+  register_tracing_api();
   register_attributes_api();
   return SUCCESS;
 }
@@ -68,6 +70,7 @@ zend_result end_request(int /*type*/, int /*number*/) {
       std::ignore = survives([] { php_session_flush(true); });
       std::ignore = survives(leave_connections);
     }
+    std::ignore = survives(forget_decorators);
     end_adopted_run();
     pooled_resources::close();
     forget_unfreed_objects();

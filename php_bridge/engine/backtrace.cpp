@@ -3,23 +3,61 @@
 #include <spdlog/fmt/fmt.h>
 
 namespace troupe::php {
+namespace {
+
+/// The engine, and our fibers, have frames that stand for no call.
+const zend_execute_data* call_at(const zend_execute_data* frame) noexcept {
+  while (frame && (!frame->func || (!ZEND_USER_CODE(frame->func->type) &&
+                                    view(frame->func->common.function_name).empty())))
+    frame = frame->prev_execute_data;
+  return frame;
+}
+
+stack_frame describe(const zend_execute_data& frame) {
+  const auto& function = *frame.func;
+  if (!ZEND_USER_CODE(function.type))
+    return {name_of(function)};
+  return {name_of(function), std::string{view(function.op_array.filename)},
+          frame.opline ? frame.opline->lineno : function.op_array.line_start};
+}
+
+} // namespace
+
+std::string name_of(const zend_function& function) {
+  const auto& common = function.common;
+  if (!common.function_name)
+    return std::string{view(function.op_array.filename)};
+  // An anonymous class's name goes on after a NUL.
+  std::string name = ZSTR_VAL(common.function_name);
+  if (common.scope && !name.starts_with('{'))
+    name.insert(0, std::string{ZSTR_VAL(common.scope->name)} + "::");
+  return name;
+}
+
+call_stack stack_from(const zend_execute_data* frame, std::size_t most_frames) {
+  std::vector<const zend_execute_data*> calls;
+  for (frame = call_at(frame); frame; frame = call_at(frame->prev_execute_data))
+    calls.push_back(frame);
+  if (calls.size() > most_frames) {
+    const auto half = static_cast<std::ptrdiff_t>(most_frames / 2);
+    *calls.erase(calls.begin() + half, calls.end() - half) = nullptr;
+  }
+  call_stack stack;
+  for (const auto* each : calls)
+    stack.push_back(each ? describe(*each) : stack_frame{"..."});
+  return stack;
+}
 
 std::string describe_frames(const zend_execute_data* frame) {
   constexpr int most_frames = 30;
   std::string text;
-  for (int count = 0; frame && count < most_frames; frame = frame->prev_execute_data) {
-    const auto* function = frame->func;
-    if (!function || (!function->common.function_name && !ZEND_USER_CODE(function->type)))
-      continue;
+  for (int count = 0; (frame = call_at(frame)) && count < most_frames;
+       frame = frame->prev_execute_data) {
+    const auto [function, file, line] = describe(*frame);
     text += count++ > 0 ? " < " : "";
-    if (function->common.scope && !(function->common.fn_flags & ZEND_ACC_CLOSURE))
-      text.append(ZSTR_VAL(function->common.scope->name)).append("::");
-    text += function->common.function_name
-                ? fmt::format("{}()", view(function->common.function_name))
-                : "{main}";
-    if (ZEND_USER_CODE(function->type))
-      text += fmt::format(" at {}:{}", view(function->op_array.filename),
-                          frame->opline ? frame->opline->lineno : function->op_array.line_start);
+    text += frame->func->common.function_name ? function + "()" : "{main}";
+    if (!file.empty())
+      text += fmt::format(" at {}:{}", file, line);
   }
   return text;
 }

@@ -1,8 +1,10 @@
 #include "php_bridge/engine/context.hpp"
 
+#include "actors/tracing/open_spans.hpp"
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/backtrace.hpp"
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
 #include <zend_fibers.h>
@@ -69,6 +71,10 @@ std::string_view context::request_id() noexcept {
   return family_ ? std::string_view{family_->request_id} : "";
 }
 
+tracing::trace_context context::place_in_trace() const {
+  return spans ? spans->current() : tracing::trace_context{};
+}
+
 void context::announce_end() {
   while (!follow_ups_.empty()) {
     auto& next = follow_ups_.front();
@@ -98,12 +104,32 @@ std::string context::describe_position() {
          describe_frames(this == running_ ? EG(current_execute_data) : paused_at_);
 }
 
+std::optional<activity> context::describe() {
+  constexpr std::size_t most_frames = 64;
+  activity doing{
+      .request_id = std::string{logged_request_id()},
+      .stack = stack_from(this == running_ ? EG(current_execute_data) : paused_at_, most_frames),
+      .is_running = this == running_ && is_between_opcodes()};
+  if (const auto* answered = incoming()) {
+    doing.kind = is_lasting() ? "socket" : "request";
+    doing.request = answered->method + ' ' + std::string{answered->path()};
+  } else if (is_task() && executor_tasks > 0) {
+    doing.kind = "executor";
+  } else if (is_task() || (home().runs_one_script() && !doing.stack.empty())) {
+    doing.kind = home().kind() == role::job ? "job" : is_task() ? "task" : name_of(home().kind());
+  } else {
+    return std::nullopt;
+  }
+  return doing;
+}
+
 void context::pause() {
   paused_at_ = EG(current_execute_data);
   if (may_switch(false))
     coroutine::pause();
   else
     home().events().run_once();
+  paused_at_ = nullptr;
 }
 
 } // namespace troupe::php

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "actors/process/process_state.hpp"
+#include "actors/tracing/trace_context.hpp"
 #include "actors/workers/coroutine.hpp"
 #include "php_bridge/engine/memory.hpp"
 
@@ -17,7 +18,10 @@ struct _zend_execute_data; // NOLINT(bugprone-reserved-identifier)
 
 namespace troupe {
 struct http_request;
+namespace tracing {
+class open_spans;
 }
+} // namespace troupe
 
 namespace troupe::php {
 
@@ -124,6 +128,9 @@ public:
   /// The same, but for the log an async task also has that of its dispatcher.
   [[nodiscard]] virtual std::string_view logged_request_id() noexcept { return request_id(); }
 
+  /// Where in a trace the work that it starts now belongs.
+  [[nodiscard]] tracing::trace_context place_in_trace() const;
+
   void when_ended(follow_up& next) noexcept { follow_ups_.push_back(next); }
   [[nodiscard]] bool has_work_for_its_end() const noexcept { return !follow_ups_.empty(); }
   void announce_end();
@@ -131,6 +138,9 @@ public:
   void wake() noexcept override;
 
   void hold(held_resource& taken) noexcept { holdings_.push_back(taken); }
+
+  /// Null unless it is part of a trace, or has started one.
+  std::unique_ptr<tracing::open_spans> spans;
 
   /// A fatal error has abandoned its frames.
   bool bailed_out = false;
@@ -160,6 +170,7 @@ protected:
   bool is_request() override { return http() != nullptr; }
   bool is_work() override { return is_request() || is_task(); }
   std::string describe_position() override;
+  std::optional<activity> describe() override;
 
   /// Its innermost PHP frame, while another context runs.
   const _zend_execute_data* paused_at_ = nullptr;

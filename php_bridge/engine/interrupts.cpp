@@ -14,6 +14,7 @@ constexpr auto last_words = 2s;
 decltype(zend_interrupt_function) next_interrupt_hook = nullptr;
 
 thread_local zend_long max_execution_time = 0;
+thread_local bool is_polling = false;
 
 void restart_time_budget() {
   auto* running = context::current();
@@ -89,7 +90,9 @@ void deliver(context& running, interruption reason, on_request_end style) {
 
 void on_interrupt(zend_execute_data* frame) {
   if (auto* running = context::current()) {
+    is_polling = true;
     running->home().events().poll();
+    is_polling = false;
     // An exception needs a frame. With none, the interruption waits for the next PHP code.
     if (!EG(current_execute_data))
       running->wake();
@@ -108,6 +111,10 @@ void install_interrupts() {
   next_interrupt_hook = std::exchange(zend_interrupt_function, on_interrupt);
   find_in<zend_ini_entry>(EG(ini_directives), "max_execution_time")->on_modify =
       on_max_execution_time;
+}
+
+bool is_between_opcodes() noexcept {
+  return is_polling;
 }
 
 void start_time_limit() {

@@ -10,6 +10,9 @@ namespace troupe::php {
 /// directive's new handler would reach only the calling thread.
 void install_interrupts();
 
+/// Whether a message is being read in the midst of PHP code, and not in a wait.
+[[nodiscard]] bool is_between_opcodes() noexcept;
+
 /// Starts the current request's `max_execution_time` and `php.request_timeout`.
 void start_time_limit();
 

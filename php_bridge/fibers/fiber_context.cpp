@@ -37,6 +37,7 @@ void fiber_context::pause() {
     fiber_->leave();
   else
     home().events().run_once();
+  paused_at_ = nullptr;
 }
 
 void fiber_context::resume() {

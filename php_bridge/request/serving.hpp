@@ -2,6 +2,7 @@
 /// Thread: its PHP thread.
 #pragma once
 
+#include "actors/tracing/open_spans.hpp"
 #include "actors/workers/worker.hpp"
 #include "php_bridge/request/request.hpp"
 
@@ -15,7 +16,10 @@ class serving : public Context {
 public:
   template <class... Args>
   serving(std::shared_ptr<job> work, worker& home, Args... arguments)
-      : Context{home, arguments...}, http_{std::move(work), home} {}
+      : Context{home, arguments...}, http_{std::move(work), home} {
+    if (const auto& trace = http_.input().trace)
+      this->spans = std::make_unique<tracing::open_spans>(home.common().tracer, trace);
+  }
 
   ~serving() override {
     if (this->is_lasting())

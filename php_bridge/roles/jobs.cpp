@@ -7,6 +7,7 @@
 #include "php_bridge/request/log_output.hpp"
 #include "php_bridge/roles/bootstrap.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/tracing/tracing.hpp"
 #include "php_bridge/transfer/failures.hpp"
 
 #include <fmt/core.h>
@@ -39,6 +40,8 @@ private:
   void work() override {
     const auto& subject = attempt_->subject();
     current_attempt() = attempt_;
+    if (home().common().tracer.is_on())
+      trace(subject);
     EG(exit_status) = 0;
     if (subject.timeout > 0s)
       set_deadline(deadline_after(subject.timeout));
@@ -58,10 +61,21 @@ private:
     set_deadline(never);
   }
 
+  void trace(const jobs::record& subject) {
+    begin_own_span(*this, tracing::trace_context::parse(subject.traceparent),
+                   "process " + subject.queue, tracing::span_kind::consumer);
+    spans->change_own([&](tracing::span& own) {
+      describe_job(own, subject, "process");
+      own.set("troupe.job.attempt", subject.attempts);
+    });
+  }
+
   void take_exception() {
-    if (const auto thrown = catch_exception();
-        !Z_ISUNDEF_P(thrown.get()) && interrupted_by == interruption::none)
-      attempt_->fail(describe(describe_exception(*Z_OBJ_P(thrown.get()))));
+    const auto thrown = catch_exception();
+    if (Z_ISUNDEF_P(thrown.get()) || interrupted_by != interruption::none)
+      return;
+    note_own_failure(*this, *Z_OBJ_P(thrown.get()));
+    attempt_->fail(describe(describe_exception(*Z_OBJ_P(thrown.get()))));
   }
 
   void reject() override { attempt_->fail("there is no memory for its stack"); }

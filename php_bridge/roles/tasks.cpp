@@ -3,6 +3,7 @@
 #include "php_bridge/fibers/background_context.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/tracing/tracing.hpp"
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/transfer/failures.hpp"
 #include "php_bridge/transfer/values.hpp"
@@ -27,15 +28,26 @@ public:
   std::string_view logged_request_id() noexcept override { return task_->request_id(); }
 
 private:
+  std::optional<activity> describe() override {
+    auto doing = background_context::describe();
+    if (doing)
+      doing->task = task_.get();
+    return doing;
+  }
+
   void work() override {
     if (!task_->begin(*this))
       return;
+    if (const auto& parent = task_->call().trace)
+      begin_own_span(*this, parent, "task");
     step([this] {
       if (contained([this] { call(); }) && EG(exception))
         std::ignore = contained([this] { take_exception(); });
     });
     if (!clashed_)
       conclude();
+    else if (spans)
+      spans->change_own([](tracing::span& own) { own.is_recorded = false; });
   }
 
   void call() {
@@ -44,6 +56,8 @@ private:
       clashed_ = true;
       return home().retire(retirement::clash);
     }
+    if (spans)
+      note_own_code(*this, *unpacked->closure.get());
     owned result;
     guarded([&] {
       call_user_function_named(nullptr, nullptr, unpacked->closure.get(), result.get(), 0, nullptr,
@@ -65,6 +79,7 @@ private:
       return;
     owned thrown;
     ZVAL_OBJ(thrown.get(), std::exchange(EG(exception), nullptr));
+    note_own_failure(*this, *Z_OBJ_P(thrown.get()));
     fail(describe_exception(*Z_OBJ_P(thrown.get())));
   }
 

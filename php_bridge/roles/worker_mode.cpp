@@ -1,4 +1,5 @@
 #include "actors/tasks/promises.hpp"
+#include "php_bridge/api/tracing/tracing_api.hpp"
 #include "php_bridge/engine/arguments.hpp"
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/opcache.hpp"
@@ -31,6 +32,8 @@ private:
 
     step(php_call_shutdown_functions);
     step(php_free_shutdown_functions);
+    if (has_decorators())
+      step(forget_decorators);
     step(php_output_end_all);
     step(shut_down_session);
     step(leave_connections);

@@ -82,6 +82,7 @@ std::unique_ptr<task_call> pack_call(const zval& closure, std::span<const zval> 
                                      const HashTable* named) {
   auto call = std::make_unique<packed_call>();
   call->request_id = context::current()->logged_request_id();
+  call->trace = context::current()->place_in_trace();
   call->process = context::current()->share().process;
   call->closure = pack_or_raise(closure);
   call->arguments.reserve(arguments.size());

@@ -7,24 +7,12 @@ extern "C" {
 
 #include "php_bridge/api/attributes/method_scan.hpp"
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/syntax.hpp"
 
 namespace troupe::php {
 namespace {
 
 zend_ast_process_t next_ast_process = nullptr;
-
-zend_ast* list_of(zend_ast_kind kind, std::initializer_list<zend_ast*> items) {
-  auto* list = zend_ast_create_list(0, kind);
-  for (auto* each : items)
-    list = zend_ast_list_add(list, each);
-  return list;
-}
-
-zend_ast* call_of(std::string_view function, std::initializer_list<zend_ast*> arguments = {}) {
-  auto* name = zend_ast_create_zval_from_str(new_string(function));
-  name->attr = ZEND_NAME_FQ;
-  return zend_ast_create(ZEND_AST_CALL, name, list_of(ZEND_AST_ARG_LIST, arguments));
-}
 
 zend_ast* task_closure() {
   auto* run = call_of(R"(Troupe\Concurrent\Internal\run_async_body)",

@@ -105,6 +105,8 @@ wait_end future::wait(instant deadline) {
       end_endless_wait(work::running() + 1);
     return is_done() || self.is_endless;
   };
+  const waiting_on shown{running,
+                         [this] { return holder_list{source ? source->running_on() : nullptr}; }};
   const auto end = running.wait_for_peer(is_over, deadline);
   self.unlist();
   std::erase(waiters_, &self);

@@ -33,6 +33,8 @@ public:
   /// Somebody is about to wait for it. This may run it.
   virtual void demand() = 0;
   virtual void cancel(bool may_interrupt) = 0;
+  /// Null until it has begun.
+  [[nodiscard]] virtual const coroutine* running_on() const noexcept { return nullptr; }
 
 protected:
   ~producer() = default;

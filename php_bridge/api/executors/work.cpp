@@ -6,6 +6,7 @@
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/fibers/background_context.hpp"
 #include "php_bridge/hooks/transactions.hpp"
+#include "php_bridge/tracing/tracing.hpp"
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/transfer/failures.hpp"
 
@@ -94,7 +95,8 @@ private:
 
 work::work(const zval* owner, call what, const owned& result)
     : owner_{*owner}, what_{std::move(what)}, result_{*result.get()},
-      family_{static_cast<context&>(this_coroutine()).own_family()} {
+      family_{static_cast<context&>(this_coroutine()).own_family()},
+      trace_{context::current()->place_in_trace()} {
   if (!Z_ISUNDEF_P(result_.get()))
     future::of(result_.get()).source = this;
 }
@@ -220,6 +222,8 @@ void work::perform() {
   if (std::exchange(has_begun_, true) || (!is_wanted() && !remote_))
     return;
 
+  // One that runs on another thread gets its span there.
+  const executor_span traced{remote_ ? tracing::trace_context{} : trace_, *what_.closure.get()};
   owned value;
   const bool returned = contained([&] {
     if (remote_) {
@@ -237,6 +241,7 @@ void work::perform() {
     throw bailout{};
 
   if (auto thrown = catch_exception(); !Z_ISUNDEF_P(thrown.get())) {
+    traced.fail(*Z_OBJ_P(thrown.get()));
     fail(std::move(thrown));
   } else if (!EG(exception) && !ZEND_HAS_OOM()) {
     if (Z_ISREF_P(value.get()))

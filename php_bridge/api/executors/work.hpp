@@ -33,6 +33,7 @@ public:
 
   void demand() override;
   void cancel(bool may_interrupt) override;
+  [[nodiscard]] const coroutine* running_on() const noexcept override { return running_on_; }
 
   /// How many of the thread's tasks have a fiber.
   [[nodiscard]] static std::size_t running() noexcept;
@@ -60,6 +61,7 @@ private:
   call what_;
   owned result_;
   std::shared_ptr<family> family_;
+  tracing::trace_context trace_;
   bool has_begun_ = false;
   bool is_settled_ = false;
   std::optional<slots::ticket> in_queue_;

@@ -2,8 +2,6 @@
 
 #include "php_bridge/engine/waiting.hpp"
 
-#include <array>
-
 namespace troupe::php {
 namespace {
 
@@ -27,9 +25,8 @@ void check_abandoned_wait() {
 } // namespace
 
 shared::thread_name this_thread_name() noexcept {
-  constexpr std::array roles{"request", "async", "script", "job", "service"};
   const auto& home = this_worker();
-  return {roles[static_cast<std::size_t>(home.kind())], home.index()};
+  return {name_of(home.kind()), home.index()};
 }
 
 shared::coroutine_id this_coroutine_id() {
@@ -58,6 +55,14 @@ fiber_lock::grant take_lock(const fiber_lock& lock, std::optional<instant> until
       if (pending.get_for_lost_thread().end == status::taken)
         lock.release();
     }};
+    const waiting_on shown{
+        this_coroutine(), [self = this_coroutine_id(), &entries = this_worker().common().shared] {
+          const auto holder = entries.totals().waits.holder_for(self);
+          // NOLINTNEXTLINE(performance-no-int-to-ptr)
+          return holder && holder->server == self.server
+                     ? holder_list{reinterpret_cast<const void*>(holder->address)}
+                     : holder_list{};
+        }};
     this_coroutine().await(pending, *until, withdraw);
   }
   const auto end = outcome_of(pending).end;

@@ -1,4 +1,4 @@
-#include "daemon/system/web_client.hpp"
+#include "actors/core/web_client.hpp"
 
 #include "config/text.hpp"
 
@@ -55,6 +55,8 @@ web_answer fetch(const web_request& request, const std::stop_token& stop) {
   set(CURLOPT_NOPROGRESS, 0L);
   set(CURLOPT_XFERINFOFUNCTION, should_stop);
   set(CURLOPT_XFERINFODATA, &stop);
+  if (!request.may_use_proxy)
+    set(CURLOPT_PROXY, "");
   if (!request.trusted_certificates.empty())
     set(CURLOPT_CAINFO, request.trusted_certificates.c_str());
   if (!request.body.empty()) {

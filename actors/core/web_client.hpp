@@ -19,6 +19,8 @@ struct web_request {
   /// Empty for the system's.
   std::filesystem::path trusted_certificates{};
   std::chrono::milliseconds timeout{30'000};
+  /// One that the environment names.
+  bool may_use_proxy = true;
 };
 
 struct web_answer {
