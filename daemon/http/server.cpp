@@ -1,7 +1,7 @@
 #include "daemon/http/server.hpp"
 
 #include "daemon/http/io_thread.hpp"
-#include "daemon/net/listener.hpp"
+#include "daemon/net/entrances.hpp"
 
 #include <boost/asio/post.hpp>
 
@@ -51,7 +51,7 @@ struct http_server::parts {
   std::deque<io_thread> threads;
   std::size_t next_thread = 0;
   std::vector<std::string> urls;
-  listener listening;
+  entrances listening;
   state now = state::not_running;
 };
 

@@ -1,4 +1,4 @@
-#include "daemon/net/listener.hpp"
+#include "daemon/net/entrances.hpp"
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
@@ -56,11 +56,11 @@ accepted_client describe(descriptor client, const ip::tcp::endpoint& remote) {
 
 } // namespace
 
-listener::listener(const io_executor& home, std::size_t max_clients,
+entrances::entrances(const io_executor& home, std::size_t max_clients,
                    std::function<void(accepted_client)> on_client)
     : home_{home}, max_clients_{max_clients}, on_client_{std::move(on_client)}, retry_{home} {}
 
-std::string listener::add(descriptor listening, SSL_CTX* tls) {
+std::string entrances::add(descriptor listening, SSL_CTX* tls) {
   // Accepted sockets inherit it. A Unix socket has no such option, and needs none.
   const int on = 1;
   setsockopt(listening.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -70,12 +70,12 @@ std::string listener::add(descriptor listening, SSL_CTX* tls) {
   return address_of(added.native_handle());
 }
 
-void listener::accept() {
+void entrances::accept() {
   for (auto& each : entrances_)
     accept_from(each);
 }
 
-void listener::accept_from(entrance& one) {
+void entrances::accept_from(entrance& one) {
   if (!one.socket.is_open())
     return;
 
@@ -108,13 +108,13 @@ void listener::accept_from(entrance& one) {
                         [this, &one](boost::system::error_code) { accept_from(one); });
 }
 
-void listener::stall(entrance& one) {
+void entrances::stall(entrance& one) {
   one.is_paused = true;
   if (!stalled_.exchange(true))
     stalls_.add();
 }
 
-void listener::resume() {
+void entrances::resume() {
   stalled_ = false;
   if (entrances_.empty())
     return;
@@ -125,12 +125,12 @@ void listener::resume() {
       accept_from(each);
 }
 
-void listener::release() {
+void entrances::release() {
   if (clients_-- == max_clients_)
     boost::asio::post(home_, [this] { resume(); });
 }
 
-void listener::close() {
+void entrances::close() {
   boost::system::error_code ignored;
   for (auto& each : entrances_)
     std::ignore = each.socket.close(ignored);

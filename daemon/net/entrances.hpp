@@ -14,9 +14,9 @@
 
 namespace troupe {
 
-class listener {
+class entrances {
 public:
-  listener(const io_executor& home, std::size_t max_clients,
+  entrances(const io_executor& home, std::size_t max_clients,
            std::function<void(accepted_client)> on_client);
 
   /// Takes a TCP or Unix socket that is listening already, and returns its address. `tls` is null
