@@ -46,7 +46,7 @@ struct cron_field {
       const auto step = range == item ? 1 : parse_count(item.substr(range.size() + 1)).value_or(0);
       const auto first = range == "*" ? least : value(range.substr(0, range.find('-')));
       auto last = range == "*" ? most : value(range.substr(range.find('-') + 1));
-      if (range.ends_with("-sun"))
+      if (first > 0U && last == 0U && range.ends_with("-sun"))
         last = most;
       if (!first || !last || *first > *last || step == 0)
         refuse(item);
