@@ -21,8 +21,10 @@ bool attempt::decide(verdict::kind what, milliseconds delay, std::string error) 
 bool attempt::fail(std::string error) {
   const bool is_last = record_.attempts >= record_.max_attempts;
   const auto doublings = std::clamp<std::int64_t>(record_.attempts - 1, 0, 30);
-  const auto delay =
-      is_last ? 0ms : std::min(queue_.backoff * (std::int64_t{1} << doublings), queue_.max_backoff);
+  const auto factor = std::int64_t{1} << doublings;
+  const auto pause =
+      queue_.backoff > queue_.max_backoff / factor ? queue_.max_backoff : queue_.backoff * factor;
+  const auto delay = is_last ? 0ms : pause;
   const auto cause = error.substr(0, error.find("\n#0 "));
   if (record_.id == 0 || verdict_)
     spdlog::error("{} failed: {}", describe(record_), cause);

@@ -45,6 +45,9 @@ private:
   void on(settle&& told) {
     running_ -= told.frees_thread ? 1 : 0;
     owner_.count_verdict(told.given.what);
+    if (told.given.what == verdict::kind::give_back && told.given.delay > 0s &&
+        !std::exchange(is_paused_, true))
+      set({alarm::kind::resume, deadline_after(told.given.delay)});
     if (is_resting_)
       told.accepted.fail(failure_);
     unsent_.push_back(std::move(told));
@@ -54,7 +57,9 @@ private:
     using enum alarm::kind;
     if (rung.what == change) {
       may_have_jobs_ = true;
-      next_change_ = rung.when == next_change_ ? never : next_change_;
+      changes_.erase(rung.when);
+    } else if (rung.what == resume) {
+      is_paused_ = false;
     } else if (rung.what == renewal) {
       is_renewal_set_ = false;
       is_renewal_due_ = !held_.empty();
@@ -93,11 +98,16 @@ private:
     for (; takers_asked_for_ > 0; --takers_asked_for_)
       takers_.pop_front();
 
-    if (const auto when = result.next_change ? deadline_after(*result.next_change + 1ms) : never;
-        when < next_change_ && is_consuming_)
-      set({alarm::kind::change, next_change_ = when});
+    if (result.next_change && is_consuming_)
+      expect_change(deadline_after(*result.next_change + 1ms));
     if (!result.claimed.empty() || !result.accepted.empty() || result.buried > 0)
       recount_soon();
+  }
+
+  /// An alarm cannot be called off, so one that is far away must not be set again and again.
+  void expect_change(instant when) {
+    if (changes_.empty() || when < *changes_.begin())
+      set({alarm::kind::change, *changes_.insert(when).first});
   }
 
   void hand_out(record claimed) {
@@ -142,7 +152,7 @@ private:
   void advance() {
     if (!held_.empty() && !is_renewal_due_ && !std::exchange(is_renewal_set_, true))
       set({alarm::kind::renewal, deadline_after(lease_time_ / 3)});
-    const auto free = is_consuming_ ? owner_.queue_.concurrency - running_ : 0;
+    const auto free = is_consuming_ && !is_paused_ ? owner_.queue_.concurrency - running_ : 0;
     if (is_asking_ || is_resting_ ||
         (unsent_.empty() && takers_.empty() && !is_renewal_due_ && (free == 0 || !may_have_jobs_)))
       return;
@@ -177,6 +187,8 @@ private:
   consumer& owner_;
   milliseconds lease_time_;
   bool is_consuming_ = false;
+  /// Its threads do not boot.
+  bool is_paused_ = false;
   bool has_threads_ = false;
   bool may_have_jobs_ = false;
   std::size_t running_ = 0;
@@ -194,7 +206,7 @@ private:
   /// Of the last call.
   std::string failure_;
   bool is_resting_ = false;
-  instant next_change_ = never;
+  std::set<instant> changes_;
   bool is_renewal_set_ = false;
   bool is_renewal_due_ = false;
   bool is_recount_set_ = false;

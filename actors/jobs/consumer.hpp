@@ -45,7 +45,7 @@ public:
 
   /// From its own timers.
   struct alarm {
-    enum class kind : std::uint8_t { change, renewal, retry, recount };
+    enum class kind : std::uint8_t { change, resume, renewal, retry, recount };
     kind what;
     instant when{};
   };

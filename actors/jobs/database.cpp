@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include <chrono>
 #include <stdexcept>
 #include <system_error>
 
@@ -69,6 +70,18 @@ void database::require(int result) const {
                         : 0;
   throw std::runtime_error{sqlite3_errmsg(connection_.get()) +
                            (cause == 0 ? "" : ": " + std::generic_category().message(cause))};
+}
+
+// When two processes convert a new file at once, SQLite fails one without waiting for the lock.
+void database::use_write_ahead_log() {
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds{longest_wait_for_lock_ms};
+  int result = 0;
+  while ((result = sqlite3_exec(connection_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr,
+                                nullptr)) == SQLITE_BUSY &&
+         std::chrono::steady_clock::now() < deadline)
+    sqlite3_sleep(1);
+  require(result);
 }
 
 void database::execute(const char* sql) {

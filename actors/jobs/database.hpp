@@ -39,6 +39,8 @@ public:
 
   explicit database(const std::filesystem::path& file);
 
+  void use_write_ahead_log();
+
   /// Any number of statements, prepared anew.
   void execute(const char* sql);
 

@@ -1,7 +1,6 @@
 #include "actors/jobs/job_tables.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <random>
 
@@ -72,7 +71,7 @@ struct flock byte_at(std::int64_t place) {
 } // namespace
 
 presence::presence(const std::filesystem::path& file)
-    : file_{open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)} {
+    : file_{open(file.c_str(), O_RDWR | O_CLOEXEC)} {
   std::random_device entropy;
   own_ = std::uniform_int_distribution<std::int64_t>{1, std::int64_t{1} << 60U}(entropy);
   if (auto lock = byte_at(own_); !file_ || fcntl(file_.get(), F_OFD_SETLK, &lock) != 0)
@@ -87,8 +86,8 @@ bool presence::is_alive(std::int64_t owner) const {
 job_tables::job_tables(const std::filesystem::path& file, const presence& self,
                        milliseconds lease_time)
     : db_{file}, owner_{self.own()}, lease_time_{lease_time} {
-  db_.execute(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216");
+  db_.use_write_ahead_log();
+  db_.execute("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216");
   begin(/*durable=*/true);
   if (const auto found = db_.number("PRAGMA user_version").value_or(0); found == 0)
     db_.execute(schema);
@@ -150,13 +149,16 @@ bool job_tables::settle(const verdict& given) {
   const auto [id, token] = given.of;
   if (given.what == done)
     return db_.run("DELETE FROM jobs WHERE id = ? AND token = ? AND state = 2", {id, token}) > 0;
-  return db_.run("UPDATE jobs SET state = ?3, rank = ?4, due_at = ?4, error = iif(?5 = x'', error, "
-                 "?5), "
-                 "attempts = attempts - ?6, max_attempts = max_attempts + ?7 "
+  if (given.what == give_back)
+    return db_.run("UPDATE jobs SET state = 0, rank = -priority, attempts = attempts - 1 "
+                   "WHERE id = ? AND token = ? AND state = 2",
+                   {id, token}) > 0;
+  return db_.run("UPDATE jobs SET state = ?3, rank = ?4, due_at = ?4, "
+                 "error = iif(?5 = x'', error, ?5), max_attempts = max_attempts + ?6 "
                  "WHERE id = ?1 AND token = ?2 AND state = 2",
                  {id, token, number_of(given.what == bury ? job_state::dead : job_state::delayed),
-                  now_ + given.delay.count(), bytes{given.error}, given.what == give_back ? 1 : 0,
-                  given.what == release ? 1 : 0}) > 0;
+                  now_ + given.delay.count(), bytes{given.error}, given.what == release ? 1 : 0}) >
+         0;
 }
 
 /// Returns how many it has buried.

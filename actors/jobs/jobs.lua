@@ -87,15 +87,18 @@ end
 local function push()
   local name, arguments, priority, most, timeout, unique_key, delay = unpack(ARGV, taken + 1)
   local holder = unique_key ~= '' and call('HGET', unique_keys, unique_key)
-  if holder then return holder, false end
+  -- Redis may have evicted the holder.
+  if holder and call('EXISTS', job(holder)) == 1 then return holder, false end
   -- Past maxmemory, Redis refuses this first write, and so the whole push.
   local id = text(call('HINCRBY', meta, 'last_id', 1))
   if not format then call('HSET', meta, 'format', FORMAT) end
   local state = tonumber(delay) > 0 and DELAYED or READY
+  -- A Redis that has lost its data gives the same ids again. So tokens start from the time, and the
+  -- verdict on an earlier job does not fit a later one.
   call('HSET', job(id), 'queue', queue, 'state', state, 'call', name, 'arguments', arguments,
     'priority', priority, 'attempts', 0, 'max_attempts', most, 'timeout', timeout,
-    'unique_key', unique_key, 'token', 0, 'pushed_at', text(now), 'due_at', text(now + delay),
-    'error', '')
+    'unique_key', unique_key, 'token', text(now), 'pushed_at', text(now),
+    'due_at', text(now + delay), 'error', '')
   call('ZADD', set_of(state), text(state == READY and id - priority * PLACE or now + delay), id)
   if unique_key ~= '' then call('HSET', unique_keys, unique_key, id) end
   announce()
@@ -109,9 +112,13 @@ local function settle(id, token, what, delay, error)
     delete(id, RUNNING, unique_key)
     return 1
   end
-  move(id, RUNNING, what == 'bury' and DEAD or DELAYED, now + delay, 'due_at', text(now + delay))
+  if what == 'give_back' then
+    make_ready(id, RUNNING)
+    call('HINCRBY', job(id), 'attempts', -1)
+  else
+    move(id, RUNNING, what == 'bury' and DEAD or DELAYED, now + delay, 'due_at', text(now + delay))
+  end
   if error ~= '' then call('HSET', job(id), 'error', error) end
-  if what == 'give_back' then call('HINCRBY', job(id), 'attempts', -1) end
   if what == 'release' then call('HINCRBY', job(id), 'max_attempts', 1) end
   if what == 'bury' then free_key(id, unique_key) else announce() end
   return 1
@@ -159,7 +166,7 @@ local function play()
   for _, id in ipairs(claimed) do
     local fields = call('HMGET', job(id), unpack(FIELDS))
     if fields[1] then
-      fields[2], fields[6], fields[10] = RUNNING, fields[6] + 1, fields[10] + 1
+      fields[2], fields[6], fields[10] = RUNNING, fields[6] + 1, text(fields[10] + 1)
       move(id, READY, RUNNING, lease_end, 'attempts', fields[6], 'token', fields[10])
       append_record(answer, id, fields)
     else

@@ -71,7 +71,8 @@ struct verdict {
     retry,
     /// The same, at its own wish. That allows it one more attempt.
     release,
-    /// It was stopped through no fault of its own, so the attempt does not count.
+    /// It was stopped through no fault of its own, so the attempt does not count, and it keeps its
+    /// place. `delay` is how long its consumer claims no other.
     give_back,
     bury,
   };

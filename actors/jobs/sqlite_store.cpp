@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <condition_variable>
 #include <mutex>
@@ -20,12 +21,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr auto pause_for_bell = 200ms;
+
+/// What a command makes under sudo is for the daemon, whose directory it is.
+void give_to_owner_of_directory(const fs::path& file) {
+  if (struct stat directory{}; geteuid() == 0 && stat(file.parent_path().c_str(), &directory) == 0)
+    std::ignore = lchown(file.c_str(), directory.st_uid, directory.st_gid);
+}
+
 /// Jobs may hold secrets, so others cannot read it. SQLite gives its own files the same mode.
 void create(const fs::path& file) {
   if (fs::create_directories(file.parent_path()))
     fs::permissions(file.parent_path(), fs::perms::owner_all);
   // Closing a descriptor of it would drop the locks that the process has, so none is opened.
-  if (mknod(file.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0) != 0 && errno != EEXIST)
+  if (mknod(file.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0) == 0)
+    give_to_owner_of_directory(file);
+  else if (errno != EEXIST)
     throw std::system_error{errno, std::generic_category()};
   for (const auto& each : {file.parent_path(), file.parent_path().parent_path()})
     fsync(descriptor{open(each.c_str(), O_RDONLY | O_CLOEXEC)}.get());
@@ -87,13 +98,13 @@ public:
   void on_change(std::function<void(const std::string&)> wake) override { wake_ = std::move(wake); }
 
   void listen(bool is_on) override {
+    next_try_.cancel();
     ringing_.reset();
-    bell_socket_ = is_on ? bell_.take() : descriptor{};
-    is_listening_ = static_cast<bool>(bell_socket_);
-    if (is_on && !is_listening_)
-      spdlog::log(fs::exists(file_) ? spdlog::level::warn : spdlog::level::debug,
+    bell_socket_ = {};
+    is_listening_ = false;
+    if (std::error_code ignored; is_on && !take_bell())
+      spdlog::log(fs::exists(file_, ignored) ? spdlog::level::warn : spdlog::level::debug,
                   "another daemon has the jobs in {}; give each its own state_dir", file_.native());
-    await_bell();
   }
 
 private:
@@ -112,12 +123,13 @@ private:
   void submit(effect kind, std::string queue, handler<T> done, auto work) {
     std::unique_lock lock{mutex_};
     if (std::error_code ignored;
-        !thread_.joinable() && kind != effect::adds && !fs::exists(file_, ignored)) {
+        !has_thread_ && kind != effect::adds && !fs::exists(file_, ignored)) {
       lock.unlock();
       return done({}, "");
     }
-    if (!thread_.joinable())
+    if (!has_thread_)
       thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
+    has_thread_ = true;
     waiting_.push_back({kind, std::move(queue),
                         [done, work = std::move(work)](job_tables& all) -> std::function<void()> {
                           return
@@ -171,9 +183,24 @@ private:
 
   void open_tables() {
     create(file_);
-    if (!presence_)
-      presence_.emplace(fs::path{file_}.replace_extension("owners"));
+    if (const auto owners = fs::path{file_}.replace_extension("owners"); !presence_) {
+      create(owners);
+      presence_.emplace(owners);
+    }
     tables_.emplace(file_, *presence_, lease_time_);
+  }
+
+  /// A daemon that has it may be one that is ending.
+  bool take_bell() {
+    bell_socket_ = bell_.take();
+    is_listening_ = static_cast<bool>(bell_socket_);
+    await_bell();
+    if (!is_listening_)
+      next_try_.set(deadline_after(pause_for_bell), [this] {
+        if (take_bell())
+          wake_("");
+      });
+    return is_listening_;
   }
 
   void await_bell() {
@@ -204,6 +231,7 @@ private:
   pollfd bell_event_{};
   std::optional<descriptor_set::waiter> ringing_;
   std::atomic<bool> is_listening_ = false;
+  timer next_try_{*events_};
 
   std::optional<presence> presence_;
   std::optional<job_tables> tables_;
@@ -211,6 +239,8 @@ private:
   std::mutex mutex_;
   std::condition_variable_any has_work_;
   std::vector<operation> waiting_;
+  /// A last answer may lead to another call, while `thread_` is being joined.
+  bool has_thread_ = false;
   std::jthread thread_;
 };
 

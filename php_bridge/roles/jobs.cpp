@@ -29,6 +29,8 @@ public:
 
   // The verdict leaves only now, when what the job left open has been rolled back.
   ~job_context() override {
+    // Its last line must not wait for the next job's first.
+    log_output::print("\n");
     current_attempt().reset();
     home().end_job();
     home().report_memory(zend_memory_usage(false));

@@ -2,6 +2,7 @@
 
 #include "actors/jobs/scheduler.hpp"
 #include "actors/remote/record.hpp"
+#include "actors/workers/running_job.hpp"
 #include "config/background.hpp"
 #include "config/settings_error.hpp"
 #include "config/text.hpp"
@@ -31,6 +32,8 @@ struct job_content {
   /// Null for one that was only listed, which has `listed`.
   std::shared_ptr<attempt> claim;
   record listed;
+  /// For one that was taken. Its lease would be renewed for ever, if this thread crashed.
+  std::unique_ptr<running_job> guard{};
 
   [[nodiscard]] const record& subject() const { return claim ? claim->subject() : listed; }
 };
@@ -215,8 +218,12 @@ ZEND_METHOD(Troupe_Jobs_Queue, take) {
   native([&] {
     answer<std::shared_ptr<attempt>> pending;
     queue_of(ZEND_THIS).tell(consumer::take{pending.ask()});
-    if (auto claim = await(pending))
-      new_job({std::move(claim), {}}).move_to(return_value);
+    const on_fault unread{[&] {
+      if (const auto& claim = pending.get_for_lost_thread())
+        claim->lose();
+    }};
+    if (const auto claim = await(pending))
+      new_job({claim, {}, std::make_unique<running_job>(*claim)}).move_to(return_value);
   });
 }
 
