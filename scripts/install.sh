@@ -80,5 +80,9 @@ done
 install -D -m 644 systemd/troupe.sysusers "$root$prefix/lib/sysusers.d/troupe.conf"
 
 settings=$root$etc/troupe/troupe.yaml
-[[ -e $settings || -L $settings ]] || configure config/troupe.yaml "$settings"
+if [[ ! -e $settings && ! -L $settings ]]; then
+  configure config/troupe.yaml "$settings"
+  # systemd tells this to the daemon only, and `troupe jobs` must find the same store.
+  printf '\n%-42s%s\n' 'state_dir: /var/lib/troupe' '# STATE_DIRECTORY; jobs and certificates' >>"$settings"
+fi
 echo "Installed $root$prefix/bin/troupe. Its settings are in $settings."

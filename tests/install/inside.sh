@@ -28,6 +28,7 @@ echo "== The package, as it comes"
 expect "clean units" '[]' "[$(systemd-analyze verify --man=no troupe.service troupe{,-internal}.socket 2>&1)]"
 systemctl start troupe
 serves_the_demo /usr
+expect "the daemon's job store" /var/lib/troupe/jobs.sqlite "$(troupe jobs --config $settings 2>&1 || true)"
 
 echo "== Socket activation"
 systemctl stop troupe
