@@ -229,3 +229,67 @@ groups:
         annotations:
           summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} answers over 5% of one site's requests with 5xx"
           action: Read that site's errors in the log. If they began with a release, roll it back and reload.
+
+      - alert: TroupeJobsWaiting
+        expr: oxphp_jobs_oldest_age_seconds > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has a job that has waited over 5 minutes in the queue {{ $labels.queue }}"
+          action: Look in the log for job workers that do not boot. If they run, raise the queue's concurrency.
+
+      - alert: TroupeJobBacklog
+        expr: oxphp_jobs{state="ready"} > 10000 and delta(oxphp_jobs{state="ready"}[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has over 10,000 jobs ready in the queue {{ $labels.queue }}, and rising"
+          action: Raise the queue's concurrency, or find what pushes so many with troupe jobs list.
+
+      - alert: TroupeJobsFailing
+        expr: |
+          rate(oxphp_jobs_failed_total[5m])
+            > 0.1 * (rate(oxphp_jobs_failed_total[5m]) + rate(oxphp_jobs_done_total[5m]))
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has over 10% of attempts fail in the queue {{ $labels.queue }}"
+          action: Read their exceptions in the log, before the jobs run out of attempts.
+
+      - alert: TroupeJobsDead
+        expr: increase(oxphp_jobs_buried_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has new dead letters in the queue {{ $labels.queue }}"
+          action: Read them with troupe jobs list --state dead. Mend the cause, and then troupe jobs retry --all.
+
+      - alert: TroupeJobStoreDown
+        expr: min without (queue) (oxphp_jobs_store_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} cannot use its job store"
+          action: Read the cause in the log, and free the disk or bring Redis back. The daemon recovers by itself.
+
+      - alert: TroupeScheduleLate
+        expr: time() - oxphp_schedule_next_run_timestamp_seconds > 60
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} is late with the schedule {{ $labels.schedule }}"
+          action: Check that the job store is up, and that the last run has ended.
+
+      - alert: TroupeScheduleSkipped
+        expr: increase(oxphp_schedule_skipped_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has skipped a run of the schedule {{ $labels.schedule }}"
+          action: The log says whether it was missed or met the last run. Raise its catch_up, or run it less often.
+
+      - alert: TroupeServiceDown
+        expr: oxphp_service_running < oxphp_service_replicas and increase(oxphp_service_failures_total[1h]) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}{{ with $labels.site }} ({{ . }}){{ end }} has a replica of the service {{ $labels.service }} down"
+          action: Read why it ended in the log. Mend that, and reload.

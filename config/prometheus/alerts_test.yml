@@ -489,3 +489,135 @@ tests:
       - expr: *firing
         eval_time: 8m
         exp_samples: [{labels: '{alertname="TroupeSiteErrors",instance="bad"}', value: 1}]
+
+  - name: TroupeJobsWaiting
+    interval: 1m
+    input_series:
+      - series: oxphp_jobs_oldest_age_seconds{instance="bad",queue="mail"}
+        values: 301+60x20
+      - series: oxphp_jobs_oldest_age_seconds{instance="good",queue="mail"}
+        values: 299x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="TroupeJobsWaiting",instance="bad"}', value: 1}]
+
+  - name: TroupeJobBacklog
+    interval: 1m
+    input_series:
+      - series: oxphp_jobs{instance="bad",queue="mail",state="ready"}
+        values: 10001+100x20
+      - series: oxphp_jobs{instance="good",queue="mail",state="ready"}
+        values: 90000-100x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 9m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 12m
+        exp_samples: [{labels: '{alertname="TroupeJobBacklog",instance="bad"}', value: 1}]
+
+  - name: TroupeJobsFailing
+    interval: 1m
+    input_series:
+      - series: oxphp_jobs_failed_total{instance="bad",queue="mail"}
+        values: 0+11x20
+      - series: oxphp_jobs_done_total{instance="bad",queue="mail"}
+        values: 0+89x20
+      - series: oxphp_jobs_failed_total{instance="good",queue="mail"}
+        values: 0+9x20
+      - series: oxphp_jobs_done_total{instance="good",queue="mail"}
+        values: 0+91x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 9m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 12m
+        exp_samples: [{labels: '{alertname="TroupeJobsFailing",instance="bad"}', value: 1}]
+
+  - name: TroupeJobsDead
+    interval: 1m
+    input_series:
+      - series: oxphp_jobs_buried_total{instance="bad",queue="mail"}
+        values: 0 0 0 1x17
+      - series: oxphp_jobs_buried_total{instance="good",queue="mail"}
+        values: 4x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 2m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: [{labels: '{alertname="TroupeJobsDead",instance="bad"}', value: 1}]
+
+  - name: TroupeJobStoreDown
+    interval: 1m
+    input_series:
+      - series: oxphp_jobs_store_up{instance="bad",queue="mail"}
+        values: 0x20
+      - series: oxphp_jobs_store_up{instance="good",queue="mail"}
+        values: 1 1 0 1x17
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 0m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 2m
+        exp_samples: [{labels: '{alertname="TroupeJobStoreDown",instance="bad"}', value: 1}]
+
+  - name: TroupeScheduleLate
+    interval: 1m
+    input_series:
+      - series: oxphp_schedule_next_run_timestamp_seconds{instance="bad",schedule="tidy"}
+        values: 60x20
+      - series: oxphp_schedule_next_run_timestamp_seconds{instance="good",schedule="tidy"}
+        values: -50+60x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="TroupeScheduleLate",instance="bad"}', value: 1}]
+
+  - name: TroupeScheduleSkipped
+    interval: 1m
+    input_series:
+      - series: oxphp_schedule_skipped_total{instance="bad",schedule="tidy"}
+        values: 0 0 0 1x17
+      - series: oxphp_schedule_skipped_total{instance="good",schedule="tidy"}
+        values: 4x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 2m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: [{labels: '{alertname="TroupeScheduleSkipped",instance="bad"}', value: 1}]
+
+  - name: TroupeServiceDown
+    interval: 1m
+    input_series:
+      - series: oxphp_service_running{instance="bad",service="feed"}
+        values: 2 1x19
+      - series: oxphp_service_replicas{instance="bad",service="feed"}
+        values: 2x20
+      - series: oxphp_service_failures_total{instance="bad",service="feed"}
+        values: 0+2x20
+      - series: oxphp_service_running{instance="good",service="feed"}
+        values: 2 1 1 2x17
+      - series: oxphp_service_replicas{instance="good",service="feed"}
+        values: 2x20
+      - series: oxphp_service_failures_total{instance="good",service="feed"}
+        values: 0 1x19
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 5m
+        exp_samples: [{labels: '{alertname="TroupeServiceDown",instance="bad"}', value: 1}]

@@ -47,7 +47,8 @@ def pebble(tmp_path):
 @pytest.fixture
 def daemon(app, redis, pebble):
     """It uses one of everything that has metrics."""
-    sites = [{"hosts": ["*"]}, {"hosts": ["secure.test"], "http": {"acme": True}}]
+    background = {"schedules": [{"cron": "@yearly", "call": "time"}], "services": [{"script": "public/service.php", "restart": "never"}]}
+    sites = [{"hosts": ["*"], **background}, {"hosts": ["secure.test"], "http": {"acme": True}}]
     daemon = app(
         """
         $GLOBALS['jobs']->send(1);
@@ -67,8 +68,10 @@ def daemon(app, redis, pebble):
         oxphp_async(function () use ($jobs) { while ($jobs->recv()->isOk()); });
         """,
         settings={"php.workers": 2, "async.workers": 1, "executors.mail": {"concurrency": 3}, "shared.previews": True, "sites": sites, **redis.store()},
+        files={"service.php": "<?php"},
         env=pebble.env,
     )
+    daemon.wait_until(lambda: "schedule_next_run" in daemon.internal("/metrics").text, "the schedule's plan")
     daemon.wait_for_log("got a certificate")
     assert daemon.get().status == 200
     return daemon
