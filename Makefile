@@ -6,6 +6,8 @@
 #   make tsan     run the unit tests of the actors under ThreadSanitizer
 #   make soak     mixed load and failures, for SOAK_SECONDS (1800); `make test` does one minute
 #   make renewals 1,000 crashes, 100 reloads and 20 upgrades under load; `make test` does a tenth
+#   make job-kills
+#                 100,000 jobs and 50 kill -9s, on each store; `make test` does 2,000 and 5
 #   make sanitize run every test under AddressSanitizer and UBSan, with a second PHP built for it
 #   make fuzz     run each fuzzer for FUZZ_SECONDS (120)
 #   make lint     check formatting and the order of the folders, and run the linters
@@ -34,7 +36,7 @@ PYTHON ?= /usr/bin/python3
 export PHP_CONFIG PHP_SOURCE DESTDIR
 export TROUPE = $(abspath $(BUILD))/troupe
 
-.PHONY: all configure run test tsan soak renewals sanitize fuzz lint format docs bench built install deb test-install clean
+.PHONY: all configure run test tsan soak renewals job-kills sanitize fuzz lint format docs bench built install deb test-install clean
 .NOTPARALLEL:
 
 all: configure
@@ -63,6 +65,10 @@ soak: all
 renewals: all
 	@scripts/install-packages.sh test
 	RENEWALS="1000 100 20" $(PYTHON) -m pytest tests/http/test_renewals.py -s
+
+job-kills: all
+	@scripts/install-packages.sh test
+	JOB_KILLS="100000 50" $(PYTHON) -m pytest tests/http/test_job_kills.py -rP --show-capture=stdout
 
 # PHP's own allocator would hide its memory from the sanitizer. The tracked one keeps memory_limit.
 sanitize:

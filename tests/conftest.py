@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.daemon import CLIENTS, Daemon  # noqa: E402
+from harness.jobs import LIBRARY, JobHost, RedisStore, SqliteStore, php  # noqa: E402
 from harness.mariadb import running_mariadb  # noqa: E402
 from harness.phpt import PhptFile  # noqa: E402
 from harness.postgres import running_postgres  # noqa: E402
@@ -144,6 +145,33 @@ def redis(tmp_path_factory):
 def store(request):
     """Asking for this runs the test twice. It gives the settings that say where `stored.*` is kept."""
     return request.getfixturevalue("redis").store() if request.param == "redis" else {}
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def job_store(request, tmp_path):
+    """Asking for this runs the test twice; `job_host` follows it."""
+    return RedisStore(request.getfixturevalue("redis")) if request.param == "redis" else SqliteStore(tmp_path / "state")
+
+
+@pytest.fixture
+def job_host(request, app, tmp_path):
+    """Starts a `JobHost`, whose requests and jobs have harness/jobs.php and `code`."""
+    notes = tmp_path / "notes"
+    notes.touch()
+
+    def start(settings=None, *, code="", files=None, **options):
+        store = request.getfixturevalue("job_store").settings if "job_store" in request.fixturenames else {}
+        daemon = app(
+            "evaluate();",
+            boot="require __DIR__ . '/boot.php';",
+            files={"boot.php": f"<?php require {php(str(LIBRARY))};\n{code}", **(files or {})},
+            settings={"async.bootstrap": "public/boot.php", **store, **(settings or {})},
+            env={"NOTES": notes},
+            **options,
+        )
+        return JobHost(daemon)
+
+    return start
 
 
 @pytest.fixture(scope="session")

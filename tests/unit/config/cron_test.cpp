@@ -66,7 +66,7 @@ TEST_CASE("a cron field is a list of values and ranges, with steps") {
 
 TEST_CASE("Sunday is 0, 7 or sun, at either end of a range") {
   for (const auto* each : {"0 0 * * 0", "0 0 * * 7", "0 0 * * SUN", "0 0 * * sun-sun", "@weekly"})
-    CHECK_MESSAGE(days_of(each) == std::vector{7, 14, 21, 28}, std::string{each});
+    CHECK_MESSAGE((days_of(each) == std::vector{7, 14, 21, 28}), std::string{each});
   CHECK(days_of("0 0 * * sat-sun") == std::vector{6, 7, 13, 14, 20, 21, 27, 28});
   CHECK(days_of("0 0 * * sun-mon") == std::vector{1, 7, 8, 14, 15, 21, 22, 28, 29});
 }
