@@ -174,6 +174,12 @@ def job_host(request, app, tmp_path):
     return start
 
 
+@pytest.fixture
+def idle_host(tmp_path_factory):
+    """Makes a `JobHost` that is never started, for its commands."""
+    return lambda settings=None, files=None: JobHost(Daemon(tmp_path_factory.mktemp("troupe"), files, settings=settings))
+
+
 @pytest.fixture(scope="session")
 def postgres():
     """One server for the whole run, so each test makes tables of its own."""

@@ -41,7 +41,6 @@ class Daemon:
 
         for directory in (self.root, self.temp, self._gates):
             directory.mkdir()
-        self._log.touch()
         if isinstance(files, Path):
             shutil.copytree(files, self.root, symlinks=True, dirs_exist_ok=True)
         else:

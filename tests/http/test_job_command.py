@@ -90,27 +90,27 @@ def test_a_bad_command_changes_nothing(host):
     assert output(host, "list") == before
 
 
-def test_a_store_that_is_not_there_is_named(job_host, tmp_path):
-    host = job_host(started=False)
+def test_a_store_that_is_not_there_is_named(idle_host, tmp_path):
+    host = idle_host()
     assert f"no job has been pushed to {host.home}/.troupe/jobs.sqlite" in host.command("jobs").stderr
     assert not (host.home / ".troupe").exists()
     with running_redis(tmp_path) as gone:
-        host = job_host(RedisStore(gone).settings, started=False)
+        host = idle_host(RedisStore(gone).settings)
     ran = host.command("jobs")
     assert ran.returncode == 1 and f"Redis at redis://127.0.0.1:{gone.port} is unavailable" in ran.stderr
 
 
-def test_check_prints_settings_that_read_back_the_same(job_host):
+def test_check_prints_settings_that_read_back_the_same(idle_host):
     schedules = [{"cron": "0 3 * * *", "zone": "Europe/Kyiv", "call": "A::b"}, {"pause": "2s", "initial_delay": "1s", "call": "c"}, {"scan": "public"}]
-    host = job_host({"jobs.redis": {"url": "redis://127.0.0.1:1/2"}, "queues.mail": {"concurrency": 0, "timeout": "0"}, "schedules": schedules}, started=False)
+    host = idle_host({"jobs.redis": {"url": "redis://127.0.0.1:1/2"}, "queues.mail": {"concurrency": 0, "timeout": "0"}, "schedules": schedules})
     printed = host.command("check").stdout
     assert all(each in printed for each in ("Europe/Kyiv", "127.0.0.1:1/2", "mail:", "initial_delay: 1s"))
     host.config.write_text(printed)
     assert host.command("check").stdout == printed
 
 
-def test_check_hides_the_password(job_host):
-    ran = job_host({"jobs.redis": {"url": "redis://:sesame@127.0.0.1:1"}}, started=False).command("check")
+def test_check_hides_the_password(idle_host):
+    ran = idle_host({"jobs.redis": {"url": "redis://:sesame@127.0.0.1:1"}}).command("check")
     assert ran.returncode == 0 and "sesame" not in ran.stdout
 
 
@@ -138,13 +138,13 @@ def test_check_hides_the_password(job_host):
         ({"schedules": [{"call": "f", "every": "1s"}], "sites": [{"hosts": ["a.test"]}]}, "put it in the site whose code it runs"),
     ],
 )
-def test_bad_settings_are_refused(job_host, settings, message):
-    ran = job_host(settings, started=False).command("check")
+def test_bad_settings_are_refused(idle_host, settings, message):
+    ran = idle_host(settings).command("check")
     assert ran.returncode != 0 and message in ran.stderr
 
 
-def test_check_finds_a_queued_method_that_cannot_be_one(job_host):
-    host = job_host(started=False)
+def test_check_finds_a_queued_method_that_cannot_be_one(idle_host):
+    host = idle_host()
     for method, message in {
         "(queue: 'mail')] function f(): Troupe\\Concurrent\\Future": "a job returns nothing to its caller",
         "('pool', queue: 'mail')] function f(): void": "For a durable job, give only queue:",

@@ -47,8 +47,8 @@ def test_a_state_directory_that_cannot_be_made_is_an_exception(job_host):
     assert re.match(r"QueueException: the job store .*/state/jobs.sqlite failed: .*Not a directory", host.push("f"))
 
 
-def test_a_push_is_synced_before_it_returns(job_host, no_leak_check):
-    host = job_host(started=False)
+def test_a_push_is_synced_before_it_returns(idle_host, no_leak_check):
+    host = idle_host()
     trace = host.home / "trace"
     script = host.script("foreach (range(0, 3) as $n) { queue()->push('f'); queue()->counts(); file_exists(\"pushed-$n\"); }")
     wrapper = ["strace", "-f", "-y", "-o", trace, "-e", "trace=pwrite64,fsync,fdatasync,%file"]
@@ -58,8 +58,8 @@ def test_a_push_is_synced_before_it_returns(job_host, no_leak_check):
         assert on_log[-2:] == ["pwrite64", "sync"]
 
 
-def test_processes_that_make_the_store_at_once_all_push(job_host):
-    host = job_host(started=False)
+def test_processes_that_make_the_store_at_once_all_push(idle_host):
+    host = idle_host()
     script = host.script("mark((string) getmypid()); while (count(glob(getenv('GATES') . '/*')) < 4); echo queue()->push('f')")
     with ThreadPoolExecutor(4) as pool:
         assert sorted(pool.map(lambda _: host.command("run", script).stdout, range(4))) == list("1234")

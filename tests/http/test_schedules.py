@@ -168,7 +168,7 @@ def test_a_scan_finds_the_scheduled_methods(job_host, engine):
         ("(fixedRate: 1)] function f($a)", "the method must need no arguments"),
     ],
 )
-def test_a_bad_attribute_stops_the_start(job_host, method, message):
+def test_a_bad_attribute_stops_the_start(idle_host, method, message):
     files = {"A.php": f"<?php class A {{ #[Troupe\\Jobs\\Scheduled{method} {{}} }}"}
-    ran = job_host({"schedules": [{"scan": "public/A.php"}]}, files=files, started=False).command("serve")
+    ran = idle_host({"schedules": [{"scan": "public/A.php"}]}, files=files).command("serve")
     assert ran.returncode == 1 and f"#[Scheduled] on A::f(): {message}" in ran.stdout + ran.stderr
