@@ -1,5 +1,6 @@
 #include "actors/remote/remote_channel.hpp"
 
+#include "actors/remote/leases.hpp"
 #include "actors/remote/wait_queue.hpp"
 
 #include <spdlog/spdlog.h>
@@ -18,7 +19,7 @@ constexpr std::size_t most_offered = 1024;
 constexpr std::size_t most_offered_bytes = std::size_t{1} << 20U;
 
 /// Where the script's answers have what.
-enum field : std::uint8_t { count, room, closed, outcome };
+enum field : std::uint8_t { count, room, closed, outcome, first_item };
 
 // With part of a batch moved, a failure must not hide which part. The next call will report it.
 struct sender : channel::send {
@@ -38,6 +39,7 @@ struct sender : channel::send {
 };
 
 struct receiver : channel::receive {
+  std::vector<channel::receipt> receipts{};
   std::uint64_t joined = 0;
 
   [[nodiscard]] std::size_t left() const noexcept { return wanted - items.size(); }
@@ -46,7 +48,7 @@ struct receiver : channel::receive {
     if (items.empty() && !failure.empty())
       respond.fail(failure);
     else
-      respond({end, std::move(items)});
+      respond({end, std::move(items), std::move(receipts)});
   }
 };
 
@@ -95,7 +97,8 @@ private:
     words operation{"put_back"};
     for (const auto& item : given.items | std::views::reverse)
       operation.push_back(stored_form(item));
-    give_back(std::move(operation));
+    give_back(std::move(operation), given.receipts);
+    given.receipts.clear();
   }
 
   void on(set_aside&& given) { give_back({"set_aside", stored_form(given.item)}); }
@@ -133,13 +136,21 @@ private:
   static void on(preview&& asked) { asked.respond({}); }
   static void on(watch_leftovers&& /*asked*/) {}
 
-  /// Nobody waits for the answer, so a failure can only be logged.
-  void give_back(words operation) const {
+  /// Nobody waits for the answer. After a failure, items that are still under lease come back by
+  /// themselves, and the others can only be logged.
+  void give_back(words operation, const std::vector<receipt>& receipts = {}) const {
     const auto items = operation.size() - 1;
-    place_.call(std::move(operation), [items, key = place_.about.key](const response& got) {
-      if (!got.failure.empty())
-        spdlog::error("channel \"{}\" may have lost {} items: {}", key, items, got.failure);
-    });
+    words ids;
+    std::ranges::transform(receipts, std::back_inserter(ids), leases::id_of);
+    place_.call(std::move(operation),
+                [items, ids, held = leases_, key = place_.about.key](const response& got) {
+                  if (got.failure.empty())
+                    return;
+                  for (const auto& id : ids)
+                    held->let_lapse(id);
+                  spdlog::error("channel \"{}\" may {} {} items: {}", key,
+                                ids.empty() ? "have lost" : "repeat", items, got.failure);
+                });
   }
 
   void advance() {
@@ -197,17 +208,56 @@ private:
       if (++group == wait_queue<receiver>::largest_group)
         break;
     }
-    play_round(receivers_, group, {"receive", std::to_string(wanted)}, [this](response& got) {
-      auto& waiting = receivers_.waiting;
-      for (std::size_t next = field::outcome; next < got.fields.size() && !waiting.empty();
-           ++next) {
-        waiting.front().items.push_back(from_stored(got.take(next).value_or("")));
-        if (waiting.front().left() == 0)
-          waiting.pop().finish(status::ok);
-      }
-      if (readings.closed && readings.count == 0)
-        receivers_.dismiss_all();
+    // Or the lease on a receiver's last item could hide the channel's end from its next call.
+    leases_->settle();
+    const auto id = leases_->next_id();
+    words operation{"receive", std::to_string(wanted), id, std::to_string(leases_->term().count())};
+    play_round(receivers_, group, std::move(operation), [this, id](response& got) {
+      if (got.fields.size() > field::first_item)
+        hand_out(got, leases_->hold(id));
+      if (readings.count == 0)
+        on_empty(std::chrono::milliseconds{got.number(field::outcome)});
       receivers_.end_round(readings.count == 0);
+    });
+  }
+
+  void hand_out(response& got, const receipt& held) {
+    auto& waiting = receivers_.waiting;
+    for (std::size_t next = field::first_item; next < got.fields.size() && !waiting.empty();
+         ++next) {
+      auto& first = waiting.front();
+      first.items.push_back(from_stored(got.take(next).value_or("")));
+      if (first.receipts.empty() || first.receipts.back() != held)
+        first.receipts.push_back(held);
+      if (first.left() == 0)
+        waiting.pop().finish(status::ok);
+    }
+  }
+
+  /// `until_lapse` is for the first lease to end, of any daemon. It is zero if none is out.
+  void on_empty(std::chrono::milliseconds until_lapse) {
+    auto& waiting = receivers_.waiting;
+    if (readings.closed && until_lapse == 0ms)
+      return receivers_.dismiss_all();
+    // Part of a batch would wait for the end of its own lease.
+    if (readings.closed && !waiting.empty() && !waiting.front().items.empty())
+      waiting.pop().finish(status::closed);
+    if (until_lapse > 0ms && !waiting.empty())
+      look_again_after(until_lapse);
+  }
+
+  // Nothing announces a lapse.
+  void look_again_after(std::chrono::milliseconds pause) {
+    const auto when = deadline_after(pause);
+    if (when >= next_look_)
+      return;
+    next_look_ = when;
+    place_.home->after(pause, [weak = weak_from_this(), when] {
+      if (const auto self = weak.lock(); self && self->next_look_ == when) {
+        self->next_look_ = never;
+        self->receivers_.wake();
+        self->advance();
+      }
     });
   }
 
@@ -244,6 +294,8 @@ private:
   }
 
   record place_;
+  std::shared_ptr<leases> leases_ = std::make_shared<leases>(place_);
+  instant next_look_ = never;
   wait_queue<sender> senders_;
   wait_queue<receiver> receivers_;
   std::size_t offer_ = most_offered;

@@ -1,5 +1,6 @@
-/// A channel whose items are in Redis. Its waiters are here, in order, and hold no item meanwhile.
-/// Its gauges are this daemon's: `count` and `closed` are as it last saw them.
+/// A channel whose items are in Redis. Its waiters are here, in order. What they take stays in
+/// Redis too, under a lease, until PHP has it. Its gauges are this daemon's: `count` and `closed`
+/// are as it last saw them.
 /// Thread: any.
 #pragma once
 

@@ -348,7 +348,7 @@ void store::post(std::function<void()> work) const {
 void store::call(const subject& about, words operation, response_handler done) {
   const auto& prefix = config().prefix;
   words arguments;
-  for (const auto* kind : {"entry:", "data:", "expiry:", "unreadable:"})
+  for (const auto* kind : {"entry:", "data:", "expiry:", "unreadable:", "taken:"})
     arguments.push_back(prefix + kind + about.key);
   const auto keys = arguments.size();
   arguments.insert(arguments.end(), {prefix + "events", about.key, std::string{name_of(about.type)},

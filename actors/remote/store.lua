@@ -3,12 +3,14 @@
 --
 --   entry   a hash: format, type, limit (0 is none), and for a channel, closed
 --   data    a channel's list, a map's hash, or a counter's 8 bytes (big-endian)
---   expiry  a sorted set: a map's keys, by the millisecond at which each expires
+--   expiry  a sorted set: a map's keys or a channel's leases, by the millisecond at which each ends
 --   unreadable  a list: a channel's items that a receiver could not decode. It may be ignored
+--   taken   a hash: for each lease, a MessagePack array of the microsecond at which it began, and
+--           the items that a daemon took under it. It may be ignored
 --   events  a Pub/Sub channel: 'c' and a key whose waiters should look again, or 'r' and one removed
 
 local FORMAT = '1'
-local entry, data, expiry, unreadable = unpack(KEYS)
+local entry, data, expiry, unreadable, taken = unpack(KEYS)
 local events, key, wanted_type, wanted_limit, operation = unpack(ARGV, 1, 5)
 local FIRST = 6
 local call = redis.call
@@ -27,7 +29,7 @@ local function empty_write()
 end
 
 if operation == 'remove' then
-  local removed = call('UNLINK', entry, data, expiry, unreadable)
+  local removed = call('UNLINK', entry, data, expiry, unreadable, taken)
   call('PUBLISH', events, 'r' .. key)
   return removed
 end
@@ -52,6 +54,12 @@ local function keep()
   end
 end
 
+-- In milliseconds, and in microseconds.
+local function clock()
+  local time = call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000), time[1] * 1000000 + time[2]
+end
+
 local function channel()
   local count = call('LLEN', data)
   local outcome = {}
@@ -73,10 +81,57 @@ local function channel()
     announce()
   end
 
-  if operation == 'receive' and count > 0 then
-    outcome = call('LPOP', data, ARGV[FIRST])
-    if count >= limit and count - #outcome < limit then announce() end
-    count = count - #outcome
+  local function end_lease(id)
+    call('ZREM', expiry, id)
+    call('HDEL', taken, id)
+  end
+
+  local function put_back_lapsed(now)
+    local lapsed = {}
+    for _, id in ipairs(call('ZRANGEBYSCORE', expiry, '-inf', now)) do
+      local packed = call('HGET', taken, id)
+      end_lease(id)
+      local _, lease = pcall(cmsgpack.unpack, packed)
+      if type(lease) == 'table' and type(lease[1]) == 'number' and type(lease[2]) == 'table' then
+        lapsed[#lapsed + 1] = lease
+      elseif packed then
+        call('RPUSH', unreadable, packed)
+      end
+    end
+    table.sort(lapsed, function(one, other) return one[1] > other[1] end)
+    if count == 0 and #lapsed > 0 then announce() end
+    for _, lease in ipairs(lapsed) do
+      for index = #lease[2], 1, -1 do count = call('LPUSH', data, lease[2][index]) end
+    end
+  end
+
+  -- The milliseconds until a lease ends, if the channel is left empty and one is out, or else 0.
+  -- Then the items.
+  local function receive(wanted, id, term)
+    local now, exactly = clock()
+    put_back_lapsed(now)
+    local items = count > 0 and call('LPOP', data, wanted) or {}
+    if #items > 0 then
+      call('HSET', taken, id, cmsgpack.pack({exactly, items}))
+      call('ZADD', expiry, now + term, id)
+    end
+    if count >= limit and count - #items < limit then announce() end
+    count = count - #items
+    local first_end = count == 0 and call('ZRANGE', expiry, 0, 0, 'WITHSCORES')[2]
+    table.insert(items, 1, first_end and first_end - now or 0)
+    return items
+  end
+
+  if operation == 'receive' then
+    outcome = receive(unpack(ARGV, FIRST, FIRST + 2))
+  elseif operation == 'renew' then
+    empty_write()
+    local ends = clock() + ARGV[FIRST]
+    for index = FIRST + 1, #ARGV do call('ZADD', expiry, 'XX', ends, ARGV[index]) end
+  elseif operation == 'acknowledge' then
+    for index = FIRST, #ARGV do end_lease(ARGV[index]) end
+    -- Only now is a closed channel at its end.
+    if closed and count == 0 and #call('ZRANGE', expiry, 0, 0) == 0 then announce() end
   elseif operation == 'send' and not closed and count < limit then
     keep()
     outcome = {math.min(#ARGV - FIRST + 1, limit - count)}
@@ -114,8 +169,7 @@ local function channel()
 end
 
 local function map()
-  local time = call('TIME')
-  local now = time[1] * 1000 + math.floor(time[2] / 1000)
+  local now = clock()
 
   local function drop(field)
     call('HDEL', data, field)
@@ -192,6 +246,6 @@ if operation ~= 'create' then
   return answer
 end
 keep()
-call('UNLINK', data, expiry, unreadable)
+call('UNLINK', data, expiry, unreadable, taken)
 apply()
 return {wanted_type, wanted_limit}

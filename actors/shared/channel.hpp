@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -24,6 +25,10 @@ namespace troupe::shared {
 class channel : public entry {
 public:
   using batch = boost::container::small_vector<value, 1>;
+
+  /// A store keeps a copy of the items that it has handed out, for as long as their receipt is
+  /// held. Release it once PHP has them.
+  using receipt = std::shared_ptr<const void>;
 
   /// Why a transfer ended. With any but `ok`, part of a batch may still have moved.
   enum class status : std::uint8_t { ok, would_wait, withdrawn, closed };
@@ -38,6 +43,7 @@ public:
   struct received {
     status end = status::closed;
     batch items{};
+    std::vector<receipt> receipts{};
   };
 
   struct condition {
@@ -76,6 +82,7 @@ public:
   /// Items that a receiver was given but cannot pass on. They go first again, even past capacity.
   struct put_back {
     batch items{};
+    std::vector<receipt> receipts{};
   };
 
   /// An item that its receiver could not decode. It is kept apart, where it takes no slot.

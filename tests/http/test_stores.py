@@ -4,6 +4,7 @@ The API's own tests run against Redis too: see `--STORES--` in harness/phpt.py, 
 """
 
 import json
+import os
 import signal
 import socket
 import struct
@@ -244,6 +245,91 @@ def test_three_daemons_pass_each_item_once_while_one_restarts(app, redis, tmp_pa
     wait_until(lambda: count() >= 100_000, "the last item")
     assert [daemon.stop() for daemon in daemons] == [0] * 3
     assert sorted(map(int, received.read_text().split())) == list(range(100_000))
+
+
+def leases(redis):
+    return int(redis.command("HLEN", "taken:stored.jobs"))
+
+
+def kill(daemon):
+    """Ends its server as `kill -9` does. The keeper starts another."""
+    os.kill(daemon.server(), signal.SIGKILL)
+
+
+def begin_batch(daemon, redis, *parts):
+    """Has a receiver take each part in a call of its own, and wait for more before PHP gets any."""
+    client = daemon.begin("/", body="jobs()->recvMany(1 + %d, 600000)" % sum(map(len, parts)))
+    wait_for_receivers(daemon, 1)
+    for count, part in enumerate(parts, 1):
+        assert daemon.value(f"jobs()->sendMany({part}, 60000)") == len(part)
+        wait_until(lambda: leases(redis) == count, "the lease")
+    return client
+
+
+def test_items_that_php_has_are_acknowledged_and_leave_nothing(host, own_redis):
+    daemon = host(own_redis.store(prefix="", timeout="1h"))
+    taken = "[jobs()->sendMany([1, 2, 3], 60000), jobs()->recv()->value(), jobs()->recvMany(2, 60000)]"
+    assert daemon.value(taken) == [3, 1, [2, 3]]
+    wait_until(lambda: own_redis.command("KEYS", "*") == "entry:stored.jobs", "the acknowledgements")
+
+
+def test_what_a_killed_daemon_had_taken_comes_back_first_and_in_order(host, own_redis):
+    settings = own_redis.store(prefix="", timeout="400ms")
+    doomed, other = host(settings), host(settings)
+    begin_batch(doomed, own_redis, [1, 2], [3], [4, 5])
+    kill(doomed)
+    other.value("jobs()->send(6)")
+
+    def all_have_lapsed():
+        last_end = own_redis.command("ZRANGE", "expiry:stored.jobs", "-1", "-1", "WITHSCORES").split()[1]
+        return int(own_redis.command("TIME").split()[0]) * 1000 > int(last_end)
+
+    wait_until(all_have_lapsed, "the end of the leases")
+    assert other.value("[jobs()->recvMany(6, 60000), jobs()->tryRecv()->isEmpty()]") == [[1, 2, 3, 4, 5, 6], True]
+
+
+def test_a_waiter_gets_a_killed_daemons_items_before_the_end_of_a_closed_channel(host, own_redis):
+    settings = own_redis.store(prefix="", timeout="400ms")
+    doomed, other = host(settings), host(settings)
+    begin_batch(doomed, own_redis, [1, 2])
+    kill(doomed)
+    drain = "[jobs()->close(), jobs()->recv()->value(), jobs()->recv()->value(), jobs()->recv()->status()->name]"
+    assert other.value(drain) == [True, 1, 2, "Closed"]
+
+
+def test_a_lease_is_renewed_while_its_daemon_lives(host, own_redis):
+    settings = own_redis.store(prefix="", timeout="400ms")
+    holder, other = host(settings), host(settings)
+    batch = begin_batch(holder, own_redis, [1, 2])
+    waiter = other.begin("/", body="jobs()->recv()->status()->name")
+
+    def lease_end():
+        return int(own_redis.command("ZRANGE", "expiry:stored.jobs", "0", "0", "WITHSCORES").split()[1])
+
+    first = lease_end()
+    wait_until(lambda: lease_end() > first + 1500, "renewals for more than a term")
+    assert other.value("jobs()->close()") is True
+    assert [batch.response().json(), waiter.response().json(), leases(own_redis)] == [[1, 2], "Closed", 0]
+
+
+def test_a_thread_that_crashes_gives_back_its_items_and_their_lease(host, own_redis, faulty):
+    daemon = host(own_redis.store(prefix="", timeout="1h"), ini=faulty)
+    other = host(own_redis.store(prefix="", timeout="1h"))
+    begin_batch(daemon, own_redis, [1, 2])
+    assert daemon.post("/", "fault('SIGSEGV')").status == 502
+    assert other.value("jobs()->recvMany(2, 60000)") == [1, 2]
+
+    other.value("[eval('enum Added { case A; }'), jobs()->sendMany([3, Added::A, 4], 60000), jobs()->close()]")
+    assert daemon.post("/", "[spl_autoload_register(fn () => fault('SIGSEGV')), jobs()->recvMany(3, 60000)]").status == 502
+    assert other.value("[jobs()->recvMany(9, 60000), jobs()->countUnreadable()]") == [[3, 4], 1]
+
+
+def test_a_damaged_lease_is_set_aside(host, own_redis):
+    daemon = host(own_redis.store(prefix=""))
+    daemon.value("jobs()->send(1)")
+    own_redis.command("HSET", "taken:stored.jobs", "damaged", last=b"\xc1")
+    own_redis.command("ZADD", "expiry:stored.jobs", "1", "damaged", "1", "missing")
+    assert daemon.value("[jobs()->recv()->value(), jobs()->countUnreadable()]") == [1, 1]
 
 
 def test_a_killed_redis_hangs_no_request_and_the_daemons_recover(host, own_redis):

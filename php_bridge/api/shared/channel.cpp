@@ -51,7 +51,7 @@ void return_items(channel& /*target*/, channel::sent& /*outcome*/) {}
 
 void return_items(channel& source, channel::received& outcome) {
   if (moved_items(outcome))
-    source.tell(channel::put_back{std::move(outcome.items)});
+    source.tell(channel::put_back{std::move(outcome.items), std::move(outcome.receipts)});
 }
 
 /// Asks the channel, and waits as `until` allows. An interruption is thrown only if no item has
@@ -270,8 +270,7 @@ ZEND_METHOD(OxPHP_Shared_Channel, recvMany) {
     const auto deadline = deadline_from_ms(ms);
     if (most <= 0)
       raise_in_method(shared_exceptions.type, "$max must be > 0");
-    decode_batch(channel_of(ZEND_THIS), receive(ZEND_THIS, most, deadline).items)
-        .move_to(return_value);
+    decode_batch(channel_of(ZEND_THIS), receive(ZEND_THIS, most, deadline)).move_to(return_value);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "php_bridge/api/shared/channel_results.hpp"
 
+#include "actors/core/on_fault.hpp"
 #include "php_bridge/api/shared/locking.hpp"
 #include "php_bridge/api/shared/shared.hpp"
 #include "php_bridge/engine/context.hpp"
@@ -111,24 +112,30 @@ void return_recv_result(zval* return_value, const zval& source, shared::channel:
   result.source = owned{source};
 }
 
-owned decode_batch(shared::channel& source, shared::channel::batch items) {
+owned decode_batch(shared::channel& source, shared::channel::received got) {
+  auto& items = got.items;
   owned list;
   guarded([&] {
     array_init_size(list.get(), items.size());
     zend_hash_real_init_packed(Z_ARR_P(list.get()));
   });
   auto next = items.begin();
+  const auto give_back = [&](bool is_item_to_blame) {
+    if (is_item_to_blame && next != items.end()) {
+      source.tell(shared::channel::set_aside{std::move(*next)});
+      items.erase(next);
+    }
+    source.tell(shared::channel::put_back{std::move(items), std::move(got.receipts)});
+  };
+  // An autoloader may run, and a receipt that a lost thread holds would be renewed for ever.
+  const on_fault stop_decoding{[&] { give_back(/*is_item_to_blame=*/true); }};
   try {
     for (; next != items.end(); ++next) {
       auto decoded = decode(*next).release();
       zend_hash_next_index_insert_new(Z_ARR_P(list.get()), &decoded);
     }
   } catch (...) {
-    if (!is_interrupted()) {
-      source.tell(shared::channel::set_aside{std::move(*next)});
-      items.erase(next);
-    }
-    source.tell(shared::channel::put_back{std::move(items)});
+    give_back(/*is_item_to_blame=*/!is_interrupted());
     throw;
   }
   return list;

@@ -15,6 +15,6 @@ void return_send_result(zval* return_value, shared::channel::status end);
 void return_recv_result(zval* return_value, const zval& source, shared::channel::received&& got);
 
 /// If an item cannot be read, it is set aside, where it holds up no other. The rest go back.
-[[nodiscard]] owned decode_batch(shared::channel& source, shared::channel::batch items);
+[[nodiscard]] owned decode_batch(shared::channel& source, shared::channel::received got);
 
 } // namespace troupe::php
