@@ -132,9 +132,13 @@ void check_background(const settings& config) {
   for (const auto& each : config.schedules)
     if (!each.scan.empty() && !fs::is_directory(each.scan))
       require(fs::file_type::regular, each.scan, each.origin);
+  std::set<std::string> classes;
   for (const auto& each : config.services)
     if (!each.script.empty())
       require(fs::file_type::regular, each.script, each.origin);
+    else if (!classes.insert(lower_case(each.class_name)).second)
+      throw settings_error{each.origin, "an earlier one runs " + each.class_name +
+                                            ", and a class runs once on a host"};
 }
 
 void check_listeners(const settings& config, const origins& from) {

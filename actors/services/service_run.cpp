@@ -2,6 +2,8 @@
 
 #include "actors/workers/worker_pool.hpp"
 
+#include <spdlog/spdlog.h>
+
 namespace troupe {
 
 service_run::service_run(service_settings what, std::int64_t slot, descriptor turn,
@@ -37,7 +39,13 @@ void service_run::interrupt_at(instant when) {
   const std::scoped_lock lock{mutex_};
   if (host_)
     host_->pool().at(when, [self = shared_from_this()] {
-      self->tell_runner([](service_run& /*run*/, coroutine& runner) {
+      self->tell_runner([](service_run& run, coroutine& runner) {
+        if (!std::exchange(run.was_interrupted_, true) &&
+            (run.heeds_stop_ || runner.consumes_channel()))
+          spdlog::warn("{}{} has not ended in time, and is interrupted",
+                       runner.home().common().config.log_prefix(), run.title());
+        // One of its executors' tasks may be what holds the thread.
+        runner.home().interrupt_others(runner);
         runner.interrupt(interruption::shutdown);
       });
       self->interrupt_at(deadline_after(2s));
@@ -55,6 +63,9 @@ void service_run::stop(bool forces) {
     return;
   tell_runner([](service_run& run, coroutine& runner) {
     run.is_nudged_ = true;
+    run.has_heard_stop_ = true;
+    for (auto& each : run.sleepers_)
+      each.who->wake();
     // A channel that it consumes then looks closed to it.
     runner.mark_replaced();
     if (!run.heeds_stop_ && !runner.consumes_channel())
@@ -96,8 +107,14 @@ void service_run::end(bool has_failed) {
   on_end(has_failed);
 }
 
-wait_end service_run::wait(coroutine& runner, instant deadline) {
-  return runner.wait([this] { return is_nudged_.exchange(false); }, deadline);
+wait_end service_run::wait(coroutine& caller, instant deadline) {
+  if (is_run_by(caller))
+    return caller.wait([this] { return is_nudged_.exchange(false); }, deadline);
+  sleeper listed;
+  listed.who = &caller;
+  sleepers_.push_back(listed);
+  return caller.wait([this, before = has_heard_stop_] { return has_heard_stop_ != before; },
+                     deadline);
 }
 
 bool service_run::is_stopping() {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "actors/core/descriptor.hpp"
+#include "actors/core/hooked_list.hpp"
 #include "actors/dispatch/job.hpp"
 #include "actors/workers/worker.hpp"
 
@@ -58,8 +59,12 @@ public:
   [[nodiscard]] bool begin(coroutine& runner);
   void end(bool has_failed);
 
-  /// Returns early on a stop or a nudge.
-  wait_end wait(coroutine& runner, instant deadline);
+  [[nodiscard]] bool is_run_by(const coroutine& caller) const noexcept {
+    return &caller == runner_;
+  }
+
+  /// Returns early on a stop, and for its runner on a nudge too.
+  wait_end wait(coroutine& caller, instant deadline);
 
   /// Asking this is the sign that it heeds a stop.
   [[nodiscard]] bool is_stopping();
@@ -67,10 +72,14 @@ public:
   /// Zero is no limit but that of the daemon's own stop.
   void set_grace(std::chrono::milliseconds grace);
 
-  void refuse(refusal /*reason*/) noexcept override { end(/*has_failed=*/false); }
+  void refuse(refusal reason) noexcept override { end(reason != refusal::shutting_down); }
   void lose() noexcept override { end(/*has_failed=*/true); }
 
 private:
+  struct sleeper : list_hook<sleeper> {
+    coroutine* who = nullptr;
+  };
+
   void tell_runner(void (*what)(service_run&, coroutine&));
   void interrupt_at(instant when);
 
@@ -85,6 +94,10 @@ private:
   instant heard_at_ = deadline_clock::now();
   std::shared_ptr<worker> host_;
   coroutine* runner_ = nullptr;
+  /// The other coroutines of its thread that are in `wait`.
+  hooked_list<sleeper, sleeper> sleepers_;
+  bool has_heard_stop_ = false;
+  bool was_interrupted_ = false;
   std::atomic<bool> heeds_stop_ = false;
   std::atomic<bool> is_nudged_ = false;
   std::atomic<bool> was_dismissed_ = false;

@@ -14,8 +14,9 @@ constexpr auto longest_backoff = 30s;
 /// A run that lasts this long has put its failures behind it.
 constexpr auto healthy_run = 1min;
 
-const std::string& identity_of(const service_settings& what) {
-  return what.class_name.empty() ? what.name : what.class_name;
+/// No class has a space in its name.
+std::string identity_of(const service_settings& what) {
+  return what.class_name.empty() ? "script " + what.name : lower_case(what.class_name);
 }
 
 service_settings for_class(const std::string& name) {
@@ -41,7 +42,7 @@ void service_set::stop() {
 
 std::shared_ptr<service_run> service_set::enter(const service_settings& what, std::int64_t slot,
                                                 std::function<void(bool)> on_end) {
-  const key which{lower_case(identity_of(what)), slot};
+  const key which{identity_of(what), slot};
   const std::scoped_lock lock{mutex_};
   if (is_stopped_ || live_runs_ >= most_runs)
     return nullptr;
@@ -87,7 +88,7 @@ void service_set::keep_running(const service_settings& what, std::int64_t slot,
     threads_.at(deadline_after(pause), [=, this, &what] { keep_running(what, slot, failures); });
   };
   const auto on_end = [=, this, &what, began = deadline_clock::now()](bool has_failed) {
-    const auto ended = find(identity_of(what), slot);
+    const auto ended = latest({identity_of(what), slot});
     if (ended->was_dismissed())
       return;
     const auto* how = has_failed ? "failed" : "has ended";
@@ -128,8 +129,12 @@ std::shared_ptr<service_run> service_set::adopt(const std::string& class_name) {
 
 std::shared_ptr<service_run> service_set::find(const std::string& class_name,
                                                std::int64_t slot) const {
+  return latest({lower_case(class_name), slot});
+}
+
+std::shared_ptr<service_run> service_set::latest(const key& which) const {
   const std::scoped_lock lock{mutex_};
-  const auto found = runs_.find({lower_case(class_name), slot});
+  const auto found = runs_.find(which);
   return found == runs_.end() ? nullptr : found->second;
 }
 

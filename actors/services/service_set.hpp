@@ -45,6 +45,7 @@ private:
   void keep_running(const service_settings& what, std::int64_t slot, unsigned failures_in_a_row);
   std::shared_ptr<service_run> enter(const service_settings& what, std::int64_t slot,
                                      std::function<void(bool)> on_end);
+  [[nodiscard]] std::shared_ptr<service_run> latest(const key& which) const;
   void submit(std::shared_ptr<service_run> run);
   void on_ended(const key& which, const std::string& name, bool has_failed);
 
@@ -53,7 +54,7 @@ private:
 
   mutable std::mutex mutex_;
   std::atomic<bool> is_stopped_ = false;
-  /// By the name in lower case.
+  /// By a script's name, or a class's in lower case.
   std::map<key, std::shared_ptr<service_run>> runs_;
   std::size_t live_runs_ = 0;
   std::map<std::string, std::uint64_t> failures_;

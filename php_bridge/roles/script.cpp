@@ -65,8 +65,9 @@ public:
     words.insert(words.begin(), what.script.empty() ? what.class_name : what.script.native());
     const int status = run_with(std::move(words), [&](const engine_request& engine) {
       if (!what.script.empty())
-        engine.execute(what.script);
-      else if (run_bootstrap(engine))
+        return engine.execute(what.script);
+      // A stop may have cut the bootstrap short.
+      if (run_bootstrap(engine) && !run_->now().is_stopping)
         std::ignore = call_library(R"(Troupe\Services\Internal\Launcher::run)", what.class_name,
                                    run_->slot());
     });
@@ -77,7 +78,11 @@ public:
 
 private:
   // A reset of OPcache is what retires such a thread.
-  void on_deadline_near() override { run_->stop(); }
+  void on_deadline_near() override {
+    run_->stop();
+    if (const auto& adopted = current_service_run())
+      adopted->stop();
+  }
 
   std::shared_ptr<service_run> run_;
   running_job running_{*run_};

@@ -1,11 +1,13 @@
 #include "php_bridge/api/services/services.hpp"
 
+#include "actors/core/on_fault.hpp"
 #include "actors/services/service_set.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/startup.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
 #include <services_arginfo.h>
+#include <spdlog/spdlog.h>
 
 using namespace troupe;
 using namespace troupe::php;
@@ -15,6 +17,9 @@ namespace {
 /// The run that the thread had before it adopted one, which may be null.
 thread_local std::optional<std::shared_ptr<service_run>> before_adoption;
 
+/// Or the class could never run on this host again.
+thread_local std::optional<on_fault<std::function<void()>>> lose_adopted_run;
+
 service_set& all_services() {
   return this_worker().common().long_running;
 }
@@ -22,8 +27,9 @@ service_set& all_services() {
 bool is_stopping() {
   const auto& own = current_service_run();
   const auto outer = before_adoption.value_or(nullptr);
-  return (own && own->is_stopping()) || (outer && outer->is_stopping()) ||
-         this_worker().is_closing();
+  // Both are asked, so that both count as heeding a stop.
+  const bool is_outer_stopping = outer && outer->is_stopping();
+  return (own && own->is_stopping()) || is_outer_stopping || this_worker().is_closing();
 }
 
 /// It may return early.
@@ -38,7 +44,15 @@ instant after(double seconds) {
   return deadline_after(std::chrono::duration<double>{seconds});
 }
 
+spdlog::level::level_enum level_named(std::string_view name) {
+  return name == "debug"                      ? spdlog::level::debug
+         : name == "info" || name == "notice" ? spdlog::level::info
+         : name == "warning"                  ? spdlog::level::warn
+                                              : spdlog::level::err;
+}
+
 void leave(bool has_failed) {
+  lose_adopted_run.reset();
   if (auto outer = std::exchange(before_adoption, std::nullopt))
     std::exchange(current_service_run(), std::move(*outer))->end(has_failed);
 }
@@ -94,14 +108,16 @@ ZEND_FUNCTION(Troupe_Services_Internal_adopt) {
   zend_string* name = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &name) == SUCCESS)
     native([&] {
-      if (before_adoption || this_worker().is_shared_by_requests())
+      if (before_adoption || !this_worker().runs_one_script())
         raise(zend_ce_error,
               "start() takes the thread for itself, so call it once, from a script or a service; "
               "elsewhere, use dispatch()");
       auto run = all_services().adopt(std::string{view(name)});
       RETVAL_BOOL(run && run->begin(this_coroutine()));
-      if (Z_TYPE_P(return_value) == IS_TRUE)
-        before_adoption = std::exchange(current_service_run(), std::move(run));
+      if (Z_TYPE_P(return_value) != IS_TRUE)
+        return;
+      lose_adopted_run.emplace([run] { run->lose(); });
+      before_adoption = std::exchange(current_service_run(), std::move(run));
     });
 }
 
@@ -155,6 +171,32 @@ ZEND_FUNCTION(Troupe_Services_Internal_wait) {
   RETURN_NULL();
 }
 
+ZEND_FUNCTION(Troupe_Services_Internal_nudge) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  if (const auto& own = current_service_run())
+    native([&] { own->nudge(); });
+  RETURN_NULL();
+}
+
+ZEND_FUNCTION(Troupe_Services_Internal_is_body) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  native([&] {
+    const auto& own = current_service_run();
+    RETVAL_BOOL(own && own->is_run_by(this_coroutine()));
+  });
+}
+
+ZEND_FUNCTION(Troupe_Services_Internal_write_log) {
+  zend_string* level = nullptr;
+  zend_string* line = nullptr;
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "SS", &level, &line) == SUCCESS)
+    native([&] {
+      spdlog::log(level_named(view(level)), "{}{}", this_worker().common().config.log_prefix(),
+                  view(line));
+    });
+  RETURN_NULL();
+}
+
 ZEND_FUNCTION(Troupe_Services_Internal_note_activity) {
   bool is_busy = false;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "b", &is_busy) == SUCCESS && current_service_run())
@@ -164,9 +206,14 @@ ZEND_FUNCTION(Troupe_Services_Internal_note_activity) {
 
 ZEND_FUNCTION(Troupe_Services_Internal_set_grace) {
   double seconds = 0;
-  if (zend_parse_parameters(ZEND_NUM_ARGS(), "d", &seconds) == SUCCESS && current_service_run())
-    current_service_run()->set_grace(std::chrono::ceil<std::chrono::milliseconds>(
-        std::chrono::duration<double>{seconds > 0 && seconds < 1e9 ? seconds : 0}));
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "d", &seconds) != SUCCESS)
+    return;
+  const auto grace = std::chrono::ceil<std::chrono::milliseconds>(
+      std::chrono::duration<double>{seconds > 0 && seconds < 1e9 ? seconds : 0});
+  // The script that has called start() is stopped along with it.
+  for (const auto& each : {current_service_run(), before_adoption.value_or(nullptr)})
+    if (each)
+      each->set_grace(grace);
   RETURN_NULL();
 }
 

@@ -61,6 +61,21 @@ namespace Troupe\Services\Internal {
     {
     }
 
+    /** Has the body's `wait` return, now or when it is next called. */
+    function nudge(): void
+    {
+    }
+
+    /** False in a task of an executor. */
+    function is_body(): bool
+    {
+    }
+
+    /** `$level` is one of PSR-3's. */
+    function write_log(string $level, string $line): void
+    {
+    }
+
     /** It is a sign of life too. */
     function note_activity(bool $busy): void
     {
