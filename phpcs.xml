@@ -6,4 +6,12 @@
   <rule ref="PSR1.Classes.ClassDeclaration.MultipleClasses">
     <exclude-pattern>*.stub.php</exclude-pattern>
   </rule>
+
+  <!-- Debian's phpcs takes `readonly class` for a statement. -->
+  <rule ref="PSR1.Files.SideEffects">
+    <exclude-pattern>library/Services/*Policy.php</exclude-pattern>
+  </rule>
+  <rule ref="PSR12.Files.FileHeader">
+    <exclude-pattern>library/Services/*Policy.php</exclude-pattern>
+  </rule>
 </ruleset>
