@@ -9,11 +9,14 @@ use Illuminate\Contracts\Http\Kernel;
 use Illuminate\Database\Connection;
 use Illuminate\Foundation\Application;
 use Illuminate\Foundation\Bootstrap\HandleExceptions;
+use Illuminate\Foundation\Bootstrap\LoadConfiguration;
+use Illuminate\Foundation\Bootstrap\SetRequestForConsole;
 use Illuminate\Http\Request;
 use Illuminate\Support\Once;
 use Laravel\Socialite\Contracts\Factory as Socialite;
 use Livewire\LivewireManager;
 use Monolog\ResettableInterface;
+use Troupe\Concurrent\Executors;
 
 /** After each request, puts the application back as it was when it had booted. */
 final class Laravel extends Adapter
@@ -83,6 +86,12 @@ final class Laravel extends Adapter
     public static function boot(Application $app): Kernel
     {
         LaravelTasks::separate($app);
+        // As under Artisan, packages add their commands, and links start with `app.url`.
+        $_SERVER['APP_RUNNING_IN_CONSOLE'] ??= 'true';
+        $app->afterBootstrapping(LoadConfiguration::class, static function () use ($app): void {
+            (new SetRequestForConsole())->bootstrap($app);
+        });
+        Executors::useContainer(new LaravelContainer($app));
         return self::bootstrap($app);
     }
 

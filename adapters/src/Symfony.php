@@ -10,6 +10,7 @@ use Symfony\Component\HttpFoundation\Request;
 use Symfony\Component\HttpKernel\EventListener\AbstractSessionListener;
 use Symfony\Component\HttpKernel\Kernel;
 use Symfony\Component\HttpKernel\KernelEvents;
+use Troupe\Concurrent\Executors;
 
 final class Symfony extends Adapter
 {
@@ -33,6 +34,13 @@ final class Symfony extends Adapter
         self::setUpSessions($kernel);
         (new self($kernel))->run();
         $kernel->shutdown();
+    }
+
+    /** Boots the kernel with no request, as `async.bootstrap` needs. */
+    public static function boot(Kernel $kernel): void
+    {
+        $kernel->boot();
+        Executors::useContainer($kernel->getContainer());
     }
 
     protected function handle(): void
@@ -62,7 +70,7 @@ final class Symfony extends Adapter
 
     protected function reset(): void
     {
-        $this->rollBack();
+        DoctrineTransactions::rollBack($this->kernel->getContainer());
         if (!$this->endedWell) {
             Worker::current()->scheduleExit();
             return;
@@ -73,18 +81,6 @@ final class Symfony extends Adapter
             $this->kernel->boot();
         }
         $this->booted->restore();
-    }
-
-    /** Doctrine's own reset leaves a transaction open. */
-    private function rollBack(): void
-    {
-        $container = $this->kernel->getContainer();
-        foreach ($this->parameter('doctrine.connections') ?? [] as $id) {
-            $connection = $container->initialized($id) ? $container->get($id) : null;
-            for ($depth = $connection?->getTransactionNestingLevel() ?? 0; $depth > 0; $depth--) {
-                $connection->rollBack();
-            }
-        }
     }
 
     private function parameter(string $name): mixed
