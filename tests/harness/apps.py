@@ -18,7 +18,7 @@ ADMIN = {"log": "admin", "pwd": "a test password"}
 
 
 def copy_symfony(home):
-    """Each of these three returns the document root."""
+    """Each of these returns the document root."""
     shutil.copytree(APPS / "symfony", home, dirs_exist_ok=True)
     return home / "public"
 
@@ -30,6 +30,23 @@ def copy_laravel(home):
         database.executescript(
             "CREATE TABLE users (id INTEGER PRIMARY KEY, name, password, remember_token);"
             "INSERT INTO users (name) VALUES ('ann'), ('bob');"
+        )
+    return home / "public"
+
+
+def copy_messenger(home):
+    shutil.copytree(APPS / "messenger", home, dirs_exist_ok=True)
+    return home / "public"
+
+
+def copy_laravel_jobs(home):
+    shutil.copytree(APPS / "laravel_jobs", home, dirs_exist_ok=True)
+    for folder in ("bootstrap/cache", "storage/framework"):
+        (home / folder).mkdir(parents=True)
+    with closing(sqlite3.connect(home / "app.sqlite")) as database:
+        database.executescript(
+            "CREATE TABLE failed_jobs (id INTEGER PRIMARY KEY, uuid UNIQUE, connection, queue, payload, exception, failed_at);"
+            "CREATE TABLE orders (name);"
         )
     return home / "public"
 

@@ -1,0 +1,5 @@
+<?php
+
+require __DIR__ . '/../kernel.php';
+
+Troupe\Adapters\Symfony::serve(new App\Kernel('prod', false));
