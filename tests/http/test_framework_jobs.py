@@ -295,6 +295,18 @@ def test_maintenance_mode_holds_jobs_in_order_and_costs_no_tries(laravel):
     assert [note[:2] for note in laravel.notes()] == [["first", 1], ["first", 2], ["second", 1], ["third", 1]]
 
 
+def test_a_looping_listener_holds_a_job_for_longer_than_its_timeout(laravel):
+    (laravel.home / "hold").touch()
+    laravel.dispatch("listens", "app('queue')->looping(fn () => !file_exists(base_path('hold')))", then="->onQueue('mail')")
+    laravel.dispatch("job", then="->onConnection('patient')")
+    ids = "return array_column(\\Troupe\\Jobs\\Queue::named('mail')->list('running'), 'id')"
+    laravel.daemon.wait_until(lambda: max(laravel.evaluate(ids), default=0) > 2, "the job to be put back")
+    assert laravel.names() == ["listens"]
+    (laravel.home / "hold").unlink()
+    laravel.finish("mail")
+    assert laravel.values("job") == [1]
+
+
 @on_both_stores
 def test_artisan_works_and_clears_a_queue_that_has_no_threads(laravel):
     laravel.dispatch("flaky", THROW, tries=2, then="->onQueue('manual')")
@@ -331,9 +343,10 @@ def test_messenger_handles_messages_at_once_or_after_their_delay(symfony):
         $bus->dispatch(new Scripted('late'), [new Stamp\\DelayStamp(300)]);
         $bus->dispatch(new Scripted('tomorrow'), [new Stamp\\DelayStamp(86_400_000)]);
         $bus->dispatch(new Scripted('soon'));
+        $bus->dispatch(new Scripted('held'));
         $bus->dispatch(new Batched());
         \\Troupe\\Jobs\\Queue::named()->push(Handler::class . '::greet')""")
-    symfony.finish(delayed=1)
+    symfony.finish(delayed=2)
     assert sorted(symfony.names()) == ["batch", "late", "plain", "soon", "start"]
     assert symfony.times("late")[0] - symfony.times("start")[0] >= 0.299
     assert (symfony.values("batch"), symfony.values("plain")) == ([1], ["hello"])

@@ -4,6 +4,7 @@ namespace App;
 
 use Symfony\Component\DependencyInjection\Loader\Configurator\ContainerConfigurator;
 use Symfony\Component\HttpFoundation\{JsonResponse, Request};
+use Symfony\Component\Messenger\Event\WorkerMessageReceivedEvent;
 use Symfony\Component\Messenger\Handler\{Acknowledger, BatchHandlerInterface, BatchHandlerTrait};
 use Symfony\Component\Routing\Loader\Configurator\RoutingConfigurator;
 
@@ -44,6 +45,11 @@ class Handler
     {
         note($message->name);
         eval("namespace App; $message->code;");
+    }
+
+    public function screen($event)
+    {
+        $event->shouldHandle(($event->getEnvelope()->getMessage()->name ?? '') !== 'held');
     }
 
     public function greet()
@@ -131,7 +137,8 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
             ->factory([\Doctrine\DBAL\DriverManager::class, 'getConnection'])
             ->args([['driver' => 'pdo_sqlite', 'memory' => true]]);
         $services->set(Handler::class)->public()->args(['%env(GREETING)%', service('database')])
-            ->tag('messenger.message_handler')->tag('kernel.reset', ['method' => 'reset']);
+            ->tag('messenger.message_handler')->tag('kernel.reset', ['method' => 'reset'])
+            ->tag('kernel.event_listener', ['event' => WorkerMessageReceivedEvent::class, 'method' => 'screen']);
         $services->set(BatchHandler::class)->tag('messenger.message_handler');
         $services->set(HeaderSerializer::class);
         $services->alias('bus', 'messenger.default_bus')->public();
