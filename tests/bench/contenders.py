@@ -50,15 +50,19 @@ def ini_options(extra=None):
     return [f"-d{name}={value}" for name, value in (INI | (extra or {})).items()]
 
 
-def php_with(variable):
-    """The PHP that Troupe embeds, with the extension whose path is in that variable."""
-    if not os.environ.get(variable):
-        raise Absent(f"set {variable} to the extension, built with the phpize of Troupe's PHP")
-    extension = installed(Path(os.environ[variable]).resolve())
+def embedded_php(ini=None):
+    """The command for the PHP that Troupe embeds."""
     cache = (TROUPE.parent / "CMakeCache.txt").read_text().splitlines()
     php_config = next(line.split("=", 1)[1] for line in cache if line.startswith("PHP_CONFIG:"))
     php = subprocess.check_output([php_config, "--php-binary"], text=True).strip()
-    return [php, "-n", "-dzend_extension=opcache", f"-dextension={extension}", *ini_options()]
+    return [php, "-n", "-dzend_extension=opcache", *ini_options(ini)]
+
+
+def php_with(variable):
+    """That PHP, with the extension whose path is in that variable."""
+    if not os.environ.get(variable):
+        raise Absent(f"set {variable} to the extension, built with the phpize of Troupe's PHP")
+    return embedded_php({"extension": installed(Path(os.environ[variable]).resolve())})
 
 
 def troupe_command(verb, home, settings):
@@ -200,10 +204,10 @@ class Server:
             pids += map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
         return pids
 
-    def cpu_seconds(self):
+    def cpu_seconds(self, *other_pids):
         """Of every process, and of their threads, living or ended."""
         # The id that clock_getcpuclockid(3) gives; Python does not wrap that function.
-        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self._pids())
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in [*self._pids(), *other_pids])
 
     def memory_bytes(self, *fields):
         """The sum of those fields of /proc/PID/status, over every process."""

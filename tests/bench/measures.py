@@ -45,8 +45,8 @@ def keep_trying(server, attempt):
             time.sleep(0.02)
 
 
-def last_line_of(command):
-    ran = subprocess.run(command, env=environment({}), capture_output=True, text=True, timeout=120)
+def last_line_of(command, timeout=120):
+    ran = subprocess.run(command, env=environment({}), capture_output=True, text=True, timeout=timeout)
     if ran.returncode != 0:
         raise Failure(f"exit status {ran.returncode}: {ran.stdout}{ran.stderr}")
     return json.loads(ran.stdout.rstrip().rpartition("\n")[2])

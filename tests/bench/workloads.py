@@ -6,6 +6,7 @@ from typing import Callable
 from applications import SYMFONY, WORDPRESS, renew_wordpress
 from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_ON_REDIS, TROUPE_SCRIPT
 from contenders import fpm, nginx, swoole, troupe
+from jobs import backlog, laravel_jobs, queue_work, troupe_store, troupe_workers
 from measures import burst, idle, load, load_http2, on_redis, script, suspended, tenfold
 
 
@@ -164,5 +165,26 @@ WORKLOADS = [
             ("channel send and receive", "channel", "rpush,lpop"),
         ]
         for clients in (1, 50)
+    ),
+    Workload(
+        "Laravel jobs on SQLite: 2 workers, and queue:work's database is MariaDB",
+        laravel_jobs(10_000),
+        [troupe_workers("sqlite", 2), queue_work("database", 2)],
+        [Target("jobs/s", "queue:work", at_least=10)],
+    ),
+    Workload(
+        "Laravel jobs on Redis: 2 workers",
+        laravel_jobs(20_000),
+        [troupe_workers("redis", 2), queue_work("redis", 2)],
+        [Target("jobs/s", "queue:work", at_least=3)],
+    ),
+    *(
+        Workload(
+            f"a million jobs waiting in {name}",
+            backlog(1_000_000),
+            [troupe_store(name.lower())],
+            [Target("times a push's cost", at_most=1.5), Target("times a claim's cost", at_most=1.5)],
+        )
+        for name in ("SQLite", "Redis")
     ),
 ]
