@@ -20,7 +20,7 @@ constexpr auto schema = R"(
     max_attempts INTEGER NOT NULL, timeout INTEGER NOT NULL, unique_key BLOB NOT NULL,
     token INTEGER NOT NULL DEFAULT 0, pushed_at INTEGER NOT NULL, due_at INTEGER NOT NULL,
     error BLOB NOT NULL DEFAULT x'', rank INTEGER NOT NULL, owner INTEGER NOT NULL DEFAULT 0,
-    arguments BLOB NOT NULL);
+    arguments BLOB NOT NULL, traceparent TEXT NOT NULL DEFAULT '');
   CREATE INDEX in_order ON jobs (queue, state, rank);
   CREATE UNIQUE INDEX by_key ON jobs (queue, unique_key) WHERE unique_key <> x'' AND state < 3;
   CREATE TABLE counts (queue TEXT, state INTEGER, jobs INTEGER, PRIMARY KEY (queue, state)) WITHOUT ROWID;
@@ -61,7 +61,8 @@ record record_in(const row& all) {
           .token = all.number(9),
           .pushed_at = moment{milliseconds{all.number(10)}},
           .due_at = moment{milliseconds{all.number(11)}},
-          .error = all.text(12)};
+          .error = all.text(12),
+          .traceparent = all.text(16)};
 }
 
 struct flock byte_at(std::int64_t place) {
@@ -137,10 +138,11 @@ job_id job_tables::push(const record& made, milliseconds delay) {
     return *holder;
   const auto due = now_ + delay.count();
   db_.run("INSERT INTO jobs (queue, state, rank, call, arguments, priority, max_attempts, timeout, "
-          "unique_key, pushed_at, due_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          "unique_key, pushed_at, due_at, traceparent) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           {made.queue, number_of(due > now_ ? job_state::delayed : job_state::ready),
            due > now_ ? due : -made.priority, made.call, bytes{made.arguments}, made.priority,
-           made.max_attempts, made.timeout.count(), bytes{made.unique_key}, now_, due});
+           made.max_attempts, made.timeout.count(), bytes{made.unique_key}, now_, due,
+           made.traceparent});
   return db_.last_id();
 }
 

@@ -12,7 +12,7 @@
 
 local FORMAT = '1'
 local FIELDS = {'queue', 'state', 'call', 'arguments', 'priority', 'attempts', 'max_attempts',
-  'timeout', 'unique_key', 'token', 'pushed_at', 'due_at', 'error'}
+  'timeout', 'unique_key', 'token', 'pushed_at', 'due_at', 'error', 'traceparent'}
 local READY, DELAYED, RUNNING, DEAD = 0, 1, 2, 3
 local NAMES = {[0] = 'ready', 'delayed', 'running', 'dead'}
 local PLACE = 2 ^ 45
@@ -85,7 +85,8 @@ end
 
 -- Returns the id, and whether the job is new.
 local function push()
-  local name, arguments, priority, most, timeout, unique_key, delay = unpack(ARGV, taken + 1)
+  local name, arguments, priority, most, timeout, unique_key, delay, traceparent =
+    unpack(ARGV, taken + 1)
   local holder = unique_key ~= '' and call('HGET', unique_keys, unique_key)
   -- Redis may have evicted the holder.
   if holder and call('EXISTS', job(holder)) == 1 then return holder, false end
@@ -98,7 +99,7 @@ local function push()
   call('HSET', job(id), 'queue', queue, 'state', state, 'call', name, 'arguments', arguments,
     'priority', priority, 'attempts', 0, 'max_attempts', most, 'timeout', timeout,
     'unique_key', unique_key, 'token', text(now), 'pushed_at', text(now),
-    'due_at', text(now + delay), 'error', '')
+    'due_at', text(now + delay), 'error', '', 'traceparent', traceparent)
   call('ZADD', set_of(state), text(state == READY and id - priority * PLACE or now + delay), id)
   if unique_key ~= '' then call('HSET', unique_keys, unique_key, id) end
   announce()

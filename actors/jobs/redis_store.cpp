@@ -36,7 +36,8 @@ public:
     while (next_ < got_.fields.size())
       all.push_back({number(), text(), static_cast<job_state>(number() & 3), text(), text(),
                      number(), number(), number(), milliseconds{number()}, text(), number(),
-                     moment{milliseconds{number()}}, moment{milliseconds{number()}}, text()});
+                     moment{milliseconds{number()}}, moment{milliseconds{number()}}, text(),
+                     text()});
     return all;
   }
 
@@ -51,7 +52,7 @@ void add_job(words& operation, record made, milliseconds delay) {
   operation.insert(operation.end(),
                    {std::to_string(made.priority), std::to_string(made.max_attempts),
                     std::to_string(made.timeout.count()), made.unique_key,
-                    std::to_string(delay.count())});
+                    std::to_string(delay.count()), made.traceparent});
 }
 
 words selecting(const char* name, const selection& which, std::size_t most) {

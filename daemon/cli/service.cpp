@@ -110,7 +110,9 @@ void service::take_listeners() {
       public_.listen_on(keeper_client::listener_for("http", address),
                         scheme == "http" ? nullptr : tls);
   if (auto socket = keeper_client::listener_for("internal", config_.internal.listen))
-    internal_.emplace(config_, [this] { return observe(); })
+    internal_
+        .emplace(
+            config_, [this] { return observe(); }, *engine_, [this] { return sites_.workers(); })
         .http()
         .listen_on(std::move(socket), nullptr);
   sites_.for_each([port = https_port_among(public_.urls())](hosted_site& each) {
@@ -200,7 +202,7 @@ void service::retire(bool is_patient) {
   public_.stop_accepting();
   const auto idle_deadline = deadline_after(time_for_next_request);
   if (internal_)
-    internal_->http().finish(last_writes);
+    internal_->finish(last_writes);
   sites_.send_note(counts_for_successor(observe()));
   keeper_client::tell(to_keeper::released);
   sites_.for_each([](hosted_site& each) {
@@ -250,7 +252,7 @@ void service::stop(const std::string& cause) {
   has_io_threads_ = false;
   public_.finish(grace_until(deadline));
   if (internal_)
-    internal_->http().finish(last_writes);
+    internal_->finish(last_writes);
   leave_peers();
   spdlog::info("stopped");
   exit_unless(threads_ended, 0);

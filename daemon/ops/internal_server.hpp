@@ -21,7 +21,12 @@ public:
                   worker_source workers);
 
   [[nodiscard]] http_server& http() noexcept { return http_; }
-  [[nodiscard]] debug_pages& debug() noexcept { return debug_; }
+
+  /// As for `http_server`. A profile that is under way is answered with what it has.
+  void finish(std::chrono::milliseconds grace) {
+    debug_.cut_short();
+    http_.finish(grace);
+  }
 
 private:
   void handle(std::shared_ptr<http_exchange> call) override;

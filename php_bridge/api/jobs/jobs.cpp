@@ -12,6 +12,7 @@
 #include "php_bridge/engine/objects.hpp"
 #include "php_bridge/engine/startup.hpp"
 #include "php_bridge/engine/waiting.hpp"
+#include "php_bridge/tracing/tracing.hpp"
 #include "php_bridge/transfer/values.hpp"
 
 #include <jobs_arginfo.h>
@@ -126,8 +127,16 @@ record job_for(const consumer& target, std::string call, const zval& arguments) 
 }
 
 job_id push(consumer& target, record made, milliseconds delay) {
+  auto& tracer = this_worker().common().tracer;
+  const auto parent = context::current()->place_in_trace();
+  auto traced = parent ? tracer.begin(parent, "send " + made.queue, tracing::span_kind::producer)
+                       : tracing::span{};
+  describe_job(traced, made, "send");
+  made.traceparent = traced.self.traceparent();
   const auto id = ask<job_id>(&job_store::push, std::move(made), delay);
   target.count_push();
+  traced.set("messaging.message.id", std::to_string(id));
+  tracer.end(traced);
   return id;
 }
 

@@ -238,9 +238,9 @@ void forget_decorators() {
 
 void install_decorators(const decorator_types& registered) {
   types = registered;
-  decoration_object::attach_to(types.decoration);
-  const_cast<zend_object_handlers*>(types.decoration->default_object_handlers)->dtor_obj =
-      [](zend_object* self) { native([self] { decoration_object::of(self).leave(); }); };
+  decoration_object::attach_to(types.decoration).dtor_obj = [](zend_object* self) {
+    native([self] { decoration_object::of(self).leave(); });
+  };
   background_context::at_each_end([] {
     if (has_decorators())
       forget_decorators();
@@ -284,7 +284,7 @@ ZEND_FUNCTION(Troupe_Internal_decorate) {
     if (!caller)
       raise(zend_ce_error, "Only a decorated function can call this");
     auto made = new_object(types.decoration);
-    decoration_object::of(made.get()).enter(*caller);
+    decoration_object::of(Z_OBJ_P(made.get())).enter(*caller);
     made.move_to(return_value);
   });
 }
