@@ -48,7 +48,12 @@ configure:
 run: all
 	$(BUILD)/troupe serve --config examples/demo/troupe.yaml
 
-test: all
+# Node's own packages of it include npm, and conflict with Debian's.
+tests/clients/node_modules: tests/clients/package-lock.json
+	@command -v npm >/dev/null || scripts/install-packages.sh npm
+	npm ci --prefix tests/clients --ignore-scripts --no-audit --no-fund
+
+test: all tests/clients/node_modules
 	@scripts/install-packages.sh test
 	@cmake --build $(BUILD) --parallel $(JOBS) --target unit_tests
 	$(BUILD)/unit_tests
