@@ -12,7 +12,7 @@ namespace {
     /**
      * Calls `$callback` inside a new span, with the span's number. What it throws fails the span.
      *
-     * @param array<string, mixed>|null $attributes
+     * @param mixed[]|null $attributes
      */
     function oxphp_apm_trace(string $name, callable $callback, ?array $attributes = null): mixed
     {
@@ -21,7 +21,7 @@ namespace {
     /**
      * Returns the span's number, or 0 if there is none.
      *
-     * @param array<string, mixed>|null $attributes
+     * @param mixed[]|null $attributes
      */
     function oxphp_apm_start(string $name, ?array $attributes = null): int
     {
@@ -36,7 +36,7 @@ namespace {
     {
     }
 
-    /** @param array<string, mixed>|null $attributes */
+    /** @param mixed[]|null $attributes */
     function oxphp_apm_event(string $name, ?array $attributes = null, ?int $span_id = null): void
     {
     }
@@ -112,7 +112,7 @@ namespace OxPHP\Decorator {
         {
         }
 
-        /** @return list<mixed> */
+        /** @return mixed[] */
         public function getParams(): array
         {
         }
