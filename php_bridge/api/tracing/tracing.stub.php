@@ -9,20 +9,12 @@ namespace {
     /** @var int */
     const OXPHP_APM_ERROR = 2;
 
-    /**
-     * Calls `$callback` inside a new span, with the span's number. What it throws fails the span.
-     *
-     * @param mixed[]|null $attributes
-     */
+    /** Calls `$callback` inside a new span, with the span's number. What it throws fails the span. */
     function oxphp_apm_trace(string $name, callable $callback, ?array $attributes = null): mixed
     {
     }
 
-    /**
-     * Returns the span's number, or 0 if there is none.
-     *
-     * @param mixed[]|null $attributes
-     */
+    /** Returns the span's number, or 0 if there is none. */
     function oxphp_apm_start(string $name, ?array $attributes = null): int
     {
     }
@@ -36,7 +28,6 @@ namespace {
     {
     }
 
-    /** @param mixed[]|null $attributes */
     function oxphp_apm_event(string $name, ?array $attributes = null, ?int $span_id = null): void
     {
     }
@@ -112,7 +103,7 @@ namespace OxPHP\Decorator {
         {
         }
 
-        /** @return mixed[] */
+        /** In order, with no names. */
         public function getParams(): array
         {
         }
