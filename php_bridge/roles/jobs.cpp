@@ -15,7 +15,7 @@
 namespace troupe::php {
 namespace {
 
-std::string describe(const task_failure& failure) {
+std::string text_of(const task_failure& failure) {
   return fmt::format(
       "[{}] {}{}{}{}", failure.class_name, failure.message,
       failure.line == 0 ? "" : fmt::format(" in {} on line {}", failure.file, failure.line),
@@ -53,7 +53,7 @@ private:
     });
 
     if (died_of_fatal_error())
-      attempt_->fail(describe(describe_fatal_error()));
+      attempt_->fail(text_of(describe_fatal_error()));
     else if (interrupted_by == interruption::time_limit)
       attempt_->fail(fmt::format("it passed its timeout of {} ms", subject.timeout.count()));
     else if (interrupted_by != interruption::none)
@@ -77,7 +77,7 @@ private:
     if (Z_ISUNDEF_P(thrown.get()) || interrupted_by != interruption::none)
       return;
     note_own_failure(*this, *Z_OBJ_P(thrown.get()));
-    attempt_->fail(describe(describe_exception(*Z_OBJ_P(thrown.get()))));
+    attempt_->fail(text_of(describe_exception(*Z_OBJ_P(thrown.get()))));
   }
 
   void reject() override { attempt_->fail("there is no memory for its stack"); }

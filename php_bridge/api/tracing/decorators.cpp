@@ -13,6 +13,7 @@
 #include "php_bridge/tracing/tracing.hpp"
 
 #include <zend_attributes.h>
+#include <zend_interfaces.h>
 
 #include <map>
 #include <unordered_map>
