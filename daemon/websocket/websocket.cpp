@@ -101,6 +101,7 @@ public:
     error_code error;
     frames_.binary(is_binary);
     frames_.write(boost::asio::buffer(data), error);
+    longest_in_output_ = std::max(longest_in_output_, data.size());
     if (frames_.next_layer().output.size() >= bytes_at_once)
       flush();
   }
@@ -180,13 +181,13 @@ private:
       send(published.data, published.is_binary);
   }
 
-  /// A close frame would only wait behind the rest.
+  /// One long message is no sign of a slow client. A close frame would only wait behind the rest.
   bool has_room() {
-    if (unsent_bytes() <= terms_.site.websockets.max_queue_bytes)
+    const auto most = terms_.site.websockets.max_queue_bytes;
+    if (unsent_bytes() <= most)
       return true;
-    if (outbox_.empty())
-      flush();
-    if (has_ended() || frames_.next_layer().output.size() <= terms_.site.websockets.max_queue_bytes)
+    flush();
+    if (has_ended() || frames_.next_layer().output.size() <= most + longest_in_output_)
       return !has_ended();
     ++terms_.hub.slow_clients;
     link_->wire.reset_on_close();
@@ -216,6 +217,7 @@ private:
     const auto result = outbox_.send(output);
     bytes_in_outbox_ = result == outbox::outcome::waiting ? output.size() : 0;
     output.clear();
+    longest_in_output_ = 0;
     if (output.capacity() > kept_buffer_bytes)
       output.shrink_to_fit();
     on_written(result);
@@ -248,6 +250,9 @@ private:
     const auto now = io_clock::now();
     const auto blocked_until =
         outbox_.empty() ? never : blocked_since_ + terms_.site.http.write_timeout;
+    // One that is closing may take the rest of its messages for as long as it keeps reading.
+    if (!user_ && blocked_since_ + linger_time > now && blocked_until > now)
+      return expire_at(std::min(blocked_since_ + linger_time, blocked_until));
     if (!user_ || blocked_until <= now)
       return close();
     // While nothing is read, or a ping could not leave, silence says nothing.
@@ -294,6 +299,7 @@ private:
   beast::flat_buffer input_;
   outbox outbox_;
   std::size_t bytes_in_outbox_ = 0;
+  std::size_t longest_in_output_ = 0;
   io_clock::time_point blocked_since_;
   std::uint64_t reads_seen_ = 1;
   io_timer leaving_;
