@@ -38,6 +38,8 @@ private:
   void obey(const subscription& asked) {
     if (socket_ && !asked.is_wanted) {
       socket_->unsubscribe(asked.topic);
+      if (is_released_ && !socket_->has_topics())
+        socket_->close_with({});
     } else if (socket_ && !socket_->subscribe(asked.topic)) {
       spdlog::error("a WebSocket is closed, since it would have more than {} topics",
                     subscriber::most_topics);
@@ -47,10 +49,11 @@ private:
 
   void obey(release /*told*/) {
     is_released_ = true;
-    if (socket_ && socket_->has_topics())
-      socket_->resume_reading();
-    else if (socket_)
-      socket_->close_with({});
+    if (socket_ && !socket_->has_topics())
+      return socket_->close_with({});
+    // Nobody will take these, and it may stay open for days. Taking the last resumes the reading.
+    while (socket_ && take(answer<bool>{}.ask())) {
+    }
   }
 
   void obey(await_room& asked) {

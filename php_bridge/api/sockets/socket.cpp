@@ -37,12 +37,16 @@ bool await(answer<bool>& pending, instant deadline) {
   return end == wait_end::ready;
 }
 
+void require_no_response(request* http) {
+  if (!http || http->output().is_open() || http->output().is_finished() || OG(running))
+    raise(spl_ce_LogicException, "Socket::accept() needs a request whose response has not begun");
+}
+
 owned accept(const std::vector<std::string>& protocols, const std::vector<std::string>& origins,
              std::optional<bool> compression) {
   auto* const running = context::current();
   auto* const http = running ? running->http() : nullptr;
-  if (!http || http->output().is_open() || http->output().is_finished() || OG(running))
-    raise(spl_ce_LogicException, "Socket::accept() needs a request whose response has not begun");
+  require_no_response(http);
   if (auto refused = refuse_handshake(http->input(), origins)) {
     http->output().replace(std::move(*refused));
     guarded(zend_throw_unwind_exit);
@@ -52,6 +56,8 @@ owned accept(const std::vector<std::string>& protocols, const std::vector<std::s
   // The user's other requests would wait for the session's lock.
   guarded([] { php_session_flush(true); });
   check_exception();
+  // A session's handler is PHP code, and may have answered.
+  require_no_response(http);
   auto& home = running->home();
   const auto& config = home.common().config.websockets;
   const auto protocol = choose_subprotocol(http->input(), protocols);
