@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::int64_t most_seconds_of_skew = 600;
 constexpr std::size_t most_at_once = 100;
-constexpr std::size_t longest_event_name = 200;
 
 struct refused_call {
   int status;
@@ -39,6 +38,11 @@ std::map<std::string, std::string> parameters_of(const http_request& request) {
   return all;
 }
 
+std::string decoded(std::string_view path) {
+  const auto encoded = boost::urls::make_pct_string_view(path);
+  return encoded ? encoded->decode() : std::string{path};
+}
+
 class api_call {
 public:
   api_call(application& app, const http_request& request)
@@ -48,16 +52,18 @@ public:
   json run(std::string_view path) {
     authenticate();
     const bool is_post = request_.method == "POST";
+    if (!is_post && request_.method != "GET")
+      throw refused_call{404, "There is no such call"};
+    const auto body = is_post ? signed_body() : "";
     if (is_post && path == "events")
-      return trigger(body());
+      return trigger(object_in(body));
     if (is_post && path == "batch_events")
-      return trigger_batch(body().value("batch", json{}));
+      return trigger_batch(object_in(body).value("batch", json{}));
     if (!is_post && path == "channels")
       return list_channels();
 
     const auto kind = take_until(path, '/');
-    const auto encoded = boost::urls::make_pct_string_view(take_until(path, '/'));
-    const auto name = encoded ? encoded->decode() : "";
+    const auto name = decoded(take_until(path, '/'));
     if (is_post && kind == "users" && path == "terminate_connections") {
       user_to_disconnect = name;
       return json::object();
@@ -79,9 +85,13 @@ private:
     pairs.reserve(query_.size());
     for (const auto& [name, value] : query_)
       pairs.push_back(std::string{name}.append("=").append(value));
-    const auto text =
-        request_.method + '\n' + std::string{request_.path()} + '\n' + joined(pairs, "&");
-    if (query_["auth_key"] != app.key || !is_same_secret(signature, hmac_sha256(app.secret, text)))
+    const auto is_signed_as = [&](const std::string& path) {
+      const auto text = request_.method + '\n' + path + '\n' + joined(pairs, "&");
+      return is_same_secret(signature, hmac_sha256(app.secret, text));
+    };
+    // The PHP library signs a user's id as it is, and only then has it escaped.
+    if (query_["auth_key"] != app.key ||
+        !(is_signed_as(std::string{request_.path()}) || is_signed_as(decoded(request_.path()))))
       throw refused_call{401, "The key or the signature is wrong"};
     const std::int64_t signed_at =
         ascii::to_number<std::uint32_t>(query_["auth_timestamp"]).value_or(0);
@@ -89,11 +99,15 @@ private:
       throw refused_call{401, "auth_timestamp is more than 600 seconds from this server's time"};
   }
 
-  json body() {
+  std::string signed_body() {
     std::string text(request_.body.size(), '\0');
     request_.body.read(0, text);
-    if (query_["body_md5"] != md5(text))
+    if (const auto& sum = query_["body_md5"]; sum != md5(text) && !(sum.empty() && text.empty()))
       throw refused_call{401, "body_md5 is not that of the body"};
+    return text;
+  }
+
+  static json object_in(const std::string& text) {
     auto parsed = parse_object(text);
     if (!parsed.is_object())
       throw refused_call{400, "The body must be a JSON object"};

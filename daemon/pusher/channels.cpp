@@ -16,6 +16,7 @@ constexpr auto heartbeat = 10s;
 constexpr auto longest_silence = 3 * heartbeat;
 constexpr auto cache_time = 30min;
 constexpr std::size_t most_cached = 10'000;
+constexpr std::size_t most_cached_bytes = std::size_t{64} << 20U;
 
 } // namespace
 
@@ -40,34 +41,34 @@ void channels::stop() {
 void channels::say(const char* kind, json what, topics::completion done) {
   what["from"] = own_id_;
   what["version"] = version_;
-  hub_.publish({.topic = common_topic, .data = dump(what), .event = kind}, std::move(done));
+  hub_.publish({.topic = common_topic, .data = dump(what), .event = mark_ + kind}, std::move(done));
 }
 
 void channels::send(const std::string& channel, std::string frame, std::uint64_t except,
                     bool is_kept, topics::completion done) {
   hub_.publish({.topic = common_topic,
                 .data = std::move(frame),
-                .event = (is_kept ? "keep " : "send ") + channel,
+                .event = mark_ + (is_kept ? "keep " : "send ") + channel,
                 .except = except},
                std::move(done));
 }
 
 void channels::disconnect(const std::string& user, topics::completion done) {
-  hub_.publish({.topic = common_topic, .data = user, .event = "disconnect"}, std::move(done));
+  hub_.publish({.topic = common_topic, .data = user, .event = mark_ + "disconnect"},
+               std::move(done));
 }
 
 void channels::hear(const topic_message& published) {
   const std::scoped_lock lock{mutex_};
-  const auto& kind = published.event;
-  if (!is_on_)
+  if (!is_on_ || !published.event.starts_with(mark_))
     return;
+  const auto kind = published.event.substr(mark_.size());
   if (kind == "disconnect")
     return hub_.deliver({.topic = topic_of_user(published.data)});
   if (const auto space = kind.find(' '); space != std::string::npos) {
     const auto channel = kind.substr(space + 1);
-    if (kind.starts_with("keep") && is_cached(channel) &&
-        (cached_.size() < most_cached || cached_.contains(channel)))
-      cached_[channel] = {published.data, deadline_after(cache_time)};
+    if (kind.starts_with("keep") && is_cached(channel))
+      keep(channel, published.data);
     return hub_.deliver(
         {.topic = topic_of_channel(channel), .data = published.data, .except = published.except});
   }
@@ -78,6 +79,16 @@ void channels::hear(const topic_message& published) {
   } catch (const json::exception& fault) {
     spdlog::warn("another server's word on Pusher's channels is not understood: {}", fault.what());
   }
+}
+
+// Where there is no room, a miss is better than the event before.
+void channels::keep(const std::string& channel, const std::string& frame) {
+  if (const auto former = cached_.extract(channel))
+    cached_bytes_ -= former.mapped().first.size();
+  if (cached_.size() >= most_cached || cached_bytes_ + frame.size() > most_cached_bytes)
+    return;
+  cached_[channel] = {frame, deadline_after(cache_time)};
+  cached_bytes_ += frame.size();
 }
 
 void channels::hear_of_members(const std::string& kind, server_id from, const json& said) {
@@ -145,26 +156,31 @@ void channels::replace_members(server_id server, const json& rows) {
       set_count(server, each[0], each[1], {}, 0);
 }
 
-void channels::change_own(const std::string& channel, const std::string& user, const json& info,
+json channels::change_own(const std::string& channel, const std::string& user, json info,
                           int change, std::uint64_t except) {
-  const auto& sockets = members_[channel][user].sockets;
-  const auto found = sockets.find(own_id_);
-  const auto count = (found == sockets.end() ? 0 : found->second) + change;
+  const auto& one = members_[channel][user];
+  // This may be the first word of the user that some server hears.
+  if (!one.sockets.empty())
+    info = one.info;
+  const auto found = one.sockets.find(own_id_);
+  const auto count = (found == one.sockets.end() ? 0 : found->second) + change;
   set_count(own_id_, channel, user, info, count, except);
   ++version_;
-  say("count", {{"channel", channel}, {"user", user}, {"info", info}, {"count", count}});
+  return {{"channel", channel}, {"user", user}, {"info", info}, {"count", count}};
 }
 
 void channels::join(const std::string& channel, const std::string& user, const json& info,
-                    std::uint64_t socket, const std::function<void(const summary&)>& joined) {
+                    std::uint64_t socket, const std::function<void(const summary&)>& joined,
+                    topics::completion done) {
   const std::scoped_lock lock{mutex_};
-  change_own(channel, user, info, 1, socket);
+  auto change = change_own(channel, user, info, 1, socket);
   joined(summarize(channel));
+  say("count", std::move(change), std::move(done));
 }
 
-void channels::leave(const std::string& channel, const std::string& user) {
+void channels::leave(const std::string& channel, const std::string& user, topics::completion done) {
   const std::scoped_lock lock{mutex_};
-  change_own(channel, user, {}, -1, 0);
+  say("count", change_own(channel, user, {}, -1, 0), std::move(done));
 }
 
 channels::summary channels::summarize(const std::string& channel) const {
@@ -203,7 +219,11 @@ void channels::keep_house(const std::stop_token& stop) {
     const auto now = deadline_clock::now();
     if (version_ > 0)
       say("alive", {});
-    std::erase_if(cached_, [&](const auto& each) { return each.second.second <= now; });
+    std::erase_if(cached_, [&](const auto& each) {
+      const auto& [last, kept_until] = each.second;
+      cached_bytes_ -= kept_until <= now ? last.size() : 0;
+      return kept_until <= now;
+    });
     std::erase_if(others_, [&](const auto& each) {
       const bool is_gone = each.second.heard_at + longest_silence <= now;
       if (is_gone)

@@ -25,17 +25,19 @@ public:
     std::string cached{};
   };
 
-  explicit channels(topics& hub) noexcept : hub_{hub} {}
+  channels(topics& hub, const std::string& app_id) : hub_{hub}, mark_{app_id + ' '} {}
 
   /// It hears the other servers between these two. `hub` must live until `stop`.
   void start();
   void stop();
 
   /// `user` is empty unless it is a presence channel. `joined` is called before any later change
-  /// is delivered, and must not call back.
+  /// is delivered, and must not call back. `done` is called after it, once the other servers have
+  /// been told.
   void join(const std::string& channel, const std::string& user, const json& info,
-            std::uint64_t socket, const std::function<void(const summary&)>& joined);
-  void leave(const std::string& channel, const std::string& user);
+            std::uint64_t socket, const std::function<void(const summary&)>& joined,
+            topics::completion done);
+  void leave(const std::string& channel, const std::string& user, topics::completion done = {});
 
   /// To every server. Only what the application sends `is_kept` by a cache channel.
   void send(const std::string& channel, std::string frame, std::uint64_t except, bool is_kept,
@@ -62,8 +64,10 @@ private:
   // The caller has the lock.
   void set_count(server_id server, const std::string& channel, const std::string& user,
                  const json& info, std::size_t count, std::uint64_t except = 0);
-  void change_own(const std::string& channel, const std::string& user, const json& info, int change,
-                  std::uint64_t except);
+  /// Returns what to say of it.
+  [[nodiscard]] json change_own(const std::string& channel, const std::string& user, json info,
+                                int change, std::uint64_t except);
+  void keep(const std::string& channel, const std::string& frame);
   void replace_members(server_id server, const json& rows);
   void hear_of_members(const std::string& kind, server_id from, const json& said);
   [[nodiscard]] json rows_of(server_id server) const;
@@ -74,6 +78,8 @@ private:
   void keep_house(const std::stop_token& stop);
 
   topics& hub_;
+  /// It begins every word, since other applications may use the same Redis.
+  const std::string mark_;
   server_id own_id_ = 0;
 
   /// A server hears its own words inside `say`.
@@ -84,6 +90,7 @@ private:
   std::map<std::string, std::map<std::string, member>> members_;
   std::map<server_id, other_server> others_;
   std::map<std::string, std::pair<std::string, instant>> cached_;
+  std::size_t cached_bytes_ = 0;
   std::jthread housekeeper_;
 };
 

@@ -82,7 +82,22 @@ private:
     else if (event != "pusher:pong")
       complain(bad_message, "Expected a JSON object with an event of the protocol's, or one that "
                             "starts with client-");
-    return true;
+    return !is_waiting_;
+  }
+
+  /// Nothing more is read until it is called. So answers keep the order of the questions, and a
+  /// client cannot join and leave faster than the other servers are told.
+  [[nodiscard]] topics::completion wait_for_others() {
+    is_waiting_ = true;
+    return [home = io_thread::current().replies().shared_from_this(),
+            weak = weak_from_this()](const std::string& /*failure*/) {
+      home->post([weak] {
+        if (const auto self = weak.lock(); self && self->socket_) {
+          self->is_waiting_ = false;
+          self->socket_->resume_reading();
+        }
+      });
+    };
   }
 
   bool on_topic(const topic_message& published) override {
@@ -100,17 +115,19 @@ private:
 
   void subscribe(const std::string& channel, const std::string& auth,
                  const std::string& channel_data) {
-    const auto member = is_presence(channel) && channel_data.size() <= longest_channel_data
-                            ? parse_object(channel_data)
+    // Without channel_data, the member is who has signed in.
+    const bool has_member = is_presence(channel) && !channel_data.empty();
+    const auto& described = has_member ? channel_data : user_data_;
+    const auto member = is_presence(channel) && described.size() <= longest_channel_data
+                            ? parse_object(described)
                             : json{};
-    const auto user = text_in(member, "user_id");
+    const auto user = text_in(member, has_member ? "user_id" : "id");
     if (!is_channel_name(channel))
       return complain(bad_message, "That is not a channel's name");
     if (channel.starts_with('#')
             ? user_.empty() || channel != "#server-to-user-" + user_
             : is_signed(channel) &&
-                  !is_authentic(auth,
-                                ':' + channel + (is_presence(channel) ? ':' + channel_data : "")))
+                  !is_authentic(auth, ':' + channel + (has_member ? ':' + channel_data : "")))
       return refuse(channel, unauthorized, "The signature does not allow this channel");
     if (is_presence(channel) && (user.empty() || user.size() > longest_user_id))
       return refuse(channel, unauthorized,
@@ -121,12 +138,13 @@ private:
     if (!joined_.emplace(channel, user).second)
       return welcome(channel, app_.all->describe(channel));
     // Through the inbox, so that it hears just the changes that its list of members lacks.
-    app_.all->join(channel, user, member.is_object() ? member.value("user_info", json{}) : json{},
-                   id_, [&](const channels::summary& now) {
-                     io_thread::current().replies().post([self = shared_from_this(), channel, now] {
-                       self->welcome(channel, now);
-                     });
-                   });
+    app_.all->join(
+        channel, user, member.is_object() ? member.value("user_info", json{}) : json{}, id_,
+        [&](const channels::summary& now) {
+          io_thread::current().replies().post(
+              [self = shared_from_this(), channel, now] { self->welcome(channel, now); });
+        },
+        wait_for_others());
   }
 
   void welcome(const std::string& channel, const channels::summary& now) {
@@ -149,10 +167,15 @@ private:
   }
 
   void unsubscribe(const std::string& channel) {
-    if (const auto left = joined_.extract(channel)) {
-      socket_->unsubscribe(topic_of_channel(channel));
-      app_.all->leave(channel, left.mapped());
-    }
+    const auto left = joined_.extract(channel);
+    if (!left)
+      return;
+    const auto& user = left.mapped();
+    socket_->unsubscribe(topic_of_channel(channel));
+    if (!user.empty() && user != user_ &&
+        std::ranges::none_of(joined_, [&](const auto& each) { return each.second == user; }))
+      socket_->unsubscribe(topic_of_user(user));
+    app_.all->leave(channel, user, wait_for_others());
   }
 
   void sign_in(const std::string& auth, const std::string& user_data) {
@@ -161,6 +184,7 @@ private:
         user.size() > longest_user_id || (!user_.empty() && user != user_))
       return complain(unauthorized, "Signing in needs a signature, and one user's id");
     user_ = user;
+    user_data_ = user_data;
     socket_->subscribe(topic_of_user(user));
     send(frame("pusher:signin_success", "", dump({{"user_data", user_data}})));
   }
@@ -172,6 +196,8 @@ private:
         channel.starts_with("private-encrypted-"))
       return complain(bad_message, "Client events are only for the members of a private or a "
                                    "presence channel, while pusher.client_events allows them");
+    if (event.size() > longest_event_name)
+      return complain(bad_message, "An event's name may have 200 bytes");
     if (const auto now = deadline_clock::now(); now >= window_ends_) {
       window_ends_ = now + 1s;
       whispers_ = 0;
@@ -224,6 +250,8 @@ private:
   std::map<std::string, std::string> joined_;
   /// Who has signed in.
   std::string user_;
+  std::string user_data_;
+  bool is_waiting_ = false;
   instant window_ends_{};
   std::size_t whispers_ = 0;
 };

@@ -6,7 +6,7 @@
 namespace troupe::pusher {
 
 application::application(const settings& config, topics& own_hub)
-    : site{config}, hub{own_hub}, all{std::make_shared<channels>(hub)} {}
+    : site{config}, hub{own_hub}, all{std::make_shared<channels>(hub, site.pusher.app_id)} {}
 
 application::~application() {
   all->stop();

@@ -5,6 +5,29 @@
 #include "daemon/syntax/ascii.hpp"
 
 namespace troupe::pusher {
+namespace {
+
+// Writing or copying a value recurses. The parser's callback could tell the depth, but with one it
+// takes quadratic time over a list of objects.
+bool is_too_deep(std::string_view text) {
+  constexpr int deepest = 64;
+  int depth = 0;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < text.size() && depth <= deepest; ++at) {
+    const char each = text[at];
+    if (each == '"')
+      is_in_string = !is_in_string;
+    else if (is_in_string)
+      at += each == '\\' ? 1 : 0;
+    else if (each == '[' || each == '{')
+      ++depth;
+    else if (each == ']' || each == '}')
+      --depth;
+  }
+  return depth > deepest;
+}
+
+} // namespace
 
 bool is_channel_name(std::string_view name) {
   constexpr std::size_t longest = 200;
@@ -35,18 +58,11 @@ std::uint64_t parse_socket_id(std::string_view text) {
   return high && low ? std::uint64_t{*high} << 32U | *low : 0;
 }
 
-// Writing or copying a value recurses.
 json parse_object(std::string_view text) {
-  constexpr int deepest = 64;
-  bool is_too_deep = false;
-  auto parsed = json::parse(
-      text,
-      [&](int depth, json::parse_event_t, json&) {
-        is_too_deep = is_too_deep || depth > deepest;
-        return !is_too_deep;
-      },
-      /*allow_exceptions=*/false);
-  return parsed.is_object() && !is_too_deep ? parsed : json{};
+  if (is_too_deep(text))
+    return {};
+  auto parsed = json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return parsed.is_object() ? std::move(parsed) : json{};
 }
 
 std::string text_in(const json& object, const char* name) {

@@ -12,6 +12,8 @@ namespace troupe::pusher {
 
 using nlohmann::json;
 
+inline constexpr std::size_t longest_event_name = 200;
+
 [[nodiscard]] bool is_channel_name(std::string_view name);
 [[nodiscard]] inline bool is_presence(std::string_view channel) {
   return channel.starts_with("presence-");
