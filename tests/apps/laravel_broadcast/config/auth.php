@@ -1,0 +1,3 @@
+<?php
+
+return ['defaults' => ['guard' => 'header'], 'guards' => ['header' => ['driver' => 'header']]];

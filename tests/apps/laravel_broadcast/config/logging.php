@@ -1,0 +1,3 @@
+<?php
+
+return ['default' => 'php', 'channels' => ['php' => ['driver' => 'errorlog']]];
