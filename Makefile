@@ -100,6 +100,7 @@ docs: all
 
 bench: all
 	@scripts/install-packages.sh bench
+	@cmake --build $(BUILD) --target websocket_load
 	$(PYTHON) tests/bench/run.py $(BENCH)
 
 # Keeps a build as it was configured. Under sudo, configuring would build a second PHP, for root.

@@ -8,6 +8,7 @@ from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_O
 from contenders import fpm, nginx, swoole, troupe
 from jobs import backlog, laravel_jobs, queue_work, troupe_store, troupe_workers
 from measures import burst, idle, load, load_http2, on_redis, script, suspended, tenfold
+from websocket_measures import messages, swoole_sockets, troupe_sockets
 
 
 @dataclass
@@ -100,6 +101,18 @@ WORKLOADS = [
         suspended(10_000),
         [troupe(1, worker_mode=True), swoole(1)],
         [Target("KB each", at_most=64)],
+    ),
+    Workload(
+        "WebSocket echo: 1 worker, 64 connections",
+        messages("echo", "messages/s", clients=64, in_flight=1),
+        [troupe_sockets(), swoole_sockets("echo")],
+        [Target("messages/s", "Swoole", at_least=1)],
+    ),
+    Workload(
+        "WebSocket broadcast: 1 worker, 1,000 clients, 16 messages in flight",
+        messages("broadcast", "deliveries/s", clients=1000, in_flight=16),
+        [troupe_sockets(), swoole_sockets("broadcast")],
+        [Target("deliveries/s", "Swoole", at_least=2)],
     ),
     Workload(
         "idle: 1 request worker, 2 async workers",
