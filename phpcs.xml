@@ -10,8 +10,10 @@
   <!-- Debian's phpcs takes `readonly class` for a statement. -->
   <rule ref="PSR1.Files.SideEffects">
     <exclude-pattern>library/Services/*Policy.php</exclude-pattern>
+    <exclude-pattern>library/WebSocket/Frame.php</exclude-pattern>
   </rule>
   <rule ref="PSR12.Files.FileHeader">
     <exclude-pattern>library/Services/*Policy.php</exclude-pattern>
+    <exclude-pattern>library/WebSocket/Frame.php</exclude-pattern>
   </rule>
 </ruleset>

@@ -1,5 +1,7 @@
 #include "actors/requests/socket_doors.hpp"
 
+#include "actors/core/on_fault.hpp"
+
 namespace troupe {
 
 void socket_door::put(std::shared_ptr<exchange> call) {
@@ -11,6 +13,7 @@ void socket_door::put(std::shared_ptr<exchange> call) {
 }
 
 std::shared_ptr<exchange> socket_door::take(reply<bool> wake) {
+  const vital_section inside;
   const std::scoped_lock lock{mutex_};
   if (waiting_.empty()) {
     if (!is_closed_)
@@ -23,6 +26,7 @@ std::shared_ptr<exchange> socket_door::take(reply<bool> wake) {
 }
 
 void socket_door::close() {
+  const vital_section inside;
   const std::scoped_lock lock{mutex_};
   is_closed_ = true;
   for (const auto& each : std::exchange(waiting_, {}))
@@ -31,12 +35,13 @@ void socket_door::close() {
 }
 
 std::shared_ptr<socket_door> socket_doors::open(const std::string& path) {
+  const vital_section inside;
   const std::scoped_lock lock{mutex_};
   auto& door = by_path_[path];
   if (door && !door->is_closed())
     return nullptr;
   is_empty_ = false;
-  return door = std::make_shared<socket_door>();
+  return door = std::make_shared<socket_door>(path.empty());
 }
 
 std::shared_ptr<socket_door> socket_doors::find(std::string_view path) const {

@@ -15,7 +15,7 @@ class socket_door {
 public:
   static constexpr std::size_t most_waiting = 4096;
 
-  socket_door() = default;
+  explicit socket_door(bool is_for_every_path) noexcept : is_for_every_path_{is_for_every_path} {}
   socket_door(const socket_door&) = delete;
   socket_door& operator=(const socket_door&) = delete;
   ~socket_door() { close(); }
@@ -28,8 +28,10 @@ public:
   /// It refuses those that wait, and any that come later.
   void close();
   [[nodiscard]] bool is_closed() const noexcept { return is_closed_; }
+  [[nodiscard]] bool is_for_every_path() const noexcept { return is_for_every_path_; }
 
 private:
+  const bool is_for_every_path_;
   std::mutex mutex_;
   std::deque<std::shared_ptr<exchange>> waiting_;
   reply<bool> wake_;
@@ -47,10 +49,15 @@ public:
   /// script.
   [[nodiscard]] std::shared_ptr<socket_door> find(std::string_view path) const;
 
+  /// Comes before the services are asked to stop.
+  void note_reload() noexcept { is_reloading_ = true; }
+  [[nodiscard]] bool is_reloading() const noexcept { return is_reloading_; }
+
 private:
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<socket_door>, std::less<>> by_path_;
   std::atomic<bool> is_empty_ = true;
+  std::atomic<bool> is_reloading_ = false;
 };
 
 } // namespace troupe

@@ -214,6 +214,7 @@ void runtime::start_background() {
 }
 
 void runtime::stop_background() {
+  parts_->doors.note_reload();
   parts_->supervise([this] { parts_->unasked.stop(); });
 }
 

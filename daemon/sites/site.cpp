@@ -147,7 +147,7 @@ bool site::divert(const std::shared_ptr<http_exchange>& call) {
   const auto& doors = workers_.doors();
   const auto door = doors.is_empty() ? nullptr : doors.find(call->request.path());
   // One that is for every path leaves the site its pages.
-  if (!door || (!asks_for_websocket(call->request) && door == doors.find("")))
+  if (!door || (door->is_for_every_path() && !asks_for_websocket(call->request)))
     return false;
   door->put(call);
   return true;

@@ -1,5 +1,6 @@
 #include "actors/requests/handshake.hpp"
 #include "actors/requests/socket_doors.hpp"
+#include "actors/workers/worker.hpp"
 #include "php_bridge/api/sockets/sockets.hpp"
 #include "php_bridge/engine/arguments.hpp"
 #include "php_bridge/engine/object_with.hpp"
@@ -8,6 +9,10 @@
 namespace troupe::php {
 namespace {
 
+void refuse(exchange& caller, int status) {
+  caller.respond({.status = status, .reason = {}, .headers = {}}, {});
+}
+
 class door_content final : fault_cleanup {
 public:
   door_content() = default;
@@ -15,20 +20,23 @@ public:
   door_content& operator=(const door_content&) = delete;
   ~door_content() { run(); }
 
-  void answer_caller(response_head head) {
-    if (caller)
-      std::exchange(caller, nullptr)->respond(std::move(head), {});
+  /// Null if it has been settled.
+  std::shared_ptr<exchange> settle(zend_long id) {
+    auto found = callers.extract(id);
+    return found ? std::move(found.mapped()) : nullptr;
   }
 
   void run() override {
-    answer_caller({.status = 500, .reason = {}, .headers = {}});
+    for (const auto& [id, caller] : std::exchange(callers, {}))
+      refuse(*caller, 500);
     if (door)
       door->close();
   }
 
   std::shared_ptr<socket_door> door;
-  /// The one that `next` has given, until it is settled.
-  std::shared_ptr<exchange> caller;
+  /// Those that `next` has given, until they are settled.
+  std::map<zend_long, std::shared_ptr<exchange>> callers;
+  zend_long last_id = 0;
 };
 
 door_content& door_in(const zval* object) {
@@ -38,7 +46,7 @@ door_content& door_in(const zval* object) {
   return own;
 }
 
-owned describe(const http_request& request) {
+owned describe(zend_long id, const http_request& request) {
   auto headers = owned::array();
   for (const auto& [name, value] : request.headers) {
     auto pair = owned::array();
@@ -49,6 +57,7 @@ owned describe(const http_request& request) {
   owned secure;
   ZVAL_BOOL(secure.get(), request.secure);
   auto all = owned::array();
+  all.set("id", owned{id});
   all.set("method", owned{request.method});
   all.set("uri", owned{request.uri});
   all.set("headers", std::move(headers));
@@ -59,18 +68,18 @@ owned describe(const http_request& request) {
 }
 
 void next(door_content& own, const std::vector<std::string>& origins, zval* return_value) {
-  own.answer_caller({.status = 500, .reason = {}, .headers = {}});
   for (auto& waiter = this_coroutine(); !own.door->is_closed();) {
     answer<bool> pending;
-    own.caller = own.door->take(pending.ask());
-    if (!own.caller) {
+    const auto caller = own.door->take(pending.ask());
+    if (!caller) {
       pending.watch(waiter);
       if (waiter.wait([&] { return pending.ready(); }) == wait_end::interrupted)
         check_interruption();
-    } else if (auto refused = refuse_handshake(own.caller->request, origins)) {
-      own.answer_caller(std::move(*refused));
+    } else if (auto refused = refuse_handshake(caller->request, origins)) {
+      caller->respond(std::move(*refused), {});
     } else {
-      return describe(own.caller->request).move_to(return_value);
+      own.callers.emplace(++own.last_id, caller);
+      return describe(own.last_id, caller->request).move_to(return_value);
     }
   }
 }
@@ -85,10 +94,15 @@ ZEND_METHOD(Troupe_WebSocket_Internal_Door, __construct) {
   zend_string* path = nullptr;
   if (zend_parse_parameters(ZEND_NUM_ARGS(), "S!", &path) == SUCCESS)
     native([&] {
-      require(!path || view(path).starts_with('/'), 1, "must start with a slash");
-      auto opened = this_worker().common().doors.open(std::string{view(path)});
-      require(opened != nullptr, 1, "is that of another WebSocket class");
-      object_with<door_content>::of(Z_OBJ_P(ZEND_THIS)).door = std::move(opened);
+      auto& own = object_with<door_content>::of(Z_OBJ_P(ZEND_THIS));
+      const auto& common = this_worker().common();
+      if (own.door)
+        raise(zend_ce_error, "The door has been opened before");
+      if (!common.script.arguments.empty())
+        raise(zend_ce_error, "A WebSocket class needs the listener of `troupe serve`");
+      own.door = common.doors.open(std::string{view(path)});
+      if (!own.door)
+        raise(zend_ce_error, "Another WebSocket class has that path");
     });
   RETURN_NULL();
 }
@@ -100,23 +114,28 @@ ZEND_METHOD(Troupe_WebSocket_Internal_Door, next) {
 }
 
 ZEND_METHOD(Troupe_WebSocket_Internal_Door, accept) {
+  zend_long id = 0;
   zend_long max_bytes = 0;
   double ping_after = 0;
   HashTable* headers = nullptr;
-  if (zend_parse_parameters(ZEND_NUM_ARGS(), "ldh", &max_bytes, &ping_after, &headers) != SUCCESS)
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "lldh", &id, &max_bytes, &ping_after, &headers) !=
+      SUCCESS)
     return;
   native([&] {
-    require(max_bytes > 0, 1, "must be above 0");
-    require(ping_after > 0 && ping_after < 1e9, 2, "must be above 0");
+    require(max_bytes > 0, 2, "must be above 0");
+    require(ping_after > 0 && ping_after < 1e9, 3, "must be above 0");
     socket_options options{
-        strings_in(headers, 3), static_cast<std::size_t>(max_bytes),
+        strings_in(headers, 4), static_cast<std::size_t>(max_bytes),
         std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>{ping_after}),
         this_worker().common().config.websockets.compression};
-    answer<std::shared_ptr<web_socket>> opened;
-    if (const auto caller = std::exchange(door_in(ZEND_THIS).caller, nullptr))
-      caller->open_socket(std::move(options), opened.ask());
-    else
+    auto& own = door_in(ZEND_THIS);
+    const auto caller = own.settle(id);
+    if (!caller)
       return;
+    if (own.door->is_closed())
+      return caller->refuse(refusal::shutting_down);
+    answer<std::shared_ptr<web_socket>> opened;
+    caller->open_socket(std::move(options), opened.ask());
     this_coroutine().wait_uninterrupted(opened);
     if (!opened.get())
       return;
@@ -127,19 +146,24 @@ ZEND_METHOD(Troupe_WebSocket_Internal_Door, accept) {
 }
 
 ZEND_METHOD(Troupe_WebSocket_Internal_Door, refuse) {
+  zend_long id = 0;
   zend_long status = 0;
-  if (zend_parse_parameters(ZEND_NUM_ARGS(), "l", &status) == SUCCESS)
+  if (zend_parse_parameters(ZEND_NUM_ARGS(), "ll", &id, &status) == SUCCESS)
     native([&] {
-      door_in(ZEND_THIS).answer_caller(
-          {.status = static_cast<int>(status), .reason = {}, .headers = {}});
+      require(status >= 400 && status <= 599, 2, "must be from 400 to 599");
+      if (const auto caller = door_in(ZEND_THIS).settle(id))
+        refuse(*caller, static_cast<int>(status));
     });
   RETURN_NULL();
 }
 
 ZEND_METHOD(Troupe_WebSocket_Internal_Door, close) {
   ZEND_PARSE_PARAMETERS_NONE();
-  native([&] { door_in(ZEND_THIS).door->close(); });
-  RETURN_NULL();
+  native([&] {
+    door_in(ZEND_THIS).door->close();
+    RETVAL_LONG(this_worker().common().doors.is_reloading() ? close_code::restart
+                                                            : close_code::going_away);
+  });
 }
 
 } // namespace troupe::php

@@ -135,24 +135,30 @@ namespace Troupe\WebSocket\Internal {
         }
 
         /**
-         * Suspends until a client comes, and gives its `method`, `uri`, `headers` (name and value
-         * pairs), `address`, `port` and `secure`. One that is malformed or foreign is refused here.
-         * Null once it is closed. The caller settles that client before it asks for the next.
+         * Suspends until a client comes, and gives its `id`, `method`, `uri`, `headers` (name and
+         * value pairs), `address`, `port` and `secure`. One that is malformed or foreign is refused
+         * here. Null once it is closed. Clients are accepted or refused in any order.
          */
         public function next(?array $origins): ?array
         {
         }
 
-        /** Null if the client has gone. The socket closes when its object ends. */
-        public function accept(int $maxMessageBytes, float $pingAfter, array $headers): ?\Troupe\WebSocket\Socket
+        /** Null if the client has gone, or the door has closed. The socket closes when its object ends. */
+        public function accept(
+            int $id,
+            int $maxMessageBytes,
+            float $pingAfter,
+            array $headers,
+        ): ?\Troupe\WebSocket\Socket {
+        }
+
+        /** It does nothing to a client that has been accepted or refused. */
+        public function refuse(int $id, int $status): void
         {
         }
 
-        public function refuse(int $status): void
-        {
-        }
-
-        public function close(): void
+        /** Gives the code to close its sockets with: 1012 at a reload, or else 1001. */
+        public function close(): int
         {
         }
     }
