@@ -84,6 +84,16 @@ void next(door_content& own, const std::vector<std::string>& origins, zval* retu
   }
 }
 
+bool has_failed() {
+  return this_worker().retired_for() == retirement::error;
+}
+
+std::uint16_t code_for_stop() {
+  if (has_failed())
+    return close_code::internal_error;
+  return this_worker().common().doors.is_reloading() ? close_code::restart : close_code::going_away;
+}
+
 } // namespace
 
 void attach_door_class(zend_class_entry* type) {
@@ -161,9 +171,13 @@ ZEND_METHOD(Troupe_WebSocket_Internal_Door, close) {
   ZEND_PARSE_PARAMETERS_NONE();
   native([&] {
     door_in(ZEND_THIS).door->close();
-    RETVAL_LONG(this_worker().common().doors.is_reloading() ? close_code::restart
-                                                            : close_code::going_away);
+    RETVAL_LONG(code_for_stop());
   });
+}
+
+ZEND_METHOD(Troupe_WebSocket_Internal_Door, hasFailed) {
+  ZEND_PARSE_PARAMETERS_NONE();
+  RETURN_BOOL(has_failed());
 }
 
 } // namespace troupe::php

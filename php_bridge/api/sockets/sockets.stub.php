@@ -157,8 +157,13 @@ namespace Troupe\WebSocket\Internal {
         {
         }
 
-        /** Gives the code to close its sockets with: 1012 at a reload, or else 1001. */
+        /** Gives the code to close its sockets with: 1011 if it has failed, 1012 at a reload, or 1001. */
         public function close(): int
+        {
+        }
+
+        /** Whether a fatal error has left this thread unfit to go on. */
+        public function hasFailed(): bool
         {
         }
     }

@@ -60,7 +60,7 @@ abstract class WebSocket extends Process
             $this->onStart();
             $fibers = Executors::newCoroutineExecutor();
             $admission = $fibers->submit($this->admitAll(...), $door, $fibers);
-            while ($this->isRunning() && !$admission->isDone()) {
+            while ($this->isRunning() && !$admission->isDone() && !$door->hasFailed()) {
                 wait(INF);
             }
         } finally {
@@ -73,6 +73,9 @@ abstract class WebSocket extends Process
             wait(INF);
         }
         $admission->get();
+        if ($door->hasFailed()) {
+            throw new \Error(static::class . ' has had a fatal error');
+        }
     }
 
     /** Clients that come meanwhile wait for it. */
