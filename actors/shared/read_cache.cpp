@@ -1,15 +1,12 @@
 #include "actors/shared/read_cache.hpp"
 
 namespace troupe::shared {
-namespace {
 
-std::size_t place_of(const read_cache::question& asked) noexcept {
-  // Maps that are made in a row, and have the same int keys, should not share slots.
-  constexpr std::size_t stride = 1597;
-  return (asked.hash + static_cast<std::size_t>(asked.source) * stride) % read_cache::slot_count;
+std::uint64_t read_cache::place_of(const question& asked) const noexcept {
+  // Maps that are made in a row, and have the same int keys, should not share places.
+  constexpr std::uint64_t stride = 0x9e3779b97f4a7c15;
+  return asked.hash + (static_cast<std::uint64_t>(asked.source) + seed_) * stride;
 }
-
-} // namespace
 
 read_cache& read_cache::of_this_thread() {
   thread_local read_cache cache;
@@ -17,7 +14,10 @@ read_cache& read_cache::of_this_thread() {
 }
 
 std::optional<map::content> read_cache::find(const question& asked) const {
-  const auto& kept = slots_[place_of(asked)];
+  const auto found = slots_.find(place_of(asked));
+  if (found == slots_.end())
+    return std::nullopt;
+  const auto& kept = found->second;
   if (kept.source != asked.source || kept.version != asked.version ||
       map::view_of(kept.which) != asked.which)
     return std::nullopt;
@@ -33,8 +33,17 @@ void read_cache::keep(const question& asked, const map::found& got) {
     return;
   // With a copy of its own, a thread shares no reference count with the other readers.
   auto copy = got.held ? std::make_shared<const value>(*got.held) : nullptr;
-  slots_[place_of(asked)] = {
-      asked.source, asked.version, map::copy_of(asked.which), {std::move(copy), got.expires}};
+  if (slots_.size() >= most_copies || bytes_ >= most_bytes_in_all) {
+    slots_.clear();
+    bytes_ = 0;
+  }
+  auto& place = slots_[place_of(asked)];
+  bytes_ += bytes - place.bytes;
+  place = {asked.source,
+           asked.version,
+           bytes,
+           map::copy_of(asked.which),
+           {std::move(copy), got.expires}};
 }
 
 } // namespace troupe::shared

@@ -5,15 +5,19 @@
 
 #include "actors/shared/map.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <cstdint>
 #include <optional>
-#include <vector>
+#include <random>
 
 namespace troupe::shared {
 
 class read_cache {
 public:
-  static constexpr std::size_t slot_count = 4096;
+  /// Past either of these two it starts again.
+  static constexpr std::size_t most_copies = 32768;
+  static constexpr std::size_t most_bytes_in_all = 2U << 20U;
   /// Of a key and its value together.
   static constexpr std::size_t max_bytes = 512;
 
@@ -34,14 +38,20 @@ public:
 
 private:
   struct slot {
-    /// No entry has the id 0.
     entry_id source = 0;
     std::uint64_t version = 0;
+    std::size_t bytes = 0;
     map::key which;
     map::found copy;
   };
 
-  std::vector<slot> slots_{slot_count};
+  [[nodiscard]] std::uint64_t place_of(const question& asked) const noexcept;
+
+  /// Keys may come from clients. Those with one hash replace each other, and the seed keeps the
+  /// rest from being aimed at one bucket.
+  std::uint64_t seed_ = std::random_device{}();
+  boost::unordered_flat_map<std::uint64_t, slot> slots_;
+  std::size_t bytes_ = 0;
 };
 
 } // namespace troupe::shared

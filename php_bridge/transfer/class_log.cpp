@@ -43,34 +43,37 @@ source_ptr class_log::source_of(const zend_op_array& code) {
 }
 
 source_ptr class_log::source_of(const zend_class_entry& type) {
-  if (type.type != ZEND_USER_CLASS)
-    return nullptr;
-  const auto* filename = type.info.user.filename;
-  if (const auto version = tag_of(type).version)
-    return source_of(version, filename);
-  index_scripts();
-  const auto found = by_filename_.find(filename);
-  return found == by_filename_.end() ? nullptr
-                                     : source_of(scripts_[found->second].version, filename);
+  return type.type == ZEND_USER_CLASS ? source_of(version_of(type), type.info.user.filename)
+                                      : nullptr;
 }
 
-void class_log::index_scripts() {
+code_version class_log::version_of(const zend_class_entry& type) {
+  if (const auto version = tag_of(type).version)
+    return version;
+  const auto* found = script_named(type.info.user.filename);
+  return found ? found->version : 0;
+}
+
+bool class_log::was_autoloaded(const zend_string* filename) {
+  const auto* found = script_named(filename);
+  return found && found->autoloaded;
+}
+
+const class_log::script* class_log::script_named(const zend_string* filename) {
   for (; indexed_ < scripts_.size(); ++indexed_)
     by_filename_[scripts_[indexed_].filename] = indexed_;
+  const auto found = by_filename_.find(filename);
+  return found == by_filename_.end() ? nullptr : &scripts_[found->second];
 }
 
 source_ptr class_log::source_of(code_version version, const zend_string* filename) {
   if (version == 0)
     return nullptr;
   auto& known = sources_[version];
-  if (!known) {
-    index_scripts();
-    const auto found = by_filename_.find(filename);
-    known = std::make_shared<const source>(
-        source{.version = version,
-               .path = std::string{view(filename)},
-               .autoloaded = found != by_filename_.end() && scripts_[found->second].autoloaded});
-  }
+  if (!known)
+    known = std::make_shared<const source>(source{.version = version,
+                                                  .path = std::string{view(filename)},
+                                                  .autoloaded = was_autoloaded(filename)});
   return known;
 }
 

@@ -6,6 +6,8 @@
 
 #include "php_bridge/transfer/code_tags.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <unordered_map>
 #include <vector>
 
@@ -34,6 +36,10 @@ public:
 
   [[nodiscard]] const std::vector<declared_class>& classes() const noexcept { return classes_; }
 
+  /// Zero if it is not known.
+  [[nodiscard]] code_version version_of(const zend_class_entry& type);
+  [[nodiscard]] bool was_autoloaded(const zend_string* filename);
+
   /// Null for code with no version.
   source_ptr source_of(const zend_op_array& code);
   source_ptr source_of(const zend_class_entry& type);
@@ -46,14 +52,15 @@ private:
     bool autoloaded = false;
   };
 
-  void index_scripts();
+  /// Null if it has no classes.
+  const script* script_named(const zend_string* filename);
   source_ptr source_of(code_version version, const zend_string* filename);
 
   std::vector<script> scripts_;
   std::vector<declared_class> classes_;
 
   std::size_t indexed_ = 0;
-  std::unordered_map<const zend_string*, std::size_t> by_filename_;
+  boost::unordered_flat_map<const zend_string*, std::size_t> by_filename_;
   std::unordered_map<code_version, source_ptr> sources_;
 };
 

@@ -11,13 +11,15 @@
 #include "php_bridge/winter/winter_aliases.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 namespace troupe::php {
 namespace {
 
-/// Each classic request begins a chain. To forget one only costs reading it again.
+/// Each classic request begins a chain. To forget one, or a run, only costs reading it again.
 constexpr std::size_t most_chains = 4096;
+constexpr std::size_t most_runs = 16384;
 
 enum class condition : std::uint8_t {
   fresh,
@@ -32,6 +34,7 @@ struct imported_code {
   bool has_own_winter = false;
   /// How many segments of each chain are here.
   std::unordered_map<std::uint64_t, std::size_t> chains;
+  std::unordered_set<std::uint64_t> runs;
   std::unordered_map<std::string, class_entry> classes;
   std::vector<const class_entry*> classes_in_order;
   std::vector<std::string> autoloaders;
@@ -41,6 +44,12 @@ struct imported_code {
 thread_local imported_code here;
 
 using segments = std::vector<const manifest*>;
+
+/// The runs that this thread has yet to take in.
+auto new_runs(const manifest& segment) {
+  return segment.symbols |
+         std::views::filter([](const auto& each) { return !here.runs.contains(each->id); });
+}
 
 [[noreturn]] void clash(const std::string& symbol, const source& wanted, std::string_view held) {
   if (held == wanted.path)
@@ -100,12 +109,13 @@ void check_for_edits(const segments& added) {
   std::unordered_set<code_version> wanted;
   const auto edited = find_edited_file([&](code_version version) {
     if (wanted.empty())
-      for (const auto* segment : added) {
-        for (const auto& function : segment->functions)
-          wanted.insert(function.code->version);
-        for (const auto& type : segment->classes)
-          wanted.insert(type.code->version);
-      }
+      for (const auto* segment : added)
+        for (const auto& run : segment->symbols) {
+          for (const auto& function : run->functions)
+            wanted.insert(function.code->version);
+          for (const auto& type : run->classes)
+            wanted.insert(type.code->version);
+        }
     return wanted.contains(version);
   });
   if (edited)
@@ -115,10 +125,12 @@ void check_for_edits(const segments& added) {
 /// Changes nothing, so that the tasks that are running here are left in peace.
 void check(const segments& added) {
   for (const auto* segment : added) {
-    for (const auto& function : segment->functions)
-      has(function);
-    for (const auto& type : segment->classes)
-      check(type);
+    for (const auto& run : new_runs(*segment)) {
+      for (const auto& function : run->functions)
+        has(function);
+      for (const auto& type : run->classes)
+        check(type);
+    }
     for (const auto& constant : segment->constants)
       check_constant(constant);
   }
@@ -133,13 +145,13 @@ void pin(const source_ptr& code) {
   watch_for_edits(code->path, code->version);
 }
 
-void promise(const manifest& segment) {
-  for (const auto& type : segment.classes)
+void promise(const symbol_run& run) {
+  for (const auto& type : run.classes)
     if (const auto [entry, is_new] = here.classes.try_emplace(type.key, type); is_new) {
       here.classes_in_order.push_back(&entry->second);
       pin(type.code);
     }
-  for (const auto& function : segment.functions)
+  for (const auto& function : run.functions)
     if (!has(function))
       pin(function.code);
 }
@@ -160,13 +172,14 @@ void run_bootstrap(const segments& added) {
   make_process_state_default();
   here.bootstrapped = true;
   for (const auto* segment : added)
-    for (const auto& type : segment->classes)
-      find_declared(type);
+    for (const auto& run : segment->symbols)
+      for (const auto& type : run->classes)
+        find_declared(type);
   check(added);
 }
 
-void declare_functions(const manifest& segment, std::vector<source_ptr>& loaded) {
-  for (const auto& function : segment.functions) {
+void declare_functions(const symbol_run& run, std::vector<source_ptr>& loaded) {
+  for (const auto& function : run.functions) {
     if (has(function))
       continue;
     auto& holder = these_units().load(function.code);
@@ -178,7 +191,8 @@ void declare_functions(const manifest& segment, std::vector<source_ptr>& loaded)
 
 void take_in(const segments& added, bool is_first) {
   for (const auto* segment : added)
-    promise(*segment);
+    for (const auto& run : new_runs(*segment))
+      promise(*run);
   if (is_first)
     run_bootstrap(added);
 
@@ -186,7 +200,8 @@ void take_in(const segments& added, bool is_first) {
   for (const auto* segment : added) {
     for (const auto& constant : segment->constants)
       import_constant(constant);
-    declare_functions(*segment, loaded);
+    for (const auto& run : new_runs(*segment))
+      declare_functions(*run, loaded);
   }
   for (const auto& wanted = autoloaders_of(added); here.autoloaders.size() < wanted.size();) {
     const auto& next = wanted[here.autoloaders.size()];
@@ -240,6 +255,11 @@ code_import import_exclusively(const manifest& newest) {
   if (here.chains.size() >= most_chains)
     here.chains.clear();
   here.chains[newest.chain] = newest.length;
+  if (here.runs.size() >= most_runs)
+    here.runs.clear();
+  for (const auto* segment : added)
+    for (const auto& run : segment->symbols)
+      here.runs.insert(run->id);
   return code_import::done;
 }
 

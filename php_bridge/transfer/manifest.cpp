@@ -37,33 +37,13 @@ progress progress_now() noexcept {
           this_class_log().classes().size(), imported_classes().size(), autoloader_changes()};
 }
 
-void add_functions(manifest& segment) {
-  const auto added = buckets_since(*EG(function_table), own.written.functions);
-  segment.functions.reserve(added.size());
-  for (const auto& entry : added)
-    if (const auto* function = user_function(entry))
-      if (auto code = this_class_log().source_of(*function))
-        segment.functions.push_back(
-            {std::string{view(entry.key)}, std::move(code), tag_of(*function).ordinal});
-}
-
-void add_classes(manifest& segment) {
+void add_symbols(symbol_runs& runs) {
+  add_functions(buckets_since(*EG(function_table), own.written.functions), runs);
   // A task passes on the classes that it could use, whether or not it has.
-  for (const auto* imported : std::span{imported_classes()}.subspan(own.written.imported_classes))
-    segment.classes.push_back(*imported);
-
-  const auto added = std::span{this_class_log().classes()}.subspan(own.written.classes);
-  segment.classes.reserve(segment.classes.size() + added.size());
-  for (const auto& [type, key] : added) {
-    auto code = this_class_log().source_of(*type);
-    if (!code)
-      continue;
-    const bool is_own_name = zend_string_equals_ci(key, type->name);
-    if (auto composer = as_composer(*type, *code))
-      own.composers.push_back(std::move(*composer));
-    segment.classes.push_back({std::string{view(key)}, std::move(code), type->info.user.line_start,
-                               std::string{is_own_name ? "" : view(type->name)}});
-  }
+  add_classes(std::span{imported_classes()}.subspan(own.written.imported_classes), runs);
+  add_classes(std::span{this_class_log().classes()}.subspan(own.written.classes), runs);
+  for (const auto& each : runs)
+    own.composers.insert(own.composers.end(), each->composers.begin(), each->composers.end());
 }
 
 void add_constants(manifest& segment) {
@@ -111,8 +91,7 @@ const std::shared_ptr<const manifest>& current_manifest() {
   segment->length = own.newest ? own.newest->length + 1 : 1;
   segment->earlier = own.newest;
   segment->has_own_winter = has_own_winter();
-  add_functions(*segment);
-  add_classes(*segment);
+  add_symbols(segment->symbols);
   add_constants(*segment);
   if (now.autoloaders != own.written.autoloaders)
     add_autoloaders(*segment);

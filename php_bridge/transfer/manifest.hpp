@@ -4,23 +4,9 @@
 #pragma once
 
 #include "php_bridge/transfer/autoloaders.hpp"
+#include "php_bridge/transfer/symbols.hpp"
 
 namespace troupe::php {
-
-struct function_entry {
-  std::string key;
-  source_ptr code;
-  std::uintptr_t ordinal = 0;
-};
-
-struct class_entry {
-  std::string key;
-  source_ptr code;
-  /// Tells apart the declarations of one name in one source.
-  std::uint32_t line = 0;
-  /// For an alias, the class that it stands for.
-  std::string original{};
-};
 
 struct constant_entry {
   std::string key;
@@ -40,8 +26,7 @@ struct manifest {
   std::size_t length = 1;
   mutable std::shared_ptr<const manifest> earlier;
 
-  std::vector<function_entry> functions;
-  std::vector<class_entry> classes;
+  symbol_runs symbols;
   std::vector<constant_entry> constants;
   /// All of them, if they have changed.
   std::optional<std::vector<autoloader>> autoloaders;

@@ -143,6 +143,19 @@ def fpm(workers, app=None):
     return Contender("nginx + FPM", prepare)
 
 
+def control(name, variable, workers, app):
+    """An FPM that is built from the source of Troupe's PHP, with the extensions built in."""
+
+    def prepare(home, port):
+        if not os.environ.get(variable):
+            raise Absent(f"set {variable} to such a php-fpm")
+        debians, server = fpm(workers, app).prepare(home, port)
+        options = [each for each in debians[1:] if not str(each).startswith("-dextension=")]
+        return [[installed(os.environ[variable]), *options], server]
+
+    return Contender(name, prepare)
+
+
 def nginx(workers, web):
     """With the usual tuning for files. With `web="tls"` it speaks HTTP/2."""
 

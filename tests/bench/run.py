@@ -1,7 +1,8 @@
 """Measures Troupe beside its peers, and prints the medians of interleaved runs.
 
 SWOOLE_SO and PARALLEL_SO give the paths of those extensions, built with the phpize of Troupe's
-PHP (Swoole with --enable-swoole-thread). A peer that is absent is left out, with a note.
+PHP (Swoole with --enable-swoole-thread). FPM_NTS and FPM_ZTS give those of two FPMs from
+the same source, without and with thread safety. A peer that is absent is left out, with a note.
 CPU time is the server's, for each request or operation. A wrong answer fails its contender, and
 makes the exit status 1. A missed target is only reported, since timings depend on the machine.
 """

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Callable
 
-from applications import SYMFONY, WORDPRESS, renew_wordpress
+from applications import MANY_SYMBOLS, MEDIAWIKI, SYMFONY, WORDPRESS, renew_wordpress
 from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_ON_REDIS, TROUPE_SCRIPT
-from contenders import fpm, nginx, swoole, troupe
+from contenders import control, fpm, nginx, swoole, troupe
 from jobs import backlog, laravel_jobs, queue_work, troupe_store, troupe_workers
 from measures import burst, idle, load, load_http2, on_redis, script, suspended, tenfold
 
@@ -39,13 +39,13 @@ WORKLOADS = [
         "hello, classic mode: 4 workers, 64 connections",
         load("/hello.php", connections=64),
         [troupe(4), fpm(4)],
-        [Target("requests/s", "nginx + FPM", at_least=3)],
+        [Target("requests/s", "nginx + FPM", at_least=5)],
     ),
     Workload(
         "hello, worker mode: 1 worker, 64 connections",
         load("/hello.php", connections=64),
         [troupe(1, worker_mode=True), fpm(1), swoole(1)],
-        [Target("requests/s", "Swoole", at_least=1), Target("requests/s", "nginx + FPM", at_least=4)],
+        [Target("requests/s", "Swoole", at_least=1.1), Target("requests/s", "nginx + FPM", at_least=4)],
     ),
     *(
         Workload(
@@ -74,8 +74,25 @@ WORKLOADS = [
     Workload(
         "WordPress's front page, classic mode: 4 workers, 8 connections",
         WORDPRESS.measure,
-        [troupe(4, app=WORDPRESS), fpm(4, app=WORDPRESS)],
-        [Target("requests/s", "nginx + FPM", at_least=1)],
+        [
+            troupe(4, app=WORDPRESS),
+            fpm(4, app=WORDPRESS),
+            control("FPM 8.4", "FPM_NTS", 4, WORDPRESS),
+            control("FPM 8.4, ZTS", "FPM_ZTS", 4, WORDPRESS),
+        ],
+        [Target("requests/s", "nginx + FPM", at_least=1.25)],
+    ),
+    Workload(
+        "MediaWiki's main page, classic mode: 4 workers, 8 connections",
+        MEDIAWIKI.measure,
+        [troupe(4, app=MEDIAWIKI), fpm(4, app=MEDIAWIKI)],
+        [Target("requests/s", "nginx + FPM", at_least=1.25)],
+    ),
+    Workload(
+        "a classic request's first task, with 4,000 symbols loaded",
+        MANY_SYMBOLS.measure,
+        [troupe(1, async_workers=1, app=MANY_SYMBOLS)],
+        [],
     ),
     Workload(
         "renewal of WordPress: 4 workers, one request at a time",
@@ -93,7 +110,7 @@ WORKLOADS = [
         "wait 10 ms, 1,000 connections: 1 worker, or 64 of FPM's",
         load("/wait.php?ms=10", connections=1000),
         [troupe(1, worker_mode=True), fpm(64), swoole(1)],
-        [Target("requests/s", "Swoole", at_least=1)],
+        [Target("requests/s", "Swoole", at_least=1.3)],
     ),
     Workload(
         "10,000 suspended requests: 1 worker",
@@ -135,21 +152,21 @@ WORKLOADS = [
         "executor task and its result",
         script("executor", 500_000),
         [TROUPE_SCRIPT, SWOOLE_SCRIPT],
-        [Target("µs", "Swoole", at_most=1.5)],
+        [Target("µs", "Swoole", at_most=1)],
     ),
     Workload(
         "map get",
         script("map", 3_000_000, size=1000),
         [TROUPE_SCRIPT, SWOOLE_SCRIPT],
-        [Target("µs", "Swoole", at_most=2)],
+        [Target("µs", "Swoole", at_most=1)],
     ),
     *(
-        Workload(f"ten times the {what}", tenfold(measure_at, size), [contender], [Target("times the cost", at_most=1.5)])
-        for what, measure_at, size, contender in [
-            ("connections", lambda n: load("/hello.php", n), 200, troupe(1, worker_mode=True)),
-            ("waiters on a channel", lambda n: script("waiters", 300_000, n), 100, TROUPE_SCRIPT),
-            ("keys in a map", lambda n: script("map", 3_000_000, n), 1000, TROUPE_SCRIPT),
-            ("tasks in flight", lambda n: script("tasks", 200_000, n), 50, TROUPE_SCRIPT),
+        Workload(f"ten times the {what}", tenfold(measure_at, size), [contender], [Target("times the cost", at_most=most)])
+        for what, measure_at, size, contender, most in [
+            ("connections", lambda n: load("/hello.php", n), 200, troupe(1, worker_mode=True), 1.5),
+            ("waiters on a channel", lambda n: script("waiters", 300_000, n), 100, TROUPE_SCRIPT, 1.3),
+            ("keys in a map", lambda n: script("map", 3_000_000, n), 1000, TROUPE_SCRIPT, 1.3),
+            ("tasks in flight", lambda n: script("tasks", 200_000, n), 50, TROUPE_SCRIPT, 1.5),
         ]
     ),
     *(

@@ -8,7 +8,7 @@ from http.cookies import SimpleCookie
 from urllib.parse import urlencode
 
 from harness.client import Connection
-from harness.program import PROJECT
+from harness.program import PROJECT, php_prefix
 from harness.tls import Naming
 
 APPS = PROJECT / "tests" / "apps"
@@ -65,6 +65,20 @@ def install_wordpress(browser):
     form |= {"admin_password": ADMIN["pwd"], "admin_password2": ADMIN["pwd"], "pw_weak": "on"}
     answer = browser.submit("/wp-admin/install.php?step=2", form)
     assert "Success!" in answer.text, answer.text
+
+
+def install_mediawiki(home, url, *database):
+    """Gives the path of its settings."""
+    home.mkdir()
+    options = [*database, f"--dbpath={home}", f"--confpath={home}", "--skins=Vector", "--scriptpath="]
+    options += [f"--server={url}", f"--pass={ADMIN['pwd']}"]
+    installer = "/usr/share/mediawiki/maintenance/install.php"
+    php = [php_prefix() / "bin/php", "-n", "-ddisplay_errors=0"]
+    subprocess.run([*php, installer, *options, "Playbill", "Admin"], check=True, stdout=subprocess.DEVNULL)
+    with (home / "LocalSettings.php").open("a") as settings:
+        settings.write("$wgArticlePath = '/wiki/$1';\n$wgPingback = $wgEnableEmail = $wgUseInstantCommons = false;\n")
+        settings.write(f"$wgCacheDirectory = '{home}/cache';\n$wgUploadDirectory = '{home}/images';\n")
+    return home / "LocalSettings.php"
 
 
 class Browser:

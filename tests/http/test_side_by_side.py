@@ -2,30 +2,17 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
 from harness import apps
 from harness.daemon import Daemon
 from harness.pebble import running_pebble
-from harness.program import PROJECT, php_prefix
+from harness.program import PROJECT
 from harness.tls import https_address
 
 POSTER = b"%PDF-1.4\n%%EOF\n"
 SCRIPT = "<?php echo 'it', ' ran';"
-
-
-def install_mediawiki(home):
-    home.mkdir()
-    options = ["--dbtype=sqlite", f"--dbpath={home}", f"--confpath={home}", "--skins=Vector", "--scriptpath="]
-    options += ["--server=https://wiki.example.com", f"--pass={apps.ADMIN['pwd']}"]
-    installer = "/usr/share/mediawiki/maintenance/install.php"
-    subprocess.run([php_prefix() / "bin/php", "-n", "-ddisplay_errors=0", installer, *options, "Playbill", "Admin"], check=True)
-    with (home / "LocalSettings.php").open("a") as settings:
-        settings.write("$wgArticlePath = '/wiki/$1';\n$wgPingback = $wgEnableEmail = $wgUseInstantCommons = false;\n")
-        settings.write(f"$wgCacheDirectory = '{home}/cache';\n$wgUploadDirectory = '{home}/images';\n")
-    return home / "LocalSettings.php"
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +33,7 @@ def daemon(home, pebble, mariadb):
     for shipped, own in {
         "/var/lib/troupe": home / "state",
         "/var/www/wordpress": apps.copy_wordpress(home / "blog", mariadb),
-        "/etc/mediawiki/LocalSettings.php": install_mediawiki(home / "wiki"),
+        "/etc/mediawiki/LocalSettings.php": apps.install_mediawiki(home / "wiki", "https://wiki.example.com", "--dbtype=sqlite"),
         "/var/www/app/public": apps.copy_laravel(home / "app"),
     }.items():
         assert text.count(shipped) == 1
