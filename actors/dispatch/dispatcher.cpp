@@ -75,7 +75,7 @@ private:
   bool place(std::shared_ptr<job>& work) {
     while (!vacant_.empty()) {
       const auto best =
-          std::ranges::min_element(vacant_.rbegin(), vacant_.rend(), {}, &job_runner::jobs);
+          std::ranges::min_element(vacant_.rbegin(), vacant_.rend(), {}, &job_runner::load);
       const auto chosen = std::move(*best);
       vacant_.erase(std::next(best).base());
       if (chosen->claim()) {

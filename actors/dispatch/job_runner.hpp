@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <utility>
 
 namespace troupe {
 
@@ -22,7 +23,13 @@ public:
   /// How many it is running.
   [[nodiscard]] std::size_t jobs() const noexcept { return jobs_.load(std::memory_order_relaxed); }
 
+  /// Less is better. A socket takes none of its capacity, but its messages will take time.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> load() const noexcept {
+    return {jobs(), sockets_.load(std::memory_order_relaxed)};
+  }
+
 protected:
+  std::atomic<std::size_t> sockets_ = 0;
   std::atomic<std::size_t> jobs_ = 0;
   std::atomic<bool> vacant_ = false;
 };

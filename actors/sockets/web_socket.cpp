@@ -1,6 +1,7 @@
 #include "actors/sockets/web_socket.hpp"
 
 #include "actors/core/on_fault.hpp"
+#include <random>
 
 namespace troupe {
 namespace {
@@ -56,6 +57,12 @@ void web_socket::put(closing ended) {
   if (!end_)
     end_ = std::move(ended);
   waiters_.clear();
+}
+
+instant time_to_leave(std::chrono::milliseconds drain_time) {
+  constexpr double share_of_drain = 0.8;
+  thread_local std::minstd_rand numbers{std::random_device{}()};
+  return deadline_after(drain_time * std::uniform_real_distribution{0.0, share_of_drain}(numbers));
 }
 
 } // namespace troupe

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "actors/core/answer.hpp"
+#include "actors/core/clock.hpp"
 
 #include <atomic>
 #include <chrono>
@@ -111,5 +112,9 @@ private:
   std::vector<reply<bool>> waiters_;
   std::optional<closing> end_;
 };
+
+/// When a client should leave a server that has been replaced. The times are spread over most of
+/// the drain time, so that they do not all come back at once.
+[[nodiscard]] instant time_to_leave(std::chrono::milliseconds drain_time);
 
 } // namespace troupe

@@ -134,6 +134,16 @@ public:
   void end_side_job() noexcept { side_jobs_.store(side_jobs_ - 1, std::memory_order_relaxed); }
   [[nodiscard]] bool has_side_jobs() const noexcept { return side_jobs_ > 0; }
 
+  /// A request that has become a socket's handler is such a job.
+  void begin_socket() {
+    ++sockets_;
+    begin_side_job();
+  }
+  void end_socket() noexcept {
+    --sockets_;
+    end_side_job();
+  }
+
   /// As the drain deadline does.
   void interrupt_others(const coroutine& spared);
 

@@ -4,7 +4,6 @@
 
 #include <openssl/rand.h>
 
-#include <cmath>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -68,11 +67,6 @@ void subscriber::unsubscribe(const std::string& topic) {
 void subscriber::unsubscribe_all() {
   while (!topics_.empty())
     unsubscribe(std::string{*topics_.begin()});
-}
-
-instant time_to_leave(std::chrono::milliseconds drain_time) {
-  constexpr double share_of_drain = 0.8;
-  return deadline_after(drain_time * share_of_drain * std::ldexp(subscriber::new_id(), -63));
 }
 
 } // namespace troupe

@@ -41,8 +41,4 @@ private:
   std::set<std::string> topics_;
 };
 
-/// When a client should leave a server that has been replaced. The times are spread over most of
-/// the drain time, so that they do not all come back at once.
-[[nodiscard]] instant time_to_leave(std::chrono::milliseconds drain_time);
-
 } // namespace troupe

@@ -138,9 +138,12 @@ private:
       answer.set(beast::http::field::server, "Troupe");
       list_interim_fields(head, [&](std::string_view name, std::string_view value) {
         constexpr std::size_t longest_field = 60'000;
-        if (name.size() + value.size() < longest_field &&
-            !has_token("upgrade,sec-websocket-accept,sec-websocket-extensions", name))
-          answer.insert(name, value);
+        if (name.size() + value.size() >= longest_field ||
+            has_token("upgrade,sec-websocket-accept,sec-websocket-extensions", name))
+          return;
+        if (has_token("server", name))
+          answer.erase(name);
+        answer.insert(name, value);
       });
     }});
     error_code error;

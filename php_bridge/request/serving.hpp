@@ -23,7 +23,7 @@ public:
 
   ~serving() override {
     if (this->is_lasting())
-      this->home().end_side_job();
+      this->home().end_socket();
     else
       this->home().end_request(this->began(), this->interrupted_by,
                                http_.output().lost_its_client());
@@ -37,13 +37,21 @@ protected:
   request http_;
 
 private:
-  void on_deadline_near() final { http_.output().close_socket(close_code::restart); }
+  // The clients of one worker must not all come back at once.
+  void on_deadline_near() final {
+    if (!this->is_lasting())
+      return;
+    const auto left = this->home().common().config.php.drain_timeout / 2;
+    leaving_.set(time_to_leave(left), [this] { http_.output().close_socket(close_code::restart); });
+  }
 
   // A stream may never end by itself.
   void on_shutdown() final {
     if (http_.output().is_open())
       this->interrupt(interruption::shutdown);
   }
+
+  timer leaving_{this->home().events()};
 };
 
 } // namespace troupe::php

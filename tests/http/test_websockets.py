@@ -26,6 +26,13 @@ def site(app):
     return lambda code, **options: app(code, boot=USES, **options)
 
 
+def test_sockets_are_spread_over_the_workers(site):
+    daemon = site("$socket = Socket::accept(); $socket->send((string) oxphp_worker_id()); $socket->receive();", workers=2)
+    clients = [WebSocket(daemon, "/") for _ in range(40)]
+    workers = [client.receive() for client in clients]
+    assert min(workers.count("0"), workers.count("1")) >= 10
+
+
 # The handshake
 
 

@@ -272,7 +272,6 @@ def test_the_limit_on_size(chat):
     hear(daemon, "close 1 1009")
 
 
-@pytest.mark.xfail(strict=True, reason="the 101 has Troupe's Server header too")
 def test_the_server_header(chat):
     client = chat("protected ?string $serverHeader = 'Chat';").join()
     assert client.headers.get_all("Server") == ["Chat"]

@@ -68,7 +68,7 @@ owned accept(const std::vector<std::string>& protocols, const std::vector<std::s
   auto opened = http->output().open_socket(std::move(options));
   if (!home.is_classic()) {
     home.end_request(running->began(), interruption::none, !opened);
-    home.begin_side_job();
+    home.begin_socket();
     running->make_lasting();
   }
   return new_socket(std::move(opened), protocol);
