@@ -6,8 +6,6 @@
 
 #include "php_bridge/transfer/code_tags.hpp"
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include <unordered_map>
 #include <vector>
 
@@ -60,7 +58,7 @@ private:
   std::vector<declared_class> classes_;
 
   std::size_t indexed_ = 0;
-  boost::unordered_flat_map<const zend_string*, std::size_t> by_filename_;
+  std::unordered_map<const zend_string*, std::size_t> by_filename_;
   std::unordered_map<code_version, source_ptr> sources_;
 };
 

@@ -2,8 +2,7 @@
 
 #include "php_bridge/engine/tables.hpp"
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
+#include <array>
 #include <atomic>
 
 namespace troupe::php {
@@ -14,7 +13,7 @@ constexpr std::size_t run_length = 128;
 constexpr std::size_t most_runs = 256;
 
 /// Each by all that its description depends on.
-thread_local boost::unordered_flat_map<std::string, std::shared_ptr<const symbol_run>> known_runs;
+thread_local std::unordered_map<std::string, std::shared_ptr<const symbol_run>> known_runs;
 
 std::shared_ptr<symbol_run> new_run() {
   static std::atomic<std::uint64_t> runs = 0;
