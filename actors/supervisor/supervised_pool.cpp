@@ -93,6 +93,9 @@ void supervised_pool::spawn(std::size_t index) {
   self->admitted_ = is_open_;
   const auto life = [this, self, fault] {
     pthread_setname_np(pthread_self(), fmt::format("{}-{}", name_of(kind_), self->index()).c_str());
+    // Once woken, it then lets the I/O thread finish its round, and finds more requests to take.
+    if (const sched_param none{}; kind_ == role::request)
+      pthread_setschedparam(pthread_self(), SCHED_BATCH, &none);
     loop::make_current(self->loop_);
     {
       const fault_zone contained{*fault, php_, fault_notice_.get()};

@@ -57,7 +57,7 @@ accepted_client describe(descriptor client, const ip::tcp::endpoint& remote) {
 } // namespace
 
 entrances::entrances(const io_executor& home, std::size_t max_clients,
-                   std::function<void(accepted_client)> on_client)
+                     std::function<void(accepted_client)> on_client)
     : home_{home}, max_clients_{max_clients}, on_client_{std::move(on_client)}, retry_{home} {}
 
 std::string entrances::add(descriptor listening, SSL_CTX* tls) {

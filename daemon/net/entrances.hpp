@@ -17,7 +17,7 @@ namespace troupe {
 class entrances {
 public:
   entrances(const io_executor& home, std::size_t max_clients,
-           std::function<void(accepted_client)> on_client);
+            std::function<void(accepted_client)> on_client);
 
   /// Takes a TCP or Unix socket that is listening already, and returns its address. `tls` is null
   /// for plain HTTP.

@@ -12,6 +12,7 @@
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/fiber.hpp"
+#include "php_bridge/engine/huge_pages.hpp"
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/startup.hpp"
@@ -92,8 +93,10 @@ public:
     guard_sqlite_locks();
     install_state_copies();
     install_private_process();
-    if (use == purpose::serve)
+    if (use == purpose::serve) {
       install_refusals();
+      give_opcache_huge_pages();
+    }
   }
 
   ~embedded_php() override {
