@@ -45,10 +45,11 @@ std::size_t quoted_length(std::string_view text, dialect of) {
   return text.size();
 }
 
-/// SQLite takes a name that it does not know, in double quotes, for a string.
+/// SQLite takes a name that it does not know, in double quotes, for a string. `AND` is no sign of a
+/// name, since `BETWEEN` has one too.
 bool is_place_for_name(std::string_view before, std::string_view after) {
   constexpr auto words = std::to_array<std::string_view>(
-      {"from", "join", "into", "update", "table", "where", "and", "or", "by", "set", "on", "as"});
+      {"from", "join", "into", "update", "table", "where", "or", "by", "set", "on", "as"});
   before = trimmed(before);
   const auto last = before.substr(before.size() - std::min<std::size_t>(before.size(), 8));
   return before.ends_with('.') || after.starts_with('.') || trimmed(after).starts_with('=') ||
@@ -103,14 +104,17 @@ token next_token(std::string_view rest, dialect of, std::string_view before) {
         (of == dialect::sqlite && is_place_for_name(before, rest.substr(length, 8)));
     return {length, is_name ? "" : "?"};
   }
-  if (first == '`')
+  if (first == '`' && of != dialect::postgresql)
     return {past(rest, "`", 1)};
+  if (first == '[' && of == dialect::sqlite)
+    return {past(rest, "]", 1)};
   if (rest.starts_with("/*"))
     return {comment_length(rest, of), " "};
   if (of == dialect::mysql
           ? first == '#' || (rest.starts_with("--") && trimmed(rest.substr(2, 1)).empty())
           : rest.starts_with("--"))
-    return {past(rest, "\n", 1), " "};
+    return {std::min(rest.find_first_of(of == dialect::postgresql ? "\r\n" : "\n"), rest.size()),
+            " "};
   if (const auto tag = of == dialect::postgresql ? tag_length(rest) : 0; tag > 0)
     return {past(rest, rest.substr(0, tag), tag), "?"};
   if (is_digit(first))

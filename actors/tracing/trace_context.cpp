@@ -48,8 +48,9 @@ trace_context trace_context::parse(std::string_view traceparent, std::string_vie
     const auto last_whole = tracestate.rfind(',', longest_state);
     tracestate = tracestate.substr(0, last_whole == std::string_view::npos ? 0 : last_whole);
   }
-  if (!tracestate.empty() &&
-      std::ranges::all_of(tracestate, [](char each) { return each >= ' ' && each <= '~'; }))
+  if (!tracestate.empty() && std::ranges::all_of(tracestate, [](char each) {
+        return each == '\t' || (each >= ' ' && each <= '~');
+      }))
     found.state = std::make_shared<const std::string>(tracestate);
   return found;
 }

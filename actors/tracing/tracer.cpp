@@ -73,8 +73,12 @@ std::string tracer::bounded(std::string_view text) const {
 }
 
 std::string tracer::bounded(std::string_view text, std::size_t most) {
-  return most == 0 || text.size() <= most ? std::string{text}
-                                          : std::string{text.substr(0, most)} + "...[truncated]";
+  if (most == 0 || text.size() <= most)
+    return std::string{text};
+  // Not in the middle of a character.
+  while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xC0U) == 0x80U)
+    --most;
+  return std::string{text.substr(0, most)} + "...[truncated]";
 }
 
 void tracer::flush() {

@@ -133,7 +133,7 @@ void note_headers(const client_call& call, const zval* list) {
 
 void set_option(const client_call& call) {
   call.run();
-  if (Z_TYPE_P(call.argument(2)) == IS_LONG && Z_LVAL_P(call.argument(2)) == CURLOPT_HTTPHEADER)
+  if (Z_TYPE_P(call.result) == IS_TRUE && zval_get_long(call.argument(2)) == CURLOPT_HTTPHEADER)
     note_headers(call, call.argument(3));
 }
 

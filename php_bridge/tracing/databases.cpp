@@ -72,6 +72,9 @@ database of_pdo(const client_call& call) {
     found.speaks = found.system == "mysql" ? dialect::mysql : dialect::sqlite;
   if (handle->data_source)
     read_source({handle->data_source, handle->data_source_len}, found);
+  // A `query()` that fails leaves its error in a statement that only PDO has.
+  if (!statement)
+    statement = handle->query_stmt;
   found.sqlstate = statement ? statement->error_code : handle->error_code;
   return found;
 }

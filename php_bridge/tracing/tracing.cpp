@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <zend_closures.h>
 
+#include <array>
+
 namespace troupe::php {
 namespace {
 
@@ -40,8 +42,10 @@ std::string trace_of(zend_object& thrown, std::size_t most) {
       return zend_hash_find(Z_ARR_P(frame), ZSTR_KNOWN(key));
     };
     const auto type = text_in(part(ZEND_STR_CLASS));
-    text += fmt::format("#{} {}({}): {}{}{}()\n", depth, text_in(part(ZEND_STR_FILE)),
-                        number_in(part(ZEND_STR_LINE)), type.substr(0, type.find('\0')),
+    const auto file = text_in(part(ZEND_STR_FILE));
+    const auto place = file.empty() ? "[internal function]"
+                                    : fmt::format("{}({})", file, number_in(part(ZEND_STR_LINE)));
+    text += fmt::format("#{} {}: {}{}{}()\n", depth, place, type.substr(0, type.find('\0')),
                         text_in(part(ZEND_STR_TYPE)), text_in(part(ZEND_STR_FUNCTION)));
   }
   return text;
@@ -50,9 +54,11 @@ std::string trace_of(zend_object& thrown, std::size_t most) {
 /// A database's message quotes values, and so do those that frameworks make of it.
 bool stems_from_database(zend_object* thrown) {
   constexpr int longest_chain = 32;
+  constexpr auto theirs = std::to_array<std::string_view>(
+      {"PDOException", "mysqli_sql_exception", "RedisException", "RedisClusterException"});
   for (int link = 0; thrown && link < longest_chain; ++link) {
     for (const auto* type = thrown->ce; type; type = type->parent)
-      if (view(type->name) == "PDOException" || view(type->name) == "mysqli_sql_exception")
+      if (std::ranges::count(theirs, view(type->name)) > 0)
         return true;
     const auto& previous = property(*thrown, ZEND_STR_PREVIOUS);
     thrown = Z_TYPE(previous) == IS_OBJECT ? Z_OBJ(previous) : nullptr;
