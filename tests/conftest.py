@@ -6,6 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.collector import running_collector  # noqa: E402
 from harness.daemon import CLIENTS, Daemon  # noqa: E402
 from harness.jobs import LIBRARY, JobHost, RedisStore, SqliteStore, php  # noqa: E402
 from harness.mariadb import running_mariadb  # noqa: E402
@@ -125,6 +126,18 @@ def app(request, serve):
         )
 
     return start
+
+
+@pytest.fixture
+def collector():
+    with running_collector() as server:
+        yield server
+
+
+@pytest.fixture
+def traced(collector, app):
+    """As `app`, for a daemon that exports to `collector`."""
+    return lambda code="", settings=None, **options: app(code, settings=collector.settings | (settings or {}), **options)
 
 
 @pytest.fixture(scope="session")

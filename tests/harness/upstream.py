@@ -27,6 +27,7 @@ class Upstream(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
             self.url = f"https://localhost:{self.server_port}"
         self.arrived = []
+        self.headers = []
         self.release = threading.Event()
         self.barriers = {}
 
@@ -40,6 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.headers.append(self.headers)
         self.server.arrived.append(self.path)
         *rule, text = self.path.split("/")[1:]
         match rule:
