@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from typing import Callable
 from harness import apps
 from harness.fpm import FPM, NGINX, fpm_commands
 from harness.program import PATIENCE, TROUPE, environment, write_settings
+from harness.redis import free_port
 from harness.tls import Certificate
 
 HERE = Path(__file__).resolve().parent
@@ -79,7 +81,7 @@ def web_root(home):
     return root
 
 
-def troupe(workers, worker_mode=False, async_workers=0, app=None, file_cache=False, web=False):
+def troupe(workers, worker_mode=False, async_workers=0, app=None, file_cache=False, web=False, more=None):
     def prepare(home, port):
         settings = {
             "http.listen": f"127.0.0.1:{port}",
@@ -102,9 +104,20 @@ def troupe(workers, worker_mode=False, async_workers=0, app=None, file_cache=Fal
             settings |= {"http.tls_cert": str(certificate.cert), "http.tls_key": str(certificate.key)}
         if file_cache:
             settings["php.ini"] |= {"opcache.file_cache": str(home)}
-        return [troupe_command("serve", home, settings)]
+        return [troupe_command("serve", home, settings | (more or {}))]
 
     return Contender("with file cache" if file_cache else "Troupe", prepare)
+
+
+def traced(*arguments, **options):
+    """As `troupe`, with every request exported to a sink that only answers 200."""
+
+    def prepare(home, port):
+        sink = free_port()
+        exporting = troupe(*arguments, **options, more={"tracing.endpoint": f"http://127.0.0.1:{sink}"})
+        return [[sys.executable, SCRIPTS / "sink.py", str(sink)], *exporting.prepare(home, port)]
+
+    return Contender("Troupe", prepare)
 
 
 def other_build(contender, program):

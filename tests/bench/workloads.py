@@ -1,11 +1,11 @@
 """What is measured, beside whom, and what Troupe aims for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Callable
 
 from applications import MANY_SYMBOLS, MEDIAWIKI, SYMFONY, WORDPRESS, renew_wordpress
 from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_ON_REDIS, TROUPE_SCRIPT
-from contenders import control, fpm, nginx, swoole, troupe
+from contenders import control, fpm, nginx, swoole, traced, troupe
 from jobs import backlog, laravel_jobs, queue_work, troupe_store, troupe_workers
 from measures import burst, idle, load, load_http2, on_redis, script, suspended, tenfold
 from websocket_measures import messages, swoole_sockets, troupe_sockets
@@ -71,6 +71,12 @@ WORKLOADS = [
         SYMFONY.measure,
         [troupe(2, worker_mode=True, app=SYMFONY), fpm(2, app=SYMFONY)],
         [Target("requests/s", "nginx + FPM", at_least=5)],
+    ),
+    Workload(
+        "Symfony JSON route, every request traced: 2 workers, 64 connections",
+        SYMFONY.measure,
+        [traced(2, worker_mode=True, app=SYMFONY), replace(troupe(2, worker_mode=True, app=SYMFONY), name="tracing off")],
+        [Target("requests/s", "tracing off", at_least=0.95)],
     ),
     Workload(
         "WordPress's front page, classic mode: 4 workers, 8 connections",
