@@ -48,6 +48,7 @@ void describe_url(tracing::span& to, const tracing::tracer& owner, const char* t
 class traced_handle {
 public:
   std::vector<std::string> headers;
+  bool is_in_exec = false;
 
   /// Has libcurl send the application's headers, and these but for any that it has set itself.
   void give_headers(CURL* easy, const named_texts& ours = {}) {
@@ -66,6 +67,8 @@ public:
   }
 
   void begin(CURL* easy) {
+    // A multi handle that is closed or freed lets go of its transfers unseen.
+    end(easy);
     auto* const spans = spans_in_trace();
     if (!spans)
       return;
@@ -98,8 +101,6 @@ public:
     const std::chrono::microseconds took{info<curl_off_t>(easy, CURLINFO_TOTAL_TIME_T)};
     owner_->end(*done, done->began + took);
   }
-
-  [[nodiscard]] bool is_under_way() const noexcept { return span_.has_value(); }
 
 private:
   using header_list = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
@@ -166,10 +167,11 @@ void copy_handle(const client_call& call) {
 
 void execute(const client_call& call) {
   auto* handle = handle_in(call);
-  if (!handle || handles[handle].is_under_way())
+  if (!handle || std::exchange(handles[handle].is_in_exec, true))
     return call.run();
   handles[handle].begin(easy_in(handle));
   call.run();
+  handles[handle].is_in_exec = false;
   handles[handle].end(easy_in(handle), Z_TYPE_P(call.result) == IS_FALSE);
 }
 

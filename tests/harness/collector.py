@@ -1,5 +1,6 @@
 """An OTLP/HTTP collector on loopback, which keeps the spans that it is sent."""
 
+import ssl
 import threading
 from collections import defaultdict
 from contextlib import contextmanager
@@ -110,10 +111,15 @@ def read_export(body):
 class Collector(ThreadingHTTPServer):
     """It answers with `status`, once `answering` is set, and keeps spans only with 200."""
 
-    def __init__(self):
+    def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)
         self.server_bind()
         self.url = f"http://127.0.0.1:{self.server_port}"
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(certificate.cert, certificate.key)
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+            self.url = f"https://localhost:{self.server_port}"
         self.settings = {"tracing.endpoint": self.url, "tracing.batch_delay": "1ms"}
         self.status = 200
         self.answering = threading.Event()
@@ -163,8 +169,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def running_collector(listening=True):
-    with Collector() as server:
+def running_collector(certificate=None, listening=True):
+    with Collector(certificate) as server:
         if listening:
             server.listen()
         try:

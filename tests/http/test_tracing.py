@@ -114,6 +114,16 @@ def test_a_traces_endpoint_is_taken_whole(traced, collector):
     assert (collector.exports[0][0], span.resource["service.name"]) == ("/in", "troupe")
 
 
+def test_a_collectors_certificate_must_be_trusted(app, certificate):
+    with running_collector(certificate) as collector:
+        wary = app("", settings=collector.settings)
+        wary.get()
+        wary.wait_for_log("cannot export traces.*certificate")
+        wary.stop()
+        span = collector.request_of(app("", settings=collector.settings | {"tracing.tls_ca": str(certificate.cert)}).get())
+        assert collector.spans == [span]
+
+
 @pytest.mark.parametrize(
     "name, value",
     [

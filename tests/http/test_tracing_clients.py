@@ -211,6 +211,19 @@ def test_curl_keeps_the_applications_traceparent_and_forgets_headers_at_a_reset(
     assert sent == [(["mine"], "1"), ([f"00-{span.trace}-{span.id}-01"], None)]
 
 
+def test_a_handle_from_a_closed_multi_gets_a_new_span(traced, collector, upstream, mode):
+    code = """
+    $multi = curl_multi_init();
+    curl_multi_add_handle($multi, $one = handle());
+    while (curl_multi_exec($multi, $running) == CURLM_OK && $running) curl_multi_select($multi, 0.01);
+    curl_multi_close($multi);
+    curl_exec($one);
+    """
+    request = collector.request_of(traced(code, boot=CURL, env={"URL": upstream.url + "/a"}, ini={"include_path": "/usr/share/php"}).get())
+    collector.wait_for(3)
+    assert [each["traceparent"] for each in upstream.headers] == [f"00-{each.trace}-{each.id}-01" for each in collector.children(request)]
+
+
 def test_a_failed_transfer_is_an_error(calls):
     with running_collector(listening=False) as closed:
         [span] = calls(f"curl_exec(curl_init('{closed.url}'));")

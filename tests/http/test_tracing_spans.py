@@ -182,3 +182,11 @@ def test_each_attempt_of_a_job_is_in_the_trace_that_pushed_it(collector, job_sto
     assert (sent.name, sent.kind, sent["messaging.message.id"]) == ("send default", "producer", first["messaging.message.id"])
     assert (first.name, first.kind, first.description, second.status) == ("process default", "consumer", "again", "unset")
     assert collector.children(second) == [collector.named("work")]
+
+
+def test_a_scripts_outermost_span_starts_a_trace(collector, idle_host):
+    host = idle_host(collector.settings | {"tracing.batch_delay": "1h"})
+    ran = host.command("run", host.script("oxphp_apm_trace('import', fn () => new PDO('sqlite::memory:'))"))
+    assert ran.returncode == 0, ran.stderr
+    connect, own = collector.spans
+    assert (own.name, own.parent, collector.children(own)) == ("import", "", [connect])
