@@ -47,8 +47,9 @@ zend_result start_module(int /*type*/, int /*number*/) {
   register_sockets_api();
   register_jobs_api();
   register_services_api();
-  register_tracing_api();
   register_attributes_api();
+  // After it, so that an #[Async] method's decorators run once, with its body.
+  register_tracing_api();
   return SUCCESS;
 }
 

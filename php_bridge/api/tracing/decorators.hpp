@@ -11,7 +11,7 @@
 
 namespace troupe::php {
 
-/// No source can spell it by accident.
+/// No source can spell it by accident. Where the body is an expression, the name is empty.
 inline constexpr std::string_view hidden_variable = "troupe decoration";
 
 struct decorator_types {

@@ -30,16 +30,59 @@ bool may_decorate(zend_ast* attributes) {
          });
 }
 
+zend_ast* is_decorated() {
+  return call_of(R"(Troupe\Internal\is_decorated)");
+}
+
+/// `decorate(...)()`, because the tracing JIT ends a trace at `(...)`. A trace that ran on from the
+/// caller would know that the result is unwanted, and drop it before `after` could see it.
+zend_ast* decorate_into(zend_ast* name) {
+  auto* function = call_of(R"(Troupe\Internal\decorate)");
+  children(function)[1] = zend_ast_create(ZEND_AST_CALLABLE_CONVERT);
+  return zend_ast_create(ZEND_AST_ASSIGN, zend_ast_create(ZEND_AST_VAR, name),
+                         zend_ast_create(ZEND_AST_CALL, function, list_of(ZEND_AST_ARG_LIST, {})));
+}
+
+zend_ast* statements_with_prologue(zend_ast* body) {
+  auto* enter = decorate_into(zend_ast_create_zval_from_str(new_string(hidden_variable)));
+  auto* guard = list_of(ZEND_AST_IF, {zend_ast_create(ZEND_AST_IF_ELEM, is_decorated(), enter)});
+  return list_of(ZEND_AST_STMT_LIST, {guard, body});
+}
+
+/// `(is_decorated() && !(${null} = decorate())) ?: body`. An arrow function captures each variable
+/// whose name is a string, and must not keep its parent's decoration alive.
+zend_ast* expression_with_prologue(zend_ast* body) {
+  CG(zend_lineno) = static_cast<int>(zend_ast_get_lineno(body));
+  auto* enter = zend_ast_create_ex(ZEND_AST_UNARY_OP, ZEND_BOOL_NOT,
+                                   decorate_into(zend_ast_create_zval(&EG(uninitialized_zval))));
+  return zend_ast_create(ZEND_AST_CONDITIONAL, zend_ast_create(ZEND_AST_AND, is_decorated(), enter),
+                         nullptr, body);
+}
+
 void add_prologue(zend_ast_decl& function) {
   const auto line = std::exchange(CG(zend_lineno), static_cast<int>(function.start_lineno));
-  auto* hidden =
-      zend_ast_create(ZEND_AST_VAR, zend_ast_create_zval_from_str(new_string(hidden_variable)));
-  auto* enter = zend_ast_create(ZEND_AST_ASSIGN, hidden, call_of(R"(Troupe\Internal\decorate)"));
-  auto* guard = list_of(
-      ZEND_AST_IF,
-      {zend_ast_create(ZEND_AST_IF_ELEM, call_of(R"(Troupe\Internal\is_decorated)"), enter)});
-  function.child[2] = list_of(ZEND_AST_STMT_LIST, {guard, function.child[2]});
+  auto*& body = function.child[2];
+  if (function.kind == ZEND_AST_ARROW_FUNC)
+    body = expression_with_prologue(body);
+  else if (body->kind != ZEND_AST_PROPERTY_HOOK_SHORT_BODY)
+    body = statements_with_prologue(body);
+  else if (zend_string_equals_literal_ci(function.name, "get"))
+    body = statements_with_prologue(zend_ast_create(ZEND_AST_RETURN, body->child[0]));
+  else
+    body->child[0] = expression_with_prologue(body->child[0]);
   CG(zend_lineno) = line;
+}
+
+bool is_function(const zend_ast& node) {
+  return node.kind == ZEND_AST_FUNC_DECL || node.kind == ZEND_AST_METHOD ||
+         node.kind == ZEND_AST_CLOSURE || node.kind == ZEND_AST_ARROW_FUNC ||
+         node.kind == ZEND_AST_PROPERTY_HOOK;
+}
+
+/// `fn&` must return its expression as it stands, or there is no reference.
+bool can_have_prologue(const zend_ast_decl& function) {
+  return function.child[2] &&
+         !(function.kind == ZEND_AST_ARROW_FUNC && (function.flags & ZEND_ACC_RETURN_REFERENCE));
 }
 
 bool lists_variables(zend_ast* node) {
@@ -52,7 +95,8 @@ bool lists_variables(zend_ast* node) {
 struct place {
   zend_ast** node;
   bool class_may_decorate = false;
-  bool has_prologue = false;
+  /// Outside any function it may: a decorated one can include the file.
+  bool may_see_hidden = true;
 };
 
 void rewrite(zend_ast* script) {
@@ -64,19 +108,18 @@ void rewrite(zend_ast* script) {
     auto* const declared = reinterpret_cast<zend_ast_decl*>(node);
     if (node->kind == ZEND_AST_CLASS) {
       here.class_may_decorate = may_decorate(declared->child[3]);
-    } else if (node->kind == ZEND_AST_FUNC_DECL || node->kind == ZEND_AST_METHOD ||
-               node->kind == ZEND_AST_CLOSURE) {
-      here.has_prologue =
-          declared->child[2] && (may_decorate(declared->child[4]) ||
-                                 (node->kind == ZEND_AST_METHOD && here.class_may_decorate));
-      if (here.has_prologue)
+    } else if (is_function(*node)) {
+      here.may_see_hidden = can_have_prologue(*declared) &&
+                            (may_decorate(declared->child[4]) ||
+                             (node->kind == ZEND_AST_METHOD && here.class_may_decorate));
+      if (here.may_see_hidden)
         guarded([&] { add_prologue(*declared); });
-    } else if (here.has_prologue && lists_variables(node)) {
+    } else if (here.may_see_hidden && lists_variables(node)) {
       guarded([&] { *here.node = call_of(R"(Troupe\Internal\without_decoration)", {node}); });
     }
     for (auto*& each : children(node))
       if (each)
-        pending.push_back({&each, here.class_may_decorate, here.has_prologue});
+        pending.push_back({&each, here.class_may_decorate, here.may_see_hidden});
   }
 }
 

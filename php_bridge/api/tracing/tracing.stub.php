@@ -150,7 +150,7 @@ namespace Troupe\Internal {
     {
     }
 
-    function without_decoration(array $variables): array
+    function without_decoration(mixed $variables): mixed
     {
     }
 }

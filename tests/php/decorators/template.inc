@@ -1,0 +1,3 @@
+<?php
+
+return get_defined_vars();
