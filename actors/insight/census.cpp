@@ -61,14 +61,18 @@ thread_report report_for_silent(worker& thread) {
 }
 
 thread_report ask_all(const std::vector<std::shared_ptr<worker>>& workers) {
+  const auto deadline = deadline_after(500ms);
   std::vector<std::future<thread_report>> answers;
   for (const auto& each : workers) {
     auto report = std::make_shared<std::packaged_task<thread_report()>>(
         [thread = each.get()] { return report_on(*thread); });
     answers.push_back(report->get_future());
-    each->post_urgent([report] { (*report)(); });
+    // A thread that was blocked for an hour of `troupe top` has thousands of these to read.
+    each->post_urgent([report, forgotten = deadline + 1s] {
+      if (deadline_clock::now() < forgotten)
+        (*report)();
+    });
   }
-  const auto deadline = deadline_after(500ms);
   thread_report all;
   for (std::size_t index = 0; index < workers.size(); ++index) {
     try {

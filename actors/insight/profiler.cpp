@@ -31,30 +31,50 @@ public:
     for (const auto& [thread, periods] : std::exchange(owed_, {}))
       if (periods > 5)
         add(*thread, {{"(in a call that has not returned)"}}, periods);
+    // A stuck thread's message may keep this alive for good.
+    indexes_.clear();
     return std::move(taken_);
   }
 
 private:
   void add(const worker& thread, call_stack stack, std::uint64_t periods) {
-    constexpr std::size_t most_stacks = 100'000;
-    if (taken_.samples.size() >= most_stacks)
-      stack = {{"(too many stacks)"}};
     const auto& site = thread.common().config.name;
     stack.push_back({(site.empty() ? "" : site + ' ') + name_of(thread.kind()) + " threads"});
+    if (bytes_ >= most_bytes && !has(stack))
+      stack = {{stack.front().function, stack.front().file}, {"(too many stacks)"}, stack.back()};
+    std::size_t bytes = 0;
     std::vector<std::uint32_t> indexes;
     for (auto& each : stack) {
+      bytes += each.function.size() + sizeof(std::uint32_t);
       const auto [place, is_new] = indexes_.try_emplace(each, taken_.frames.size());
       if (is_new)
         taken_.frames.push_back(std::move(each));
       indexes.push_back(place->second);
     }
-    taken_.samples[std::move(indexes)] += periods;
+    const auto [sample, is_new] = taken_.samples.try_emplace(std::move(indexes));
+    sample->second += periods;
+    bytes_ += is_new ? bytes : 0;
   }
+
+  [[nodiscard]] bool has(const call_stack& stack) const {
+    std::vector<std::uint32_t> indexes;
+    for (const auto& each : stack) {
+      const auto found = indexes_.find(each);
+      if (found == indexes_.end())
+        return false;
+      indexes.push_back(found->second);
+    }
+    return taken_.samples.contains(indexes);
+  }
+
+  /// Of the stacks as text, their largest form. Past it, a new one keeps only its innermost call.
+  static constexpr std::size_t most_bytes = 32 << 20;
 
   std::mutex mutex_;
   std::map<std::shared_ptr<worker>, std::uint64_t> owed_;
   std::map<stack_frame, std::uint32_t> indexes_;
   profile taken_;
+  std::size_t bytes_ = 0;
 };
 
 } // namespace

@@ -38,13 +38,16 @@ std::string as_table(const census& taken) {
   auto text = fmt::format("{} in progress, {} shown\n\n", taken.total, taken.rows.size());
   text += fmt::format(columns, "#", "THREAD", "KIND", "STATE", "AGE", "WHAT");
   for (std::size_t number = 1; const auto& row : taken.rows) {
-    auto what = name_of(row.doing).substr(0, 200);
+    auto what = shortened(printable(name_of(row.doing)), 200);
     if (const auto call = call_of(row.doing); !call.empty())
       what += " in " + call;
-    for (const auto& holder : row.holders)
+    constexpr std::size_t most_holders = 5;
+    for (const auto& holder : row.holders | std::views::take(most_holders))
       what += fmt::format("{}#{}", &holder == row.holders.data() ? " held by " : ", ", holder + 1);
+    if (row.holders.size() > most_holders)
+      what += fmt::format(" and {} more", row.holders.size() - most_holders);
     if (const auto place = place_of(row.doing); !place.empty())
-      what += " at " + place;
+      what += " at " + shortened(place, 200);
     text += fmt::format(
         columns, number++, row.site.empty() ? row.thread : row.site + '/' + row.thread,
         row.doing.kind, row.state,

@@ -1,15 +1,22 @@
 #include "php_bridge/engine/backtrace.hpp"
 
 #include <spdlog/fmt/fmt.h>
+#include <zend_generators.h>
 
 namespace troupe::php {
 namespace {
 
 /// The engine, and our fibers, have frames that stand for no call.
 const zend_execute_data* call_at(const zend_execute_data* frame) noexcept {
-  while (frame && (!frame->func || (!ZEND_USER_CODE(frame->func->type) &&
-                                    view(frame->func->common.function_name).empty())))
-    frame = frame->prev_execute_data;
+  for (; frame; frame = frame->prev_execute_data) {
+    // One frame stands for all the generators in a `yield from`, until this links them.
+    if (!frame->func)
+      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+      frame = zend_generator_check_placeholder_frame(const_cast<zend_execute_data*>(frame));
+    if (frame->func &&
+        (ZEND_USER_CODE(frame->func->type) || !view(frame->func->common.function_name).empty()))
+      break;
+  }
   return frame;
 }
 
@@ -35,10 +42,16 @@ std::string name_of(const zend_function& function) {
 }
 
 call_stack stack_from(const zend_execute_data* frame, std::size_t most_frames) {
+  // A runaway recursion has millions, and the thread would do little else but count them.
+  constexpr std::size_t most_walked = 5000;
   std::vector<const zend_execute_data*> calls;
-  for (frame = call_at(frame); frame; frame = call_at(frame->prev_execute_data))
+  for (frame = call_at(frame); frame && calls.size() < most_walked;
+       frame = call_at(frame->prev_execute_data))
     calls.push_back(frame);
-  if (calls.size() > most_frames) {
+  if (frame) {
+    calls.resize(most_frames / 2);
+    calls.push_back(nullptr);
+  } else if (calls.size() > most_frames) {
     const auto half = static_cast<std::ptrdiff_t>(most_frames / 2);
     *calls.erase(calls.begin() + half, calls.end() - half) = nullptr;
   }
