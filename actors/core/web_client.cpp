@@ -57,6 +57,8 @@ web_answer fetch(const web_request& request, const std::stop_token& stop) {
   set(CURLOPT_XFERINFODATA, &stop);
   if (!request.may_use_proxy)
     set(CURLOPT_PROXY, "");
+  if (!request.unix_socket.empty())
+    set(CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.c_str());
   if (!request.trusted_certificates.empty())
     set(CURLOPT_CAINFO, request.trusted_certificates.c_str());
   if (!request.body.empty()) {

@@ -21,6 +21,8 @@ struct web_request {
   std::chrono::milliseconds timeout{30'000};
   /// One that the environment names.
   bool may_use_proxy = true;
+  /// Where to connect, in place of the URL's host.
+  std::filesystem::path unix_socket{};
 };
 
 struct web_answer {

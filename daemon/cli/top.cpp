@@ -15,12 +15,30 @@
 namespace troupe {
 namespace {
 
+web_request request_to(const std::string& address) {
+  constexpr std::string_view local = "unix:";
+  web_request request{.url = "http://" + address, .may_use_proxy = false};
+  if (address.starts_with(local)) {
+    request.url = "http://localhost";
+    request.unix_socket = address.substr(local.size());
+  } else if (address.find_first_not_of("0123456789") == std::string::npos) {
+    request.url = "http://127.0.0.1:" + address;
+  }
+  return request;
+}
+
+/// It cuts between characters.
+std::string_view fitted(std::string_view line, std::size_t columns) {
+  const auto end = std::ranges::find_if(
+      line, [&](unsigned char byte) { return (byte & 0xc0U) != 0x80 && columns-- == 0; });
+  return {line.begin(), end};
+}
+
 std::string table_from(const std::string& address, int rows) {
   try {
-    auto answer =
-        fetch({.url = fmt::format("http://{}/debug/top?format=text&limit={}", address, rows),
-               .may_use_proxy = false},
-              {});
+    auto request = request_to(address);
+    request.url += fmt::format("/debug/top?format=text&limit={}", rows);
+    auto answer = fetch(request, {});
     if (answer.status != 200)
       throw std::runtime_error{fmt::format("it answered {}", answer.status)};
     return std::move(answer.body);
@@ -46,7 +64,7 @@ int show_top(const std::filesystem::path& file, const top_command& asked) {
     const auto table = table_from(address, std::clamp(screen.ws_row - heading_lines, 1, 1000));
     std::string page = "\x1b[H\x1b[J";
     for (std::string_view rest = table; !rest.empty();)
-      page.append(take_until(rest, '\n').substr(0, screen.ws_col)).append("\n");
+      page.append(fitted(take_until(rest, '\n'), screen.ws_col)).append("\n");
     std::cout << page << std::flush;
     std::this_thread::sleep_for(std::chrono::seconds{1});
   }
