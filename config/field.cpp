@@ -196,8 +196,8 @@ field as::addresses(std::vector<listen_address>& member) {
   };
   const auto show = [&member] {
     written shown;
-    for (const auto& [address, scheme] : member)
-      shown.items.push_back(scheme.empty() ? address : scheme + "://" + address);
+    for (auto [address, scheme] : member)
+      shown.items.push_back(scheme.empty() ? address : scheme.append("://").append(address));
     return shown.items.size() == 1 ? written{.text = shown.items.front()} : shown;
   };
   return {.expected = address_forms,

@@ -201,7 +201,7 @@ settings load_site(const settings& top, const written_settings& in_file,
   // A default that does not suit it is the site's fault.
   for (auto& [key, origin] : from)
     if (!own.find(key) && key != "name")
-      origin = own.origin + ", from " + origin;
+      origin.insert(0, own.origin + ", from ");
   // The engine has the top level's already.
   site.php.ini = own.entries_of("php.ini");
   choose_certificate(site.http, own);

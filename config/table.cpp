@@ -364,7 +364,7 @@ std::vector<setting> settings_table(settings& config) {
     {"tracing.slow_query", "OTEL_APM_SLOW_QUERY_MS", as::duration(tracing.slow_query, 0ms, 1ms), "100ms",
      "A query that takes this long gets `oxphp.db.slow`."},
     {"tracing.query_values", "OTEL_APM_DB_CAPTURE_PARAMS_ENABLED", as::flag(tracing.query_values), "false",
-     "Exports the values that are passed to a statement's `execute()`, and databases' error messages."},
+     "Exports the values that are passed to a statement's `execute()`, and the error messages of databases and Redis."},
     {"tracing.max_message_bytes", "OTEL_APM_MESSAGE_MAX_BYTES", as::count(tracing.max_message_bytes, 0, mib), "4096",
      "An exception's message, a statement or any other attribute is cut here. 0 is no limit."},
     {"tracing.max_stack_bytes", "OTEL_APM_STACKTRACE_MAX_BYTES", as::count(tracing.max_stack_bytes, 0, mib), "8192",
@@ -382,7 +382,7 @@ std::vector<setting> settings_table(settings& config) {
 
     {"internal.listen", "INTERNAL_ADDR", as::address_or_off(config.internal.listen),
      "127.0.0.1:9090",
-     "Where `/metrics`, `/health` and `/config` are served. Keep it off the public network.", daemon},
+     "Where `/metrics`, `/health`, `/config` and `/debug/` are served. Keep it off the public network.", daemon},
     {"internal.allow_ips", "INTERNAL_ALLOW_IPS", as::networks(config.internal.allow_ips), "",
      "If set, other peers get 403, except on the health paths. Loopback is not implied.", daemon},
 

@@ -131,7 +131,8 @@ private:
       thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
     has_thread_ = true;
     waiting_.push_back({kind, std::move(queue),
-                        [done, work = std::move(work)](job_tables& all) -> std::function<void()> {
+                        [done = std::move(done),
+                         work = std::move(work)](job_tables& all) -> std::function<void()> {
                           return
                               [done, result = work(all)]() mutable { done(std::move(result), ""); };
                         },

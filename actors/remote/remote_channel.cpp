@@ -263,16 +263,16 @@ private:
 
   void play_round(auto& side, std::size_t group, words operation, auto settle) {
     watch();
-    place_.call(std::move(operation),
-                [self = shared_from_this(), &side, group, settle](response&& got) {
-                  if (got.failure.empty()) {
-                    self->note(got);
-                    settle(got);
-                  } else {
-                    side.fail_round(group, got.failure);
-                  }
-                  self->advance();
-                });
+    place_.call(std::move(operation), [self = shared_from_this(), &side, group,
+                                       settle = std::move(settle)](response&& got) {
+      if (got.failure.empty()) {
+        self->note(got);
+        settle(got);
+      } else {
+        side.fail_round(group, got.failure);
+      }
+      self->advance();
+    });
   }
 
   void watch() {

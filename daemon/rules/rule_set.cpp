@@ -75,6 +75,10 @@ void check_own_target(const std::string& text) {
     throw std::invalid_argument{"the new path has a #, a broken %XX, or a . or .. segment"};
 }
 
+std::string target_of(const ruling& so_far) {
+  return so_far.query.empty() ? so_far.path : so_far.path + '?' + so_far.query;
+}
+
 } // namespace
 
 rule::rule(const rule_settings& settings) : given{settings} {
@@ -126,9 +130,7 @@ ruling rule_set::apply(const http_request& request, const router& files) const {
     if (each->leads_to && each->given.redirect.empty())
       now = {std::string_view{next}.substr(0, mark), files};
     if (each->answers()) {
-      result.location = each->leads_to
-                            ? std::move(next)
-                            : result.path + (result.query.empty() ? "" : "?") + result.query;
+      result.location = each->leads_to ? std::move(next) : target_of(result);
       break;
     }
     if (each->leads_to) {

@@ -82,6 +82,20 @@ zend_object* uncaught_behind(std::string_view report) {
   return nullptr;
 }
 
+/// HTTP clients quote the whole URL, whose user, password and query may all be secrets.
+std::string without_url_secrets(std::string_view message) {
+  std::string kept;
+  for (auto scheme = message.find("://"); scheme != message.npos; scheme = message.find("://")) {
+    kept += message.substr(0, scheme + 3);
+    message.remove_prefix(scheme + 3);
+    auto url = message.substr(0, message.find_first_of(" \t\r\n`\"<>"));
+    message.remove_prefix(url.size());
+    url = url.substr(0, url.find_first_of("?#"));
+    kept += url.substr(url.substr(0, url.find('/')).rfind('@') + 1);
+  }
+  return kept.append(message);
+}
+
 const char* name_of_error(int type) {
   switch (type & E_FATAL_ERRORS) {
   case E_PARSE:
@@ -186,7 +200,7 @@ void record_exception(const tracing::tracer& owner, span& to, zend_object& throw
 
 void record_error(const tracing::tracer& owner, span& to, std::string type,
                   std::string_view message, std::vector<tracing::attribute> more) {
-  to.description = owner.bounded(message);
+  to.description = owner.bounded(without_url_secrets(message));
   more.insert(more.end(), {{"exception.type", type},
                            {"exception.message", to.description},
                            {"oxphp.event.kind", std::string{"exception"}}});

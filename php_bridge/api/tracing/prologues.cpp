@@ -15,19 +15,28 @@ namespace {
 zend_ast_process_t next_ast_process = nullptr;
 
 /// PHP's own, such as `#[\Override]`, stand on hot methods and decorate nothing.
-bool is_phps_own(zend_ast* attribute) {
+bool is_phps_own(zend_ast* attribute, bool are_names_global) {
   auto* name = attribute->child[0];
   const auto text = view(zend_ast_get_str(name));
   const auto* type = static_cast<zend_class_entry*>(
       zend_hash_str_find_ptr_lc(CG(class_table), text.data(), text.size()));
-  return name->attr == ZEND_NAME_FQ && text.find('\\') == std::string_view::npos && type &&
-         type->type == ZEND_INTERNAL_CLASS;
+  return (are_names_global || name->attr == ZEND_NAME_FQ) &&
+         text.find('\\') == std::string_view::npos && type && type->type == ZEND_INTERNAL_CLASS;
 }
 
-bool may_decorate(zend_ast* attributes) {
-  return attributes && std::ranges::any_of(children(attributes), [](zend_ast* group) {
-           return !std::ranges::all_of(children(group), is_phps_own);
-         });
+bool may_decorate(zend_ast* attributes, bool are_names_global) {
+  for (auto* group : attributes ? children(attributes) : std::span<zend_ast*>{})
+    for (auto* each : children(group))
+      if (!is_phps_own(each, are_names_global))
+        return true;
+  return false;
+}
+
+bool has_only_global_names(zend_ast* script) {
+  return std::ranges::none_of(children(script), [](const zend_ast* each) {
+    return each && (each->kind == ZEND_AST_NAMESPACE || each->kind == ZEND_AST_USE ||
+                    each->kind == ZEND_AST_GROUP_USE);
+  });
 }
 
 zend_ast* is_decorated() {
@@ -100,6 +109,7 @@ struct place {
 };
 
 void rewrite(zend_ast* script) {
+  const bool are_names_global = has_only_global_names(script);
   // A tree may be deeper than a fiber's stack.
   for (std::vector<place> pending{{&script}}; !pending.empty();) {
     auto here = pending.back();
@@ -107,10 +117,10 @@ void rewrite(zend_ast* script) {
     auto* const node = *here.node;
     auto* const declared = reinterpret_cast<zend_ast_decl*>(node);
     if (node->kind == ZEND_AST_CLASS) {
-      here.class_may_decorate = may_decorate(declared->child[3]);
+      here.class_may_decorate = may_decorate(declared->child[3], are_names_global);
     } else if (is_function(*node)) {
       here.may_see_hidden = can_have_prologue(*declared) &&
-                            (may_decorate(declared->child[4]) ||
+                            (may_decorate(declared->child[4], are_names_global) ||
                              (node->kind == ZEND_AST_METHOD && here.class_may_decorate));
       if (here.may_see_hidden)
         guarded([&] { add_prologue(*declared); });

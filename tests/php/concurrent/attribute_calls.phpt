@@ -76,4 +76,4 @@ bottom
 20100
 DomainException: thrown on 27
 DomainException: returned on 28
-[22,{"total":20100},{"executor":null}]
+[22,{"total":20100},{"executor":null,"queue":null}]
