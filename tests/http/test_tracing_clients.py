@@ -87,6 +87,12 @@ def test_values_and_error_messages_are_exported_when_asked_for(calls):
     assert (select["db.params"], select["oxphp.db.slow"], told.description) == ("[ann, 7, null]", True, "for ann")
 
 
+def test_a_url_in_a_message_loses_its_secrets(calls):
+    message = "`GET https://ann:p@ss@a.test/b@c?key=1#d` and redis://:word@e.test failed"
+    [told] = calls(f"oxphp_apm_trace('told', fn () => oxphp_apm_error(new Exception('{message}')));")
+    assert told.description == "`GET https://a.test/b@c` and redis://e.test failed"
+
+
 def test_misused_clients_throw_as_ever(calls):
     uses = [
         "new PDO('nothing:')",
