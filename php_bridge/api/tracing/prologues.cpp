@@ -91,7 +91,7 @@ bool is_function(const zend_ast& node) {
 /// `fn&` must return its expression as it stands, or there is no reference.
 bool can_have_prologue(const zend_ast_decl& function) {
   return function.child[2] &&
-         !(function.kind == ZEND_AST_ARROW_FUNC && (function.flags & ZEND_ACC_RETURN_REFERENCE));
+         (function.kind != ZEND_AST_ARROW_FUNC || !(function.flags & ZEND_ACC_RETURN_REFERENCE));
 }
 
 bool lists_variables(zend_ast* node) {

@@ -1,5 +1,6 @@
 #include "fake_engine.hpp"
 
+#include "actors/core/spin.hpp"
 #include "actors/dispatch/dispatcher.hpp"
 
 namespace troupe::testing {
@@ -209,7 +210,8 @@ TEST_CASE_FIXTURE(fake_runtime, "a time limit reaches a coroutine that only comp
     self.home().on_poll_request([&] { is_asked = true; });
     self.limit_time(1s);
     eventually([&] {
-      if (is_asked.exchange(false))
+      // The limit counts processor time, of which `eventually` alone takes little.
+      if (spin_until([&] { return is_asked.exchange(false); }, 10ms))
         self.home().events().poll();
       return self.is_interrupted();
     });
