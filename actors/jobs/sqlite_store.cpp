@@ -131,12 +131,11 @@ private:
       thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
     has_thread_ = true;
     waiting_.push_back({kind, std::move(queue),
-                        [done = std::move(done),
-                         work = std::move(work)](job_tables& all) -> std::function<void()> {
+                        [done, work = std::move(work)](job_tables& all) -> std::function<void()> {
                           return
                               [done, result = work(all)]() mutable { done(std::move(result), ""); };
                         },
-                        [done](const std::string& why) { done({}, why); }});
+                        [done = std::move(done)](const std::string& why) { done({}, why); }});
     lock.unlock();
     has_work_.notify_one();
   }

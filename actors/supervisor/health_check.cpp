@@ -70,9 +70,11 @@ void supervised_pool::check_health() {
     const auto patience = common_.config.php.stuck_timeout;
     if (unread != never && now - unread >= patience)
       on_stuck_in_c(each, now - unread);
-    else if (unserved != never && now - unserved >= patience)
-      report_stuck(each, "cpu", "has been running PHP, without a wait,");
-    else if (each.is_stuck) {
+    else if (unserved != never && now - unserved >= patience) {
+      // One that has not read the last probe may have gone into C since.
+      if (unread == never)
+        report_stuck(each, "cpu", "has been running PHP, without a wait,");
+    } else if (each.is_stuck) {
       const std::scoped_lock lock{mutex_};
       each.is_stuck = each.holds_up_pool = false;
     }

@@ -421,6 +421,7 @@ def test_hosts_share_events_and_members_through_redis(start, redis):
     ok(one, "users/ann/terminate_connections", {})
     assert bob.hear() == removed("ann")
 
+    wait_for_users(one, "bob")
     eve = Client(one).join(ROOM, "eve")
     assert bob.hear() == added("eve")
     two.terminate()

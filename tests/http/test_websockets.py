@@ -27,7 +27,7 @@ def site(app):
 
 
 def test_sockets_are_spread_over_the_workers(site):
-    daemon = site("$socket = Socket::accept(); $socket->send((string) oxphp_worker_id()); $socket->receive();", workers=2)
+    daemon = site("$socket = Socket::accept(); $socket->send((string) oxphp_worker_id()); $socket->receive();", settings={"php.workers": 2})
     clients = [WebSocket(daemon, "/") for _ in range(40)]
     workers = [client.receive() for client in clients]
     assert min(workers.count("0"), workers.count("1")) >= 10

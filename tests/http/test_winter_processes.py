@@ -291,6 +291,7 @@ def test_a_daemon_fails_at_max_restarts_and_stops_its_other_workers(host):
 def test_it_scales_by_steps_and_retires_the_idle_and_then_the_highest(host):
     body = "$slot == 2 && $this->markBusy(); say('up', $slot); while ($this->isRunning()) { $this->sleep(0.01); }"
     daemon = host(fleet(body, SCALES % (0, "scaleDownStabilization: 0, cooldown: 0, scaleStep: 2")))
+    pass_ticks(daemon)
     daemon.value("counter('more')->add(3)")
     for slot in range(3):
         hear(daemon, f"up {slot}")
