@@ -14,10 +14,10 @@ read_cache& read_cache::of_this_thread() {
 }
 
 std::optional<map::content> read_cache::find(const question& asked) const {
-  const auto found = slots_.find(place_of(asked));
-  if (found == slots_.end())
+  const auto found = indexes_.find(place_of(asked));
+  if (found == indexes_.end())
     return std::nullopt;
-  const auto& kept = found->second;
+  const auto& kept = slots_[found->second];
   if (kept.source != asked.source || kept.version != asked.version ||
       map::view_of(kept.which) != asked.which)
     return std::nullopt;
@@ -34,10 +34,12 @@ void read_cache::keep(const question& asked, const map::found& got) {
   // With a copy of its own, a thread shares no reference count with the other readers.
   auto copy = got.held ? std::make_shared<const value>(*got.held) : nullptr;
   if (slots_.size() >= most_copies || bytes_ >= most_bytes_in_all) {
+    indexes_.clear();
     slots_.clear();
     bytes_ = 0;
   }
-  auto& place = slots_[place_of(asked)];
+  const auto [index, is_new] = indexes_.try_emplace(place_of(asked), slots_.size());
+  auto& place = is_new ? slots_.emplace_back() : slots_[index->second];
   bytes_ += bytes - place.bytes;
   place = {asked.source,
            asked.version,

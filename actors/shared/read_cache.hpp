@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <random>
+#include <vector>
 
 namespace troupe::shared {
 
@@ -50,7 +51,9 @@ private:
   /// Keys may come from clients. Those with one hash replace each other, and the seed keeps the
   /// rest from being aimed at one bucket.
   std::uint64_t seed_ = std::random_device{}();
-  boost::unordered_flat_map<std::uint64_t, slot> slots_;
+  /// Apart from the slots, so that the table and its gaps stay in the processor's cache.
+  boost::unordered_flat_map<std::uint64_t, std::uint32_t> indexes_;
+  std::vector<slot> slots_;
   std::size_t bytes_ = 0;
 };
 
