@@ -11,6 +11,35 @@ namespace {
 constexpr auto pause_after_failure = 500ms;
 constexpr auto pause_before_recount = 200ms;
 
+/// The longest that a job is held ahead, where another host, or a more urgent job, cannot pass it.
+constexpr auto longest_stay = 20ms;
+
+/// How many jobs to claim ahead: a quarter of what the threads have lately done in `longest_stay`.
+class pace {
+public:
+  void count_job() noexcept {
+    const auto now = deadline_clock::now();
+    if (now - since_ >= longest_stay) {
+      last_ = now - since_ < 2 * longest_stay ? count_ : 0;
+      count_ = 0;
+      since_ = now;
+    }
+    ++count_;
+  }
+
+  [[nodiscard]] std::size_t ahead() const noexcept {
+    constexpr std::size_t fewest = 4;
+    constexpr std::size_t most = 64;
+    const bool is_recent = deadline_clock::now() - since_ < 2 * longest_stay;
+    return is_recent && last_ / 4 >= fewest ? std::min(last_ / 4, most) : 0;
+  }
+
+private:
+  instant since_{};
+  std::size_t count_ = 0;
+  std::size_t last_ = 0;
+};
+
 } // namespace
 
 class consumer::state {
@@ -43,7 +72,10 @@ private:
   }
 
   void on(settle&& told) {
-    running_ -= told.frees_thread ? 1 : 0;
+    if (told.frees_thread) {
+      --running_;
+      pace_.count_job();
+    }
     owner_.count_verdict(told.given.what);
     if (told.given.what == verdict::kind::give_back && told.given.delay > 0s &&
         !std::exchange(is_paused_, true))
@@ -63,6 +95,9 @@ private:
     } else if (rung.what == renewal) {
       is_renewal_set_ = false;
       is_renewal_due_ = !held_.empty();
+    } else if (rung.what == overstay) {
+      is_overstay_set_ = false;
+      return_unbegun(rung.when - longest_stay);
     } else if (rung.what == retry) {
       is_resting_ = false;
     } else {
@@ -93,8 +128,15 @@ private:
           result.buried, name());
     owner_.buried_ += result.buried;
     may_have_jobs_ = may_have_jobs_ || result.claimed.size() >= asked_for_;
-    for (auto& each : result.claimed)
-      hand_out(std::move(each));
+    begun_sent_.clear();
+    for (std::size_t place = 0; auto& each : result.claimed) {
+      held_.insert({each.id, each.token});
+      if (place++ < asked_for_ - asked_ahead_)
+        hand_out(std::move(each));
+      else
+        ahead_.emplace_back(std::move(each), deadline_clock::now());
+    }
+    promised_ = 0;
     for (; takers_asked_for_ > 0; --takers_asked_for_)
       takers_.pop_front();
 
@@ -112,7 +154,6 @@ private:
 
   void hand_out(record claimed) {
     const bool is_for_thread = takers_asked_for_ == 0;
-    held_.insert({claimed.id, claimed.token});
     auto made = std::make_shared<attempt>(
         std::move(claimed), owner_.queue_,
         [&owner = owner_, is_for_thread](verdict given, reply<bool> accepted) {
@@ -132,6 +173,36 @@ private:
     owner_.threads_.jobs().tell(dispatcher::submit{std::move(made)});
   }
 
+  /// The store hears of its attempt with the next call.
+  record begin_first_ahead() {
+    auto first = std::move(ahead_.front().first);
+    ahead_.pop_front();
+    begun_.emplace_back(lease{first.id, first.token}, ++first.attempts);
+    return first;
+  }
+
+  void return_unbegun(instant claimed_by) {
+    while (!ahead_.empty() && ahead_.front().second <= claimed_by) {
+      const auto first = begin_first_ahead();
+      unsent_.push_back({.given = {{first.id, first.token}, verdict::kind::give_back}});
+      may_have_jobs_ = true;
+    }
+  }
+
+  [[nodiscard]] std::size_t free_threads() const noexcept {
+    return is_consuming_ && !is_paused_ ? owner_.queue_.concurrency - running_ - promised_ : 0;
+  }
+
+  /// A taker is given only what was claimed for it.
+  void use_those_ahead() {
+    if (!is_consuming_ || is_paused_ || is_resting_)
+      return_unbegun(never);
+    while (!ahead_.empty() && free_threads() > 0 && takers_asked_for_ == 0)
+      hand_out(begin_first_ahead());
+    if (!ahead_.empty() && !std::exchange(is_overstay_set_, true))
+      set({alarm::kind::overstay, ahead_.front().second + longest_stay});
+  }
+
   /// The verdicts are kept for the next try. Jobs that the call may have claimed come back when
   /// their leases end.
   void rest(std::string why) {
@@ -143,7 +214,9 @@ private:
     }
     for (auto& each : std::exchange(takers_, {}))
       each.fail(failure_);
-    takers_asked_for_ = 0;
+    begun_.insert(begun_.end(), begun_sent_.begin(), begun_sent_.end());
+    begun_sent_.clear();
+    takers_asked_for_ = promised_ = 0;
     is_resting_ = may_have_jobs_ = true;
     is_renewal_due_ = !held_.empty();
     set({alarm::kind::retry, deadline_after(pause_after_failure)});
@@ -152,14 +225,20 @@ private:
   void advance() {
     if (!held_.empty() && !is_renewal_due_ && !std::exchange(is_renewal_set_, true))
       set({alarm::kind::renewal, deadline_after(lease_time_ / 3)});
-    const auto free = is_consuming_ && !is_paused_ ? owner_.queue_.concurrency - running_ : 0;
-    if (is_asking_ || is_resting_ ||
-        (unsent_.empty() && takers_.empty() && !is_renewal_due_ && (free == 0 || !may_have_jobs_)))
+    use_those_ahead();
+    const auto free = free_threads();
+    const auto room = is_consuming_ && !is_paused_ ? pace_.ahead() : 0;
+    const bool is_urgent = !takers_.empty() || is_renewal_due_;
+    const bool has_news = !unsent_.empty() || !begun_.empty() || (free > 0 && may_have_jobs_);
+    if (is_asking_ || is_resting_ || (!is_urgent && (!has_news || ahead_.size() > room / 2)))
       return;
 
     takers_asked_for_ = takers_.size();
-    asked_for_ = free + takers_asked_for_;
-    round next{.queue = name(), .wanted = asked_for_};
+    promised_ = free;
+    asked_ahead_ = room - std::min(room, ahead_.size());
+    asked_for_ = free + takers_asked_for_ + asked_ahead_;
+    begun_sent_.swap(begun_);
+    round next{.queue = name(), .wanted = asked_for_, .ahead = asked_ahead_, .begun = begun_sent_};
     sent_.swap(unsent_);
     for (const auto& each : sent_)
       next.verdicts.push_back(each.given);
@@ -197,7 +276,17 @@ private:
   std::vector<settle> unsent_;
   std::deque<reply<std::shared_ptr<attempt>>> takers_;
 
+  pace pace_;
+  /// Each with when it was claimed.
+  std::deque<std::pair<record, instant>> ahead_;
+  decltype(round::begun) begun_;
+  bool is_overstay_set_ = false;
+
   // The call that is under way.
+  decltype(round::begun) begun_sent_;
+  std::size_t asked_ahead_ = 0;
+  /// Threads that wait for its jobs.
+  std::size_t promised_ = 0;
   bool is_asking_ = false;
   std::vector<settle> sent_;
   std::size_t asked_for_ = 0;

@@ -1,6 +1,7 @@
 /// The actor between one queue's store and its threads. It claims a job whenever a thread is free,
 /// renews the leases of those that run, and passes their verdicts on. It has one call to the store
-/// under way at a time, and what comes meanwhile shares the next.
+/// under way at a time, and what comes meanwhile shares the next. While jobs are short, it
+/// claims a few ahead, so that no thread waits for the store.
 /// Thread: any.
 /// Lifetime: outlives its store's calls and its pool's timers.
 #pragma once
@@ -45,7 +46,7 @@ public:
 
   /// From its own timers.
   struct alarm {
-    enum class kind : std::uint8_t { change, resume, renewal, retry, recount };
+    enum class kind : std::uint8_t { change, resume, renewal, retry, recount, overstay };
     kind what;
     instant when{};
   };

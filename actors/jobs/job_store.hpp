@@ -34,6 +34,11 @@ struct round {
   std::vector<verdict> verdicts{};
   std::vector<lease> renewals{};
   std::size_t wanted = 0;
+  /// Of those that are wanted, the last so many are claimed ahead, which counts no attempt.
+  std::size_t ahead = 0;
+  /// Those that have begun since, each with the number of its attempt. They come before the
+  /// verdicts.
+  std::vector<std::pair<lease, std::int64_t>> begun{};
 };
 
 struct round_result {

@@ -185,6 +185,9 @@ std::uint64_t job_tables::make_due_jobs_ready(std::string_view queue) {
 round_result job_tables::play(const round& asked) {
   const auto lease_end = now_ + lease_time_.count();
   round_result result;
+  for (const auto& [held, attempts] : asked.begun)
+    db_.run("UPDATE jobs SET attempts = ? WHERE id = ? AND token = ? AND state = 2",
+            {attempts, held.id, held.token});
   for (const auto& each : asked.verdicts)
     result.accepted.push_back(settle(each));
   for (const auto& [id, token] : asked.renewals)
@@ -195,10 +198,11 @@ round_result job_tables::play(const round& asked) {
 
   result.buried = make_due_jobs_ready(asked.queue);
   result.claimed = list({asked.queue, job_state::ready}, asked.wanted);
-  for (auto& each : result.claimed) {
+  for (std::size_t place = 0; auto& each : result.claimed) {
     each.state = job_state::running;
+    each.attempts += place++ < asked.wanted - asked.ahead ? 1 : 0;
     db_.run("UPDATE jobs SET state = 2, rank = ?, owner = ?, attempts = ?, token = ? WHERE id = ?",
-            {lease_end, owner_, ++each.attempts, ++each.token, each.id});
+            {lease_end, owner_, each.attempts, ++each.token, each.id});
   }
   if (result.claimed.size() < asked.wanted)
     for (const auto state : {job_state::delayed, job_state::running})

@@ -148,11 +148,18 @@ end
 -- The answer is the time to the next change or -1, the number buried, a flag for each verdict, and
 -- then the records.
 local function play()
-  local lease_end, wanted, lost_attempt = now + take(), tonumber(take()), take()
+  local lease_end, wanted, lost_attempt, ahead = now + take(), tonumber(take()), take(), take()
   local answer = {-1, 0}
   -- A first write that cannot take memory lets the script go on past maxmemory, so a full Redis
   -- drains. A replica refuses it.
   call('HDEL', meta, '')
+  for _ = 1, take() do
+    local id, token, attempts = take(), take(), take()
+    local state, own_token = unpack(call('HMGET', job(id), 'state', 'token'))
+    if tonumber(state) == RUNNING and own_token == token then
+      call('HSET', job(id), 'attempts', attempts)
+    end
+  end
   for _ = 1, take() do answer[#answer + 1] = settle(take(), take(), take(), take(), take()) end
   for _ = 1, take() do
     local id, token = take(), take()
@@ -164,10 +171,13 @@ local function play()
 
   answer[2] = make_due_jobs_ready(lost_attempt)
   local claimed = first_of(READY, wanted)
+  local counted = wanted - ahead
   for _, id in ipairs(claimed) do
     local fields = call('HMGET', job(id), unpack(FIELDS))
     if fields[1] then
-      fields[2], fields[6], fields[10] = RUNNING, fields[6] + 1, text(fields[10] + 1)
+      fields[2], fields[6], fields[10] =
+        RUNNING, fields[6] + (counted > 0 and 1 or 0), text(fields[10] + 1)
+      counted = counted - 1
       move(id, READY, RUNNING, lease_end, 'attempts', fields[6], 'token', fields[10])
       append_record(answer, id, fields)
     else

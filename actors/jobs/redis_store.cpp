@@ -74,8 +74,13 @@ public:
   }
 
   void play(round asked, handler<round_result> done) override {
-    words operation{"play", std::to_string(lease_time_.count()), std::to_string(asked.wanted),
-                    lost_attempt, std::to_string(asked.verdicts.size())};
+    words operation{
+        "play",       std::to_string(lease_time_.count()), std::to_string(asked.wanted),
+        lost_attempt, std::to_string(asked.ahead),         std::to_string(asked.begun.size())};
+    for (const auto& [held, attempts] : asked.begun)
+      operation.insert(operation.end(), {std::to_string(held.id), std::to_string(held.token),
+                                         std::to_string(attempts)});
+    operation.push_back(std::to_string(asked.verdicts.size()));
     for (const auto& each : asked.verdicts)
       operation.insert(operation.end(), {std::to_string(each.of.id), std::to_string(each.of.token),
                                          verdict_names[static_cast<std::size_t>(each.what)],

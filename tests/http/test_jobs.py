@@ -340,3 +340,36 @@ def test_what_a_job_prints_is_logged(job_host):
     host = job_host()
     host.push("run", "echo 'hello there'")
     host.wait_for_log("queue default.*hello there")
+
+
+SHORT = "function short(int $n) { note([$n, Troupe\\Jobs\\Job::current()->attempts]); }"
+ONE_TRY = {"queues.default": {"concurrency": 1, "attempts": 1}}
+
+
+def push_short_jobs_around(host, call, *arguments):
+    """A backlog whose pace has the consumer claim ahead, and which starts at the gate `go`."""
+    host.push("gate", "go")
+    host.reached("go")
+    host.value("array_map(fn ($n) => queue()->push('short', [$n]), range(0, 599))")
+    host.push(call, *arguments)
+    host.value("array_map(fn ($n) => queue()->push('short', [$n]), range(600, 699))")
+    host.open("go")
+
+
+def test_jobs_that_were_claimed_ahead_do_not_wait_behind_a_long_one(job_host):
+    host = job_host(ONE_TRY, code=SHORT)
+    push_short_jobs_around(host, "gate", "long")
+    host.reached("long")
+    host.wait_for_counts(ready=100, running=1)
+    assert host.job(602)["attempts"] == 1
+    host.open("long")
+    assert host.notes(700) == [[n, 1] for n in range(700)]
+    host.wait_for_counts()
+
+
+def test_jobs_that_were_claimed_ahead_keep_their_only_attempt_through_a_kill(job_host):
+    killer = "function killer() { if (!is_file($mark = getenv('NOTES') . '.killed') && touch($mark)) exec('kill -9 ' . getmypid()); }"
+    host = job_host(ONE_TRY | {"jobs.lease": "300ms"}, code=SHORT + killer)
+    push_short_jobs_around(host, "killer")
+    host.wait_for_log("killed by SIGKILL")
+    host.wait_until(lambda: {n for n, _ in host.notes()} == set(range(700)), "every job to run")
