@@ -96,7 +96,7 @@ public:
   std::atomic<bool> client_gone = false;
 
   /// A 1xx, ahead of the answer. A client that cannot take one does not get it.
-  virtual void inform(response_head /*head*/) {}
+  virtual void inform(response_head /*head*/) {} // NOLINT(*-value-param): its heirs move it
 
   virtual void respond(response_head head, spool body) = 0;
 
@@ -108,6 +108,8 @@ public:
   /// An incomplete stream is cut off, so that the client can tell.
   virtual void close_stream(bool complete) = 0;
 
+  // NOLINTBEGIN(*-value-param): its heirs move them
+
   /// The stream goes on without PHP, with an event for each message. `done` is answered once it
   /// does.
   virtual void follow_topics(std::vector<std::string> /*names*/, reply<bool> /*done*/) {}
@@ -115,6 +117,8 @@ public:
   /// After `refuse_handshake` has found nothing. The answer is null if the client has gone.
   virtual void open_socket(socket_options /*options*/,
                            reply<std::shared_ptr<web_socket>> /*opened*/) {}
+
+  // NOLINTEND(*-value-param)
 };
 
 } // namespace troupe

@@ -123,6 +123,7 @@ public:
   /// On the I/O thread: the exchange's calls of the same names.
   virtual void follow_topics(const std::shared_ptr<http_exchange>& /*call*/,
                              const std::vector<std::string>& /*names*/) {}
+  // NOLINTNEXTLINE(*-value-param): its heirs move it
   virtual void open_socket(http_exchange& /*call*/, socket_options /*options*/,
                            reply<std::shared_ptr<web_socket>> /*opened*/) {}
 
