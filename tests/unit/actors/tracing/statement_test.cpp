@@ -36,7 +36,7 @@ TEST_CASE("the operation is the first word outside comments") {
 }
 
 TEST_CASE("no literal or comment survives, whatever is in it and around it") {
-  std::mt19937 numbers{1};
+  std::mt19937 numbers{1}; // NOLINT(*-seed): a failure must repeat
   const auto any_of = [&](const std::vector<std::string>& all) {
     return all[numbers() % all.size()];
   };
