@@ -15,6 +15,7 @@ from harness.postgres import running_postgres  # noqa: E402
 from harness.program import ENGINES, PROJECT, php_prefix  # noqa: E402
 from harness.redis import running_redis  # noqa: E402
 from harness.tls import Certificate  # noqa: E402
+from harness.upstream import running_upstream
 
 
 def pytest_collect_file(parent, file_path):
@@ -126,6 +127,12 @@ def app(request, serve):
         )
 
     return start
+
+
+@pytest.fixture
+def upstream():
+    with running_upstream() as server:
+        yield server
 
 
 @pytest.fixture

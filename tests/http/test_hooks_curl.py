@@ -36,12 +36,6 @@ CLIENTS = PLAIN | {
 
 
 @pytest.fixture
-def upstream():
-    with running_upstream() as server:
-        yield server
-
-
-@pytest.fixture
 def hooked(app, upstream):
     def start(code, boot="", hooks="curl", ini=None, url=upstream.url, **options):
         return app(

@@ -6,7 +6,6 @@ import uuid
 import pytest
 
 from harness.collector import running_collector
-from harness.upstream import running_upstream
 
 
 @pytest.fixture(params=["none", "all"])
@@ -20,12 +19,6 @@ def calls(request, traced, collector):
         return collector.children(collector.request_of(response))
 
     return run
-
-
-@pytest.fixture
-def upstream():
-    with running_upstream() as server:
-        yield server
 
 
 @pytest.fixture
