@@ -96,6 +96,8 @@ public:
     if (use == purpose::serve) {
       install_refusals();
       give_opcache_huge_pages();
+    } else {
+      install_signal_delivery();
     }
   }
 

@@ -31,6 +31,9 @@ inline void install_private_process() {
 /// Signals to the daemon, and changes to its identity, limits and priority.
 void install_refusals();
 
+/// `pcntl_signal()`, for a script.
+void install_signal_delivery();
+
 /// Debian's FPM has no pcntl, and libraries test for it. Call it before the engine starts.
 void leave_out_pcntl();
 

@@ -3,6 +3,7 @@
 import json
 import re
 import resource
+import os
 import signal
 import socket
 import subprocess
@@ -280,6 +281,17 @@ def test_sigterm_kills_a_script(spawn):
     process = spawn("run", "stuck.php")
     process.terminate()
     assert process.wait(PATIENCE) == -signal.SIGTERM
+
+
+def test_a_script_handles_a_signal_and_sees_its_sender(spawn, tmp_path):
+    (tmp_path / "a.php").write_text(
+        "<?php pcntl_async_signals(true);"
+        f"pcntl_signal(SIGUSR1, fn ($signal, $about) => exit($about['pid'] === {os.getpid()} ? 7 : 8));"
+        "touch(__DIR__ . '/running'); while (true) usleep(1000);"
+    )
+    process = spawn("run", "a.php", ASYNC_WORKERS="2")
+    process.send_signal(signal.SIGUSR1)
+    assert process.wait(PATIENCE) == 7
 
 
 def test_sigterm_ends_a_boot_that_hangs(spawn):
