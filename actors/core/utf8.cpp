@@ -1,7 +1,9 @@
 #include "actors/core/utf8.hpp"
 
 #include <boost/beast/websocket/detail/utf8_checker.hpp>
-#include <boost/locale/encoding_utf.hpp>
+#include <boost/locale/utf.hpp>
+
+#include <utility>
 
 namespace troupe {
 
@@ -10,7 +12,17 @@ bool is_utf8(std::string_view bytes) noexcept {
 }
 
 std::string only_utf8(std::string_view bytes) {
-  return boost::locale::conv::utf_to_utf<char>(bytes.data(), bytes.data() + bytes.size());
+  namespace utf = boost::locale::utf;
+  std::string kept;
+  for (const auto* start = bytes.begin(); start != bytes.end();) {
+    const auto* end = start;
+    // What a broken character seems to hold may be a whole one.
+    if (utf::is_valid_codepoint(utf::utf_traits<char>::decode(end, bytes.end())))
+      kept.append(std::exchange(start, end), end);
+    else
+      ++start;
+  }
+  return kept;
 }
 
 } // namespace troupe
