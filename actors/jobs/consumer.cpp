@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <deque>
+#include <optional>
 #include <set>
 
 namespace troupe::jobs {
@@ -43,6 +44,18 @@ private:
 } // namespace
 
 class consumer::state {
+  /// What the store has been asked, and has not yet answered.
+  struct call {
+    std::vector<settle> verdicts;
+    decltype(round::begun) begun;
+    // Those whom it claims for, in the order that they are served.
+    std::size_t takers = 0;
+    std::size_t threads = 0;
+    std::size_t ahead = 0;
+
+    [[nodiscard]] std::size_t wanted() const noexcept { return takers + threads + ahead; }
+  };
+
 public:
   state(consumer& owner, milliseconds lease_time) : owner_{owner}, lease_time_{lease_time} {}
 
@@ -50,7 +63,7 @@ public:
   void handle(Message&& what) {
     on(std::forward<Message>(what));
     advance();
-    owner_.is_idle_ = !is_asking_ && held_.empty();
+    owner_.is_idle_ = !call_ && held_.empty();
   }
 
 private:
@@ -107,15 +120,15 @@ private:
   }
 
   void on(played&& answer) {
-    is_asking_ = false;
+    auto asked = std::exchange(call_, std::nullopt).value_or(call{});
     if (!answer.failure.empty())
-      return rest(std::move(answer.failure));
+      return rest(std::move(asked), std::move(answer.failure));
     if (!std::exchange(failure_, "").empty())
       spdlog::info("queue {} has its store again", name());
 
     auto& result = answer.result;
-    result.accepted.resize(sent_.size());
-    for (std::size_t index = 0; auto& each : std::exchange(sent_, {})) {
+    result.accepted.resize(asked.verdicts.size());
+    for (std::size_t index = 0; auto& each : asked.verdicts) {
       held_.erase(each.given.of);
       if (!result.accepted[index])
         spdlog::warn("job {} of queue {} had lost its lease when it ended, so it may run twice",
@@ -127,17 +140,18 @@ private:
           "{} jobs of queue {} are dead letters: their daemon was lost in their last attempt",
           result.buried, name());
     owner_.buried_ += result.buried;
-    may_have_jobs_ = may_have_jobs_ || result.claimed.size() >= asked_for_;
-    begun_sent_.clear();
+    may_have_jobs_ = may_have_jobs_ || result.claimed.size() >= asked.wanted();
     for (std::size_t place = 0; auto& each : result.claimed) {
       held_.insert({each.id, each.token});
-      if (place++ < asked_for_ - asked_ahead_)
-        hand_out(std::move(each));
+      if (place < asked.takers)
+        takers_[place](attempt_at(std::move(each), /*frees_thread=*/false));
+      else if (place < asked.takers + asked.threads)
+        give_to_thread(std::move(each));
       else
         ahead_.emplace_back(std::move(each), deadline_clock::now());
+      ++place;
     }
-    promised_ = 0;
-    for (; takers_asked_for_ > 0; --takers_asked_for_)
+    for (; asked.takers > 0; --asked.takers)
       takers_.pop_front();
 
     if (result.next_change && is_consuming_)
@@ -152,19 +166,16 @@ private:
       set({alarm::kind::change, *changes_.insert(when).first});
   }
 
-  void hand_out(record claimed) {
-    const bool is_for_thread = takers_asked_for_ == 0;
-    auto made = std::make_shared<attempt>(
+  std::shared_ptr<attempt> attempt_at(record claimed, bool frees_thread) {
+    return std::make_shared<attempt>(
         std::move(claimed), owner_.queue_,
-        [&owner = owner_, is_for_thread](verdict given, reply<bool> accepted) {
-          owner.tell(settle{std::move(given), std::move(accepted), is_for_thread});
+        [&owner = owner_, frees_thread](verdict given, reply<bool> accepted) {
+          owner.tell(settle{std::move(given), std::move(accepted), frees_thread});
         });
-    if (!is_for_thread) {
-      takers_.front()(std::move(made));
-      takers_.pop_front();
-      --takers_asked_for_;
-      return;
-    }
+  }
+
+  void give_to_thread(record claimed) {
+    auto made = attempt_at(std::move(claimed), /*frees_thread=*/true);
     ++running_;
     if (!is_consuming_)
       return made->refuse(refusal::shutting_down);
@@ -189,34 +200,34 @@ private:
     }
   }
 
+  [[nodiscard]] bool feeds_threads() const noexcept { return is_consuming_ && !is_paused_; }
+
   [[nodiscard]] std::size_t free_threads() const noexcept {
-    return is_consuming_ && !is_paused_ ? owner_.queue_.concurrency - running_ - promised_ : 0;
+    const auto promised = call_ ? call_->threads : 0;
+    return feeds_threads() ? owner_.queue_.concurrency - running_ - promised : 0;
   }
 
-  /// A taker is given only what was claimed for it.
   void use_those_ahead() {
-    if (!is_consuming_ || is_paused_ || is_resting_)
+    if (!feeds_threads() || is_resting_)
       return_unbegun(never);
-    while (!ahead_.empty() && free_threads() > 0 && takers_asked_for_ == 0)
-      hand_out(begin_first_ahead());
+    while (!ahead_.empty() && free_threads() > 0)
+      give_to_thread(begin_first_ahead());
     if (!ahead_.empty() && !std::exchange(is_overstay_set_, true))
       set({alarm::kind::overstay, ahead_.front().second + longest_stay});
   }
 
   /// The verdicts are kept for the next try. Jobs that the call may have claimed come back when
   /// their leases end.
-  void rest(std::string why) {
+  void rest(call failed, std::string why) {
     if (std::exchange(failure_, std::move(why)).empty())
       spdlog::error("queue {} waits for its store: {}", name(), failure_);
-    for (auto& each : std::exchange(sent_, {})) {
+    for (auto& each : failed.verdicts) {
       each.accepted.fail(failure_);
       unsent_.push_back(std::move(each));
     }
     for (auto& each : std::exchange(takers_, {}))
       each.fail(failure_);
-    begun_.insert(begun_.end(), begun_sent_.begin(), begun_sent_.end());
-    begun_sent_.clear();
-    takers_asked_for_ = promised_ = 0;
+    begun_.insert(begun_.end(), failed.begun.begin(), failed.begun.end());
     is_resting_ = may_have_jobs_ = true;
     is_renewal_due_ = !held_.empty();
     set({alarm::kind::retry, deadline_after(pause_after_failure)});
@@ -227,24 +238,23 @@ private:
       set({alarm::kind::renewal, deadline_after(lease_time_ / 3)});
     use_those_ahead();
     const auto free = free_threads();
-    const auto room = is_consuming_ && !is_paused_ ? pace_.ahead() : 0;
+    const auto room = feeds_threads() ? pace_.ahead() : 0;
     const bool is_urgent = !takers_.empty() || is_renewal_due_;
     const bool has_news = !unsent_.empty() || !begun_.empty() || (free > 0 && may_have_jobs_);
-    if (is_asking_ || is_resting_ || (!is_urgent && (!has_news || ahead_.size() > room / 2)))
+    if (call_ || is_resting_ || (!is_urgent && (!has_news || ahead_.size() > room / 2)))
       return;
 
-    takers_asked_for_ = takers_.size();
-    promised_ = free;
-    asked_ahead_ = room - std::min(room, ahead_.size());
-    asked_for_ = free + takers_asked_for_ + asked_ahead_;
-    begun_sent_.swap(begun_);
-    round next{.queue = name(), .wanted = asked_for_, .ahead = asked_ahead_, .begun = begun_sent_};
-    sent_.swap(unsent_);
-    for (const auto& each : sent_)
+    const auto& asked = call_.emplace(call{.verdicts = std::exchange(unsent_, {}),
+                                           .begun = std::exchange(begun_, {}),
+                                           .takers = takers_.size(),
+                                           .threads = free,
+                                           .ahead = room - std::min(room, ahead_.size())});
+    round next{
+        .queue = name(), .wanted = asked.wanted(), .ahead = asked.ahead, .begun = asked.begun};
+    for (const auto& each : asked.verdicts)
       next.verdicts.push_back(each.given);
     if (std::exchange(is_renewal_due_, false))
       next.renewals.assign(held_.begin(), held_.end());
-    is_asking_ = true;
     may_have_jobs_ = false;
     owner_.store_.play(std::move(next),
                        [&owner = owner_](round_result result, std::string failure) {
@@ -282,16 +292,7 @@ private:
   decltype(round::begun) begun_;
   bool is_overstay_set_ = false;
 
-  // The call that is under way.
-  decltype(round::begun) begun_sent_;
-  std::size_t asked_ahead_ = 0;
-  /// Threads that wait for its jobs.
-  std::size_t promised_ = 0;
-  bool is_asking_ = false;
-  std::vector<settle> sent_;
-  std::size_t asked_for_ = 0;
-  std::size_t takers_asked_for_ = 0;
-
+  std::optional<call> call_;
   /// Of the last call.
   std::string failure_;
   bool is_resting_ = false;
