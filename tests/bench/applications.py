@@ -8,6 +8,7 @@ from typing import Callable
 from contenders import SCRIPTS, installed, serving
 from harness import apps
 from harness.mariadb import running_mariadb
+from instructions import counted
 from measures import load, renewal, wait_for_hello
 
 
@@ -68,6 +69,10 @@ def measure_first_task(contender, home, quick):
 
 def renew_wordpress(contender, home, quick):
     return measure_wordpress(contender, home, quick, renewal("/", rb"Hello world!", install_wordpress))
+
+
+def count_wordpress(contender, home, quick):
+    return measure_wordpress(contender, home, quick, counted("/", rb"Hello world!", install_wordpress))
 
 
 SYMFONY = Application(measure_symfony, ["ctype", "tokenizer", "xml", "dom", "mbstring"])

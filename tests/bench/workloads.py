@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Callable
 
-from applications import MANY_SYMBOLS, MEDIAWIKI, SYMFONY, WORDPRESS, renew_wordpress
+from applications import MANY_SYMBOLS, MEDIAWIKI, SYMFONY, WORDPRESS, count_wordpress, renew_wordpress
 from contenders import PARALLEL_SCRIPT, REDIS_BENCHMARK, SWOOLE_SCRIPT, TROUPE_ON_REDIS, TROUPE_SCRIPT
 from contenders import control, fpm, nginx, swoole, traced, troupe
 from jobs import backlog, laravel_jobs, queue_work, troupe_store, troupe_workers
@@ -88,6 +88,17 @@ WORKLOADS = [
             control("FPM 8.4, ZTS", "FPM_ZTS", 4, WORDPRESS),
         ],
         [Target("requests/s", "nginx + FPM", at_least=1.25)],
+    ),
+    Workload(
+        "instructions for that page: 1 worker",
+        count_wordpress,
+        [
+            troupe(1, app=WORDPRESS),
+            fpm(1, app=WORDPRESS),
+            control("FPM 8.4", "FPM_NTS", 1, WORDPRESS),
+            control("FPM 8.4, ZTS", "FPM_ZTS", 1, WORDPRESS),
+        ],
+        [],
     ),
     Workload(
         "MediaWiki's main page, classic mode: 4 workers, 8 connections",
