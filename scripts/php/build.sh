@@ -4,12 +4,13 @@
 #
 #   PHP_SOURCE=FILE   build this PHP 8.4 tarball instead of Debian's source package
 #   PHP_SANITIZE=1    build a second copy with AddressSanitizer and UBSan
+#   PHP_PGO=1         build a faster copy, with profile-guided optimization
 set -euo pipefail
 
 flags=(
   --enable-zts --enable-embed=shared --disable-zend-signals --enable-zend-max-execution-timers
   --disable-cgi --disable-phpdbg --enable-opcache
-  --with-pic # or each file is compiled twice
+  --with-pic
   --with-config-file-path=/etc/troupe --with-config-file-scan-dir=/etc/troupe/conf.d
   --with-openssl --with-curl --with-zlib --with-zip --with-sodium --with-password-argon2
   --enable-mbstring --enable-intl --enable-bcmath --enable-sockets --enable-pcntl --enable-exif
@@ -19,14 +20,26 @@ flags=(
   --with-bz2=shared --enable-calendar=shared --with-gettext=shared --enable-ftp=shared --with-ftp-ssl
 )
 cflags="-O2 -g1 -fno-semantic-interposition -fno-plt"
+# Added to PHP's Makefile.
+rules=$(
+  cat <<'RULES'
 # libphp is loaded with the program, so it can reach its own functions and thread-local variables
 # directly. An extension that is loaded later cannot.
-# shellcheck disable=SC2016 # make expands these
-libphp_rules='$(PHP_GLOBAL_OBJS): EXTRA_CFLAGS += -ftls-model=initial-exec
-libphp.la: EXTRA_LDFLAGS += -Wl,-Bsymbolic-functions'
+$(PHP_GLOBAL_OBJS): EXTRA_CFLAGS += -ftls-model=initial-exec
+libphp.la: EXTRA_LDFLAGS += -Wl,-Bsymbolic-functions
+# The php command shares libphp's objects, or each file would be compiled twice.
+LIBTOOL += --tag=disable-static
+$(eval BUILD_CLI = $(subst :.lo=.o,,$(value BUILD_CLI)))
+RULES
+)
 if [[ -n ${PHP_SANITIZE:-} ]]; then
   flags+=(--enable-address-sanitizer --enable-undefined-sanitizer)
   cflags="-O1 -g1"
+fi
+# Where a request spends its time. PHP's own `make prof-gen` would compile all the rest twice too.
+hot=(Zend main TSRM ext/{standard,pcre,json,spl})
+if [[ -n ${PHP_PGO:-} ]]; then
+  rules+=$'\n'"${hot[*]/%//%.lo}: PROF_FLAGS = \$(PROFILE)"
 fi
 if [[ -n ${PHP_SOURCE:-} ]]; then
   origin=$(sha256sum <"$PHP_SOURCE")
@@ -35,10 +48,10 @@ else
   flags+=(--enable-apcu --enable-redis)
 fi
 
-key=$(echo "$origin $cflags $libphp_rules ${flags[*]}" | sha256sum | cut -c1-12)
+key=$(echo "$origin $cflags $rules ${flags[*]}" | sha256sum | cut -c1-12)
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/troupe/php-8.4-$key
 work=$prefix/work
-debian_source=$(realpath "$(dirname "$0")/../../scripts/debian-source.sh")
+here=$(realpath "$(dirname "$0")")
 
 say() { echo "php: $*" >&2; }
 
@@ -57,12 +70,21 @@ parser_version() { sed -n '/^function initPhpParser/,$s/.*version = "\(.*\)";/\1
 compile() {
   local total
   total=$(grep -c '^[^[:space:]]*\.lo:' Makefile)
-  make -j"$(nproc)" 2>&1 | tee -a "$work/log" | grep --line-buffered -e --mode=compile | {
+  make -j"$(nproc)" "$@" 2>&1 | tee -a "$work/log" | grep --line-buffered -e --mode=compile | {
     local count=0
     while read -r _; do
       ((++count % 50)) || echo "php: compiled $count of $total files" >&3
     done
   }
+}
+
+# The untrained code of those folders is still optimized for speed.
+compile_with_profile() {
+  step "compiling, to be trained" compile PROFILE=-fprofile-generate LDFLAGS=-fprofile-generate cli build-modules
+  find . -name '*.gcda' -delete
+  step "training" "$here/train.sh" "$PWD/sapi/cli/php" "$PWD/modules/opcache.so"
+  find "${hot[@]}" -name '*.lo' -delete
+  step "compiling again" compile PROFILE="-fprofile-use -fprofile-partial-training -Wno-missing-profile"
 }
 
 build() {
@@ -72,7 +94,7 @@ build() {
   if [[ -n ${PHP_SOURCE:-} ]]; then
     step "unpacking $PHP_SOURCE" unpack "$PHP_SOURCE" php
   else
-    step "downloading Debian's source packages" "$debian_source" trixie php8.4 php-apcu php-redis php-parser
+    step "downloading Debian's source packages" "$here/../debian-source.sh" trixie php8.4 php-apcu php-redis php-parser
     unpack php8.4_*.orig.tar.xz php
     unpack php-apcu_*.orig.tar.gz php/ext/apcu
     unpack php-redis_*.orig.tar.gz php/ext/redis
@@ -80,8 +102,9 @@ build() {
   cd php
   step "generating configure" ./buildconf --force
   step "configuring" ./configure --prefix="$prefix" "${flags[@]}" CFLAGS="$cflags" CXXFLAGS="$cflags"
-  echo "$libphp_rules" >>Makefile
-  step "compiling" compile 3>&2
+  echo "$rules" >>Makefile
+  exec 3>&2
+  if [[ -n ${PHP_PGO:-} ]]; then compile_with_profile; else step "compiling" compile; fi
   step "installing" make install
 
   # PHP's stub compiler would otherwise download its parser when it first runs.
