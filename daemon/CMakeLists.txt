@@ -24,10 +24,10 @@ set_source_files_properties(debug/profile_formats.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 if(PHP_CONFIG)
+  # These are optimised too, slow as CLI11 makes that: the linker keeps their copy of each inline
+  # function, such as std::string's, for the whole program.
   add_executable(troupe ${program_sources})
   target_link_libraries(troupe PRIVATE troupe_daemon troupe_php_bridge CLI11::CLI11)
-  # The program only wires and parses, and CLI11 is slow to optimise.
-  target_compile_options(troupe PRIVATE -O0)
   # PHP and its extensions look symbols up in the program that embeds them.
   set_target_properties(troupe PROPERTIES ENABLE_EXPORTS ON)
 endif()
