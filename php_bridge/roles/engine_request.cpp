@@ -10,13 +10,33 @@
 
 #include <php_main.h>
 #include <standard/basic_functions.h>
+#include <unistd.h>
 
 namespace troupe::php {
+namespace {
+
+/// The engine makes a kernel timer for each request, unless it believes that it has one, and
+/// deletes it afterwards. Troupe keeps the time limits itself, and never sets that timer.
+bool start_without_timer() {
+#ifdef ZEND_MAX_EXECUTION_TIMERS
+  // A thread is born with one, which its first request deletes.
+  if (EG(pid) == 0) {
+    thread_local const pid_t process = getpid();
+    EG(pid) = process;
+    const bool started = php_request_startup() == SUCCESS;
+    EG(pid) = 0;
+    return started;
+  }
+#endif
+  return php_request_startup() == SUCCESS;
+}
+
+} // namespace
 
 engine_request::engine_request()
     : cache_use_{this_worker().common().code,
                  context::current()->http() ? nullptr : &this_worker()},
-      started_{php_request_startup() == SUCCESS} {
+      started_{start_without_timer()} {
   cache_use_.began(reads_opcache());
   if (!context::current()->http())
     keep_opcache_clock_running();
