@@ -1,9 +1,9 @@
 #include "daemon/debug/debug_pages.hpp"
 
-#include "config/text.hpp"
 #include "daemon/debug/census_formats.hpp"
 #include "daemon/debug/profile_formats.hpp"
 #include "daemon/syntax/header_text.hpp"
+#include "daemon/syntax/query.hpp"
 
 #include <boost/asio/post.hpp>
 
@@ -16,10 +16,7 @@ constexpr auto plain_text = "text/plain; charset=utf-8";
 
 std::string_view parameter(const http_request& request, std::string_view name,
                            std::string_view otherwise) {
-  for (std::string_view rest = request.query; !rest.empty();)
-    if (auto pair = take_until(rest, '&'); take_until(pair, '=') == name)
-      return pair;
-  return otherwise;
+  return find_parameter(request.query, name).value_or(otherwise);
 }
 
 /// Zero unless it is a number above that, and up to `most`.

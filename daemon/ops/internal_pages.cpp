@@ -3,9 +3,9 @@
 #include "actors/registry/registry.hpp"
 #include "actors/remote/store.hpp"
 #include "config/table.hpp"
-#include "config/text.hpp"
 #include "daemon/ops/metrics.hpp"
 #include "daemon/ops/shared_pages.hpp"
+#include "daemon/syntax/query.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -71,10 +71,7 @@ json resolved_settings(settings config) {
 /// With `sites`, the query says whose.
 std::optional<internal_page> shared_page(std::string_view page, std::string_view query,
                                          const snapshot& now) {
-  std::string_view wanted;
-  for (auto rest = query; !rest.empty();)
-    if (auto pair = take_until(rest, '&'); take_until(pair, '=') == "site")
-      wanted = pair;
+  const auto wanted = find_parameter(query, "site").value_or("");
   const auto site = std::ranges::find(
       now.sites, wanted, [](const auto& each) -> std::string_view { return each.config->name; });
   if (site == now.sites.end())

@@ -1,12 +1,12 @@
 // One client's socket.
 
 #include "actors/requests/handshake.hpp"
-#include "config/text.hpp"
 #include "daemon/http/io_thread.hpp"
 #include "daemon/pusher/channels.hpp"
 #include "daemon/pusher/pusher.hpp"
 #include "daemon/syntax/ascii.hpp"
 #include "daemon/syntax/digests.hpp"
+#include "daemon/syntax/query.hpp"
 #include "daemon/websocket/websocket.hpp"
 
 namespace troupe::pusher {
@@ -33,15 +33,14 @@ std::optional<web_socket::closing> fault_in(const http_request& request,
                                             const pusher_settings& app) {
   if (request.path() != "/app/" + app.key)
     return {{unknown_application, "There is no application with that key"}};
-  for (std::string_view rest = request.query; !rest.empty();)
-    if (auto pair = take_until(rest, '&'); take_until(pair, '=') == "protocol") {
-      const auto version = ascii::to_number<unsigned>(pair);
-      if (version >= 5U && version <= 7U)
-        return std::nullopt;
-      return {{version ? unsupported_version : bad_version,
-               "The protocol's version must be from 5 to 7"}};
-    }
-  return {{no_version, "The URL names no version of the protocol"}};
+  const auto named = find_parameter(request.query, "protocol");
+  if (!named)
+    return {{no_version, "The URL names no version of the protocol"}};
+  const auto version = ascii::to_number<unsigned>(*named);
+  if (version >= 5U && version <= 7U)
+    return std::nullopt;
+  return {
+      {version ? unsupported_version : bad_version, "The protocol's version must be from 5 to 7"}};
 }
 
 class client final : public socket_user, public std::enable_shared_from_this<client> {
