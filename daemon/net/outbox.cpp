@@ -17,6 +17,16 @@ constexpr int records_at_once = 16;
 
 ssize_t send_parts(int socket, const std::array<std::string_view, 3>& parts, std::size_t skip,
                    int flags) {
+  // A short answer is cheaper to copy together than for the kernel to gather.
+  thread_local std::array<char, 1024> joined;
+  if (const auto size = parts[0].size() + parts[1].size() + parts[2].size();
+      size <= joined.size()) {
+    auto* end = joined.data();
+    for (const auto part : parts)
+      end += part.copy(end, part.size());
+    return send(socket, joined.data() + skip, size - skip, flags | MSG_NOSIGNAL);
+  }
+
   std::array<iovec, 3> vectors{};
   std::ranges::transform(parts, vectors.begin(), [&skip](std::string_view part) {
     const auto skipped = std::min(skip, part.size());
