@@ -44,6 +44,7 @@ public:
   [[nodiscard]] const network_set& proxy_protocol_peers() const noexcept {
     return proxy_protocol_peers_;
   }
+  [[nodiscard]] socket_set& sockets() noexcept { return sockets_; }
   [[nodiscard]] inbox& replies() const noexcept { return *inbox_; }
   [[nodiscard]] http_counters& counts() noexcept { return counts_; }
   /// Whether each answer is its connection's last.
@@ -107,6 +108,7 @@ private:
   std::function<void()> on_close_;
   std::shared_ptr<inbox> inbox_ = std::make_shared<inbox>();
   boost::asio::executor_work_guard<io_executor> keep_running_{executor()};
+  socket_set sockets_{executor()};
   io_timer last_call_{executor()};
   std::unordered_set<std::shared_ptr<client_connection>> connections_;
   loop::wake_ups wake_ups_;

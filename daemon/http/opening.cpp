@@ -15,16 +15,10 @@ constexpr std::string_view http2_start = "PRI * HTTP/2.0";
 class opening final : public socket_connection {
 public:
   opening(io_thread& home, accepted_client client)
-      : socket_connection{home, std::make_unique<client_link>(home.executor(), std::move(client))} {
-  }
+      : socket_connection{home, std::make_unique<client_link>(home.sockets(), std::move(client))} {}
 
   void start() override {
-    auto& client = link_->client;
-    boost::system::error_code error;
-    std::ignore = link_->socket.assign(client.socket.get(), error);
-    if (error)
-      return close();
-    std::ignore = client.socket.release();
+    const auto& client = link_->client;
     if (client.tls && !link_->wire.accept_tls(client.tls))
       return close();
     const auto& proxies = home_.proxy_protocol_peers();
@@ -50,7 +44,7 @@ public:
   }
 
 private:
-  void await_input() { wait(io_socket::wait_read, awaits_input_, &opening::receive); }
+  void await_input() { wait(socket_event::input, awaits_input_, &opening::receive); }
 
   void receive() {
     if (owes_proxy_header_ && !read_proxy_header())
@@ -58,7 +52,7 @@ private:
     const auto buffer = home_.read_buffer();
     const auto [what, count] = link_->wire.read(buffer);
     if (what == transport::status::needs_room)
-      return wait(io_socket::wait_write, awaits_room_, &opening::receive);
+      return wait(socket_event::room, awaits_room_, &opening::receive);
     if (what == transport::status::needs_input)
       return await_input();
     if (what != transport::status::moved)

@@ -42,8 +42,7 @@ void socket_connection::close() {
     return;
   link_->client.until_first_request.reset();
   timer_.cancel();
-  boost::system::error_code ignored;
-  std::ignore = link_->socket.close(ignored);
+  link_->socket.close();
   home_.forget(shared_from_this());
 }
 

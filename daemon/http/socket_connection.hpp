@@ -29,7 +29,7 @@ protected:
 
   /// Does nothing while `waiting`.
   template <class Self>
-  void wait(io_socket::wait_type event, bool& waiting, void (Self::*then)()) {
+  void wait(socket_event event, bool& waiting, void (Self::*then)()) {
     if (has_ended_ || std::exchange(waiting, true))
       return;
     link_->socket.async_wait(

@@ -1,7 +1,7 @@
 /// One client's HTTP/1.1 connection: reads a whole request, hands it to the handler, writes the
 /// answer, and goes on to the next. Pipelined requests wait their turn unparsed.
 ///
-/// Asio only says when the socket is ready; the reads and writes are our own. That way all the
+/// The loop only says when the socket is ready; the reads and writes are our own. That way all the
 /// connections of a thread share one read buffer, and an answer leaves without a trip round the
 /// loop.
 ///

@@ -14,9 +14,9 @@ void connection::watch_input() {
   // Reading on during an answer is how we learn that the client has left. One that pipelines
   // without end is left to fill its own buffers.
   if (input_ended_ || (answering() && backlog_.size() >= home_.read_buffer().size()))
-    wait(io_socket::wait_error, awaits_reset_, &connection::close);
+    wait(socket_event::failure, awaits_reset_, &connection::close);
   else
-    wait(io_socket::wait_read, awaits_input_, &connection::receive);
+    wait(socket_event::input, awaits_input_, &connection::receive);
 }
 
 void connection::receive() {
@@ -25,7 +25,7 @@ void connection::receive() {
   if (what == transport::status::failed)
     return close();
   if (what == transport::status::needs_room)
-    return wait(io_socket::wait_write, awaits_room_to_read_, &connection::receive);
+    return wait(socket_event::room, awaits_room_to_read_, &connection::receive);
 
   if (what == transport::status::ended) {
     on_end_of_input();

@@ -122,7 +122,7 @@ void connection::on_written(outbox::outcome result) {
     close();
   } else if (result == outbox::outcome::waiting || compressing_) {
     expire_after(limits().write_timeout);
-    wait(io_socket::wait_write, awaits_room_, &connection::resume_output);
+    wait(socket_event::room, awaits_room_, &connection::resume_output);
   } else if (state_ == state::flushing) {
     end_request();
   } else if (answering()) {

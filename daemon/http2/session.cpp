@@ -52,7 +52,7 @@ void session::receive() {
   if (what == transport::status::failed || what == transport::status::ended)
     close();
   else if (what == transport::status::needs_room)
-    wait(io_socket::wait_write, awaits_room_to_read_, &session::receive);
+    wait(socket_event::room, awaits_room_to_read_, &session::receive);
   else
     consume({buffer.data(), count});
 }
@@ -66,7 +66,7 @@ void session::consume(std::string_view input) {
     if (nghttp2_session_want_write(frames_) != 0 || nghttp2_session_want_read(frames_) == 0)
       flush_later();
   }
-  wait(io_socket::wait_read, awaits_input_, &session::receive);
+  wait(socket_event::input, awaits_input_, &session::receive);
 }
 
 void session::flush_later() {
@@ -115,7 +115,7 @@ void session::on_written(outbox::outcome result) {
   if (result == outbox::outcome::waiting) {
     moved_at_ = io_clock::now();
     check_by(blocked_until_ = moved_at_ + home_.config().write_timeout);
-    return wait(io_socket::wait_write, awaits_room_, &session::resume_output);
+    return wait(socket_event::room, awaits_room_, &session::resume_output);
   }
   if (nghttp2_session_want_read(frames_) == 0 && nghttp2_session_want_write(frames_) == 0)
     linger();

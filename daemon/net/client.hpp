@@ -3,9 +3,8 @@
 
 #include "actors/core/descriptor.hpp"
 #include "daemon/net/transport.hpp"
+#include "daemon/net/watched_socket.hpp"
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include <chrono>
@@ -14,9 +13,6 @@
 
 namespace troupe {
 
-// Naming the executor's type spares every operation the cost of a polymorphic one.
-using io_executor = boost::asio::io_context::executor_type;
-using io_socket = boost::asio::posix::basic_stream_descriptor<io_executor>;
 using io_clock = std::chrono::steady_clock;
 using io_timer =
     boost::asio::basic_waitable_timer<io_clock, boost::asio::wait_traits<io_clock>, io_executor>;
@@ -34,12 +30,12 @@ struct accepted_client {
 
 /// A client's socket, on its I/O thread. It passes from one protocol to the next.
 struct client_link {
-  client_link(const io_executor& home, accepted_client accepted)
-      : client{std::move(accepted)}, socket{home}, wire{client.socket.get()} {}
+  client_link(socket_set& home, accepted_client accepted)
+      : client{std::move(accepted)}, socket{home, std::move(client.socket)}, wire{socket.get()} {}
 
   accepted_client client;
   /// It takes the descriptor over from `client`.
-  io_socket socket;
+  watched_socket socket;
   transport wire;
   /// Read from the socket, and left for the next protocol.
   std::string unread;

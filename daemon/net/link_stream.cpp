@@ -4,13 +4,19 @@
 
 #include <array>
 #include <cerrno>
+#include <utility>
 
 namespace troupe {
 
-transport::transfer link_stream::read(std::span<char> into) const {
+transport::transfer link_stream::read(std::span<char> into) {
   auto& unread = link_.unread;
-  if (unread.empty() && !into.empty())
-    return link_.wire.read(into);
+  if (unread.empty() && !into.empty()) {
+    if (std::exchange(is_drained_, false))
+      return {transport::status::needs_input};
+    const auto got = link_.wire.read(into);
+    is_drained_ = got.what == transport::status::moved && got.bytes < into.size();
+    return got;
+  }
   const auto count = unread.copy(into.data(), into.size());
   unread.erase(0, count);
   return {transport::status::moved, count};

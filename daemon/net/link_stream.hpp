@@ -46,7 +46,7 @@ public:
 private:
   using error_code = boost::system::error_code;
 
-  [[nodiscard]] transport::transfer read(std::span<char> into) const;
+  [[nodiscard]] transport::transfer read(std::span<char> into);
   [[nodiscard]] transport::transfer write(std::string_view bytes) const;
   [[nodiscard]] static std::span<char> record_buffer() noexcept;
 
@@ -62,8 +62,8 @@ private:
       const bool may_complete = std::exchange(has_waited, true);
       auto& socket = link_.socket;
       if (got.what == needs_input || got.what == needs_room)
-        return socket.async_wait(
-            got.what == needs_room ? io_socket::wait_write : io_socket::wait_read, std::move(self));
+        return socket.async_wait(got.what == needs_room ? socket_event::room : socket_event::input,
+                                 std::move(self));
       if (!may_complete) {
         result = got;
         return boost::asio::post(socket.get_executor(), std::move(self));
@@ -78,6 +78,8 @@ private:
   }
 
   client_link& link_;
+  /// The last read had room to spare, so another at once would most likely find nothing.
+  bool is_drained_ = false;
 };
 
 } // namespace troupe

@@ -240,7 +240,7 @@ private:
     if (result == outbox::outcome::waiting) {
       blocked_since_ = io_clock::now();
       expire_at(std::min(deadline(), blocked_since_ + terms_.site.http.write_timeout));
-      wait(io_socket::wait_write, awaits_room_, &connection::resume_output);
+      wait(socket_event::room, awaits_room_, &connection::resume_output);
     } else if (is_finishing_) {
       end_output();
       drop_input();
@@ -292,7 +292,7 @@ private:
     if (what == transport::status::ended || what == transport::status::failed)
       close();
     else
-      wait(io_socket::wait_read, awaits_input_, &connection::drop_input);
+      wait(socket_event::input, awaits_input_, &connection::drop_input);
   }
 
   socket_terms terms_;
