@@ -39,3 +39,18 @@ TEST_CASE("an expired key lets go of its handles unread, even after a read") {
     home.timer_loop()->run_once();
   CHECK(home.count() == 1);
 }
+
+TEST_CASE("what a reader still holds is not changed by its next read") {
+  registry home{roomy};
+  const auto first = std::get<0>(home.make<local_map>(std::nullopt, home.timer_loop()));
+  const auto second = std::get<0>(home.make<local_map>(std::nullopt, home.timer_loop()));
+  REQUIRE(put(*first, {"ab", {}}));
+  REQUIRE(put(*second, {"cd", {}}));
+  // The second round is answered from the thread's cache.
+  for (int round = 0; round < 2; ++round) {
+    const auto held = first->read_now(1).value();
+    CHECK(second->read_now(1).value()->bytes == "cd");
+    CHECK(held->bytes == "ab");
+    CHECK(first->read_now("1").value() == nullptr);
+  }
+}
