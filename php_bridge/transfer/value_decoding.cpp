@@ -5,6 +5,7 @@
 #include "php_bridge/transfer/values.hpp"
 
 #include <array>
+#include <cstring>
 
 namespace troupe::php {
 namespace {
@@ -182,6 +183,18 @@ private:
   std::array<zend_string*, key_slots> recent_keys_{};
 };
 
+/// A number takes no memory, so it needs no guard, which would cost more than reading it.
+bool read_number(std::string_view bytes, zval* target) noexcept {
+  if (bytes.size() != sizeof(tag) + sizeof target->value)
+    return false;
+  const auto kind = static_cast<tag>(bytes.front());
+  if (kind != tag::integer && kind != tag::real)
+    return false;
+  std::memcpy(&target->value, &bytes[sizeof(tag)], sizeof target->value);
+  Z_TYPE_INFO_P(target) = kind == tag::integer ? IS_LONG : IS_DOUBLE;
+  return true;
+}
+
 } // namespace
 
 owned decode(const value& source) {
@@ -189,6 +202,8 @@ owned decode(const value& source) {
     raise(decoding_exception, "The stored value is in format " + std::to_string(source.format) +
                                   ", which this version of Troupe does not know");
   owned result;
+  if (read_number(source.bytes, result.get()))
+    return result;
   bool whole = false;
   guarded([&] {
     reader bytes{source};
