@@ -1,9 +1,10 @@
 /// The questions that an actor cannot answer yet, in the order that they came. Any of them can
-/// leave in constant time. A `Waiter` keeps its `reply` in a member named `respond`.
+/// leave in constant time, on average. A `Waiter` keeps its `reply` in a member named `respond`.
 /// Thread: its actor's.
 #pragma once
 
 #include <cstddef>
+#include <iterator>
 #include <list>
 #include <optional>
 #include <unordered_map>
@@ -30,37 +31,44 @@ public:
   [[nodiscard]] auto end() noexcept { return queue_.end(); }
 
   /// Null if that question is not waiting here.
-  [[nodiscard]] Waiter* find(withdrawal which) noexcept {
-    const auto found = places_.find(which.ticket);
-    return found == places_.end() ? nullptr : &*found->second;
+  [[nodiscard]] Waiter* find(withdrawal which) {
+    const auto place = place_of(which);
+    return place == queue_.end() ? nullptr : &*place;
   }
 
-  void push(Waiter waiter) {
-    const auto place = queue_.insert(queue_.end(), std::move(waiter));
-    places_.emplace(place->respond.ticket(), place);
-  }
+  void push(Waiter waiter) { queue_.push_back(std::move(waiter)); }
 
   [[nodiscard]] Waiter pop() { return remove(queue_.begin()); }
 
   /// Nothing if that question is not waiting here.
   [[nodiscard]] std::optional<Waiter> withdraw(withdrawal which) {
-    const auto found = places_.find(which.ticket);
-    if (found == places_.end())
+    const auto place = place_of(which);
+    if (place == queue_.end())
       return std::nullopt;
-    return remove(found->second);
+    return remove(place);
   }
 
 private:
   using position = typename std::list<Waiter>::iterator;
 
+  position place_of(withdrawal which) {
+    const auto newcomers = static_cast<std::ptrdiff_t>(queue_.size() - places_.size());
+    for (auto place = std::prev(queue_.end(), newcomers); place != queue_.end(); ++place)
+      places_.emplace(place->respond.ticket(), place);
+    const auto found = places_.find(which.ticket);
+    return found == places_.end() ? queue_.end() : found->second;
+  }
+
   Waiter remove(position place) {
-    places_.erase(place->respond.ticket());
+    if (!places_.empty())
+      places_.erase(place->respond.ticket());
     auto waiter = std::move(*place);
     queue_.erase(place);
     return waiter;
   }
 
   std::list<Waiter> queue_;
+  /// Of those that came before the last withdrawal. Most lines never see one, and need no index.
   std::unordered_map<const void*, position> places_;
 };
 
