@@ -1,5 +1,7 @@
 #include "actors/shared/local_channel.hpp"
 
+#include "actors/core/prefetch.hpp"
+
 #include <boost/container/deque.hpp>
 #include <spdlog/spdlog.h>
 
@@ -198,8 +200,18 @@ private:
 
   void hand_over(value&& item) {
     receivers_.front().items.push_back(std::move(item));
-    if (receivers_.front().done())
+    if (receivers_.front().done()) {
       finish(receivers_.pop(), status::ok);
+      prefetch_receivers();
+    }
+  }
+
+  /// In a long line, the first have waited until the processor's cache has forgotten them.
+  void prefetch_receivers() noexcept {
+    if (receivers_.size() < 2)
+      return;
+    prefetch(receivers_.front().respond.ticket(), sizeof(filled_slot<received>));
+    prefetch(&*std::next(receivers_.begin()), sizeof(receiver));
   }
 
   /// Gives the slot that has just come free to the first sender.

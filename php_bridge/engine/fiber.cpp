@@ -1,5 +1,6 @@
 #include "php_bridge/engine/fiber.hpp"
 
+#include "actors/core/prefetch.hpp"
 #include "actors/executors/fiber_budget.hpp"
 #include "php_bridge/engine/boundary.hpp"
 
@@ -13,9 +14,13 @@ namespace {
 /// As much as a thread has, so that code recurses as deeply as under FPM. Untouched pages are free.
 constexpr std::size_t stack_bytes = std::size_t{8} << 20U;
 constexpr std::size_t vm_page_bytes = std::size_t{64} << 10U;
+/// About what a waiting task has in use: its C frames, and the first of PHP's just above them.
+constexpr std::size_t waiting_stack_bytes = 3500;
 constexpr std::size_t most_spares = 1024;
 
 thread_local std::vector<std::unique_ptr<fiber>> spares;
+/// In the order that they left.
+thread_local hooked_list<fiber, fiber> suspended;
 
 /// On all threads.
 std::atomic<std::size_t> stacks = 0;
@@ -80,9 +85,28 @@ fiber::~fiber() {
     zend_fiber_destroy_context(&context_);
 }
 
+// Fibers tend to wake in the order that they began to wait, as on a channel, a lock or a sleep.
+// When there are many, the processor's cache has by then forgotten them. So while one runs, the
+// next is fetched, and so is the record of the one after, which says where its memory is.
+void fiber::prefetch_successors() const noexcept {
+  auto next = std::next(suspended.iterator_to(*this));
+  if (next == suspended.end())
+    return;
+  prefetch(next->context_.handle, waiting_stack_bytes);
+  prefetch(next->state_.data(), next->state_.size());
+  if (++next != suspended.end())
+    prefetch(&*next, sizeof(fiber));
+}
+
 bool fiber::enter() {
+  if (is_linked()) {
+    prefetch_successors();
+    unlink();
+  }
   error_reporting_ = EG(error_reporting);
   switch_sides();
+  if (job_)
+    suspended.push_back(*this);
   return !job_;
 }
 

@@ -4,16 +4,19 @@
 /// Lifetime: within one engine request.
 #pragma once
 
+#include "actors/core/hooked_list.hpp"
 #include "php_bridge/engine/zend.hpp"
 
 #include <zend_fibers.h>
 
+#include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 
 namespace troupe::php {
 
-class fiber {
+class fiber : public list_hook<fiber> {
 public:
   fiber(const fiber&) = delete;
   fiber& operator=(const fiber&) = delete;
@@ -27,8 +30,12 @@ public:
   static void give_back(std::unique_ptr<fiber> finished);
   static void destroy_spares();
 
-  /// `job` starts at the next `enter`. It must not bail out.
-  void assign(std::function<void()> job) { job_ = std::move(job); }
+  /// `job` starts at the next `enter`. It must not bail out. `state` is what its owner reads at
+  /// each `enter`, and is only prefetched.
+  void assign(std::function<void()> job, std::span<const std::byte> state = {}) {
+    job_ = std::move(job);
+    state_ = state;
+  }
 
   /// Runs the job until it calls `leave` or ends. Returns whether it has ended.
   [[nodiscard]] bool enter();
@@ -47,12 +54,14 @@ private:
   static void work(zend_fiber_transfer* first);
   void run_job(zend_vm_stack page, std::size_t bytes);
   void switch_sides();
+  void prefetch_successors() const noexcept;
 
   zend_fiber_context context_{};
   /// Where `enter` goes while the fiber is suspended, and where `leave` goes while it runs.
   zend_fiber_context* other_side_ = &context_;
   zend_fiber* identity_ = nullptr;
   std::function<void()> job_;
+  std::span<const std::byte> state_;
   int error_reporting_ = 0;
 };
 

@@ -50,7 +50,7 @@ void fiber_context::resume() {
       return;
     }
     state_.prepare(share().settings);
-    fiber_->assign([this] { run(); });
+    fiber_->assign([this] { run(); }, std::as_bytes(std::span{this, 1}));
   }
 
   bool ended = false;
