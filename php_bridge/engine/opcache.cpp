@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <ctime>
 
 namespace troupe::php {
@@ -22,6 +23,13 @@ constexpr std::size_t searched_bytes = 640;
 
 decltype(zend_compile_file) next_compile = nullptr;
 thread_local std::time_t* opcache_clock = nullptr;
+
+/// OPcache announces a restart just before it shuts new requests out. It has certainly done so once
+/// the engine request that heard the announcement has ended, and then the restart is confirmed.
+std::atomic<std::uint64_t> announced_restarts = 0;
+std::atomic<std::uint64_t> confirmed_restarts = 0;
+thread_local std::uint64_t restarts_to_confirm = 0;
+thread_local std::uint64_t era = 0;
 
 zend_op_array* compile_at_present_time(zend_file_handle* file, int type) {
   if (opcache_clock)
@@ -53,6 +61,8 @@ double figure(zval* found, std::initializer_list<std::string_view> path) {
 }
 
 void on_restart_scheduled(int /*reason*/) noexcept {
+  ++announced_restarts;
+  ++restarts_to_confirm;
   // `troupe run` has no way to replace its script.
   if (context::current() && this_worker().script().arguments.empty())
     this_worker().common().code.reset_requested([](instant when, std::function<void()> action) {
@@ -70,6 +80,16 @@ void install_opcache_hooks() {
 bool reads_opcache() noexcept {
   const auto* counted = static_cast<const bool*>(opcache_state());
   return counted && *counted;
+}
+
+std::optional<std::uint64_t> opcache_era() noexcept {
+  return era == announced_restarts ? std::optional{era} : std::nullopt;
+}
+
+void update_opcache_era() noexcept {
+  if (restarts_to_confirm > 0)
+    confirmed_restarts += std::exchange(restarts_to_confirm, 0);
+  era = confirmed_restarts;
 }
 
 void keep_opcache_clock_running() noexcept {

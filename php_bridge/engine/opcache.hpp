@@ -2,6 +2,9 @@
 /// Thread: a PHP thread.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 namespace troupe::php {
 
 /// Call it when the engine has started.
@@ -9,6 +12,13 @@ void install_opcache_hooks();
 
 /// Whether this engine request has got into the cache. It cannot while a restart is pending.
 bool reads_opcache() noexcept;
+
+/// Within one era, an address in OPcache's shared memory always holds the same thing. A restart
+/// begins the next. Nothing if this engine request may have begun on either side of one.
+[[nodiscard]] std::optional<std::uint64_t> opcache_era() noexcept;
+
+/// Call it before each engine request starts, and after it ends.
+void update_opcache_era() noexcept;
 
 /// OPcache reads the time once, as the engine request starts. It would then never see an edit,
 /// nor cache a newer file. Call this just after that start.

@@ -12,11 +12,19 @@
 #include <standard/basic_functions.h>
 
 namespace troupe::php {
+namespace {
+
+bool start() {
+  update_opcache_era();
+  return php_request_startup() == SUCCESS;
+}
+
+} // namespace
 
 engine_request::engine_request()
     : cache_use_{this_worker().common().code,
                  context::current()->http() ? nullptr : &this_worker()},
-      started_{php_request_startup() == SUCCESS} {
+      started_{start()} {
   cache_use_.began(reads_opcache());
   if (!context::current()->http())
     keep_opcache_clock_running();
@@ -36,6 +44,7 @@ engine_request::~engine_request() {
     report_on_opcache();
   disclose_damage();
   php_request_shutdown(nullptr);
+  update_opcache_era();
   SG(server_context) = nullptr;
   SG(request_info) = {};
 }

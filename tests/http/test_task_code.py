@@ -125,6 +125,21 @@ def test_an_edit_between_requests_reaches_the_task(scripts, engine):
     assert daemon.get("/page.php").json() == [2, 2, 3]
 
 
+def test_other_symbols_at_the_same_addresses_after_a_reset_reach_the_task(scripts):
+    library = "<?php function f{0}() {{ return {0}; }} class C{0} {{ const N = {0}; }}"
+    page = """require 'library.php';
+        $n = $_GET['n'];
+        show(fn () => ["f$n"(), constant("C$n::N")]);
+        if (isset($_GET['reset'])) opcache_reset();"""
+    daemon = scripts({"library.php": library.format(0), "page.php": page}, {"php.workers": 1})
+    for name in ["show.php", "page.php"]:
+        edit(daemon, name, (daemon.root / name).read_text())
+    for n in range(1, 4):
+        edit(daemon, "library.php", library.format(n))
+        for query in ["", "", "", "&reset"]:
+            assert daemon.get(f"/page.php?n={n}{query}").json() == [n, n]
+
+
 def test_an_edit_to_a_class_that_only_tasks_load_reaches_them(scripts, engine):
     daemon = scripts(
         VENDOR | {"page.php": r"require 'vendor/autoload.php'; show(fn () => App\Fresh::OWN);"}
