@@ -70,6 +70,8 @@ public:
 private:
   using queue = std::list<std::shared_ptr<job>>;
 
+  static constexpr std::size_t most_spare_places = 1024;
+
   /// Gives the job to the least loaded worker, and among equals to the one that worked last,
   /// whose caches are warm.
   bool place(std::shared_ptr<job>& work) {
@@ -88,7 +90,11 @@ private:
 
   void enqueue(queue::iterator before, std::shared_ptr<job> work) {
     auto& queued = *work;
-    queued.place_ = queue_.insert(before, std::move(work));
+    if (spare_places_.empty())
+      spare_places_.emplace_front();
+    queued.place_ = spare_places_.begin();
+    spare_places_.front() = std::move(work);
+    queue_.splice(before, spare_places_, spare_places_.begin());
     self_.depth_.store(queue_.size(), std::memory_order_relaxed);
     if (limits_.is_timed || limits_.wait > 0ms)
       queued.queued_at_ = deadline_clock::now();
@@ -98,7 +104,10 @@ private:
 
   std::shared_ptr<job> dequeue(queue::iterator place) {
     auto work = std::move(*place);
-    queue_.erase(place);
+    if (spare_places_.size() < most_spare_places)
+      spare_places_.splice(spare_places_.begin(), queue_, place);
+    else
+      queue_.erase(place);
     work->place_.reset();
     if (limits_.is_timed)
       work->waited_ = deadline_clock::now() - work->queued_at_;
@@ -124,6 +133,8 @@ private:
   queue_limits limits_;
   std::shared_ptr<loop> timers_;
   queue queue_;
+  /// One thread would allocate each and another free it, which is the allocator's slowest case.
+  queue spare_places_;
   std::vector<std::shared_ptr<job_runner>> vacant_;
   std::optional<refusal> refused_;
   bool timer_set_ = false;

@@ -112,8 +112,7 @@ void promises::take_as_settled(coroutine& waiter, promise_list& open, await_rule
     for (auto*& each : open)
       if (is_ready(each))
         settled.push_back(&each);
-    std::ranges::sort(settled, {},
-                      [](promise** each) { return (*each)->outcome.get().settled_at; });
+    std::ranges::sort(settled, {}, [](promise** each) { return (*each)->outcome.get().rank; });
     won = std::ranges::any_of(
         settled, [&](promise** each) { return take(*each, report) || rule == await_rule::race; });
   }

@@ -14,6 +14,7 @@ constexpr auto time_to_unwind = 1s;
 
 /// About what a task, its promise and a light call take, apart from their values.
 constexpr std::size_t bookkeeping_bytes = 1024;
+constexpr std::size_t counting_step = 128;
 
 std::size_t size_of(const task_outcome& outcome) noexcept {
   const auto* failure = outcome.failure.get();
@@ -48,7 +49,9 @@ void task::count_in(std::shared_ptr<std::atomic<std::size_t>> total) noexcept {
 }
 
 void task::recount(std::size_t bytes) noexcept {
-  if (total_bytes_)
+  // In whole steps, so that small values leave the total to the dispatching thread's cache.
+  bytes -= bytes % counting_step;
+  if (total_bytes_ && bytes != bytes_)
     total_bytes_->fetch_add(bytes - std::exchange(bytes_, bytes), std::memory_order_relaxed);
 }
 
@@ -139,8 +142,7 @@ void task::settle(task_outcome outcome) {
     tasks_.count_boot_failure();
     owner->boot_task_died([self = shared_from_this()] { return self->observed_.load(); });
   }
-  tasks_.count_settled(outcome.what);
-  outcome.settled_at = deadline_clock::now();
+  outcome.rank = tasks_.count_settled(outcome.what);
   done_(std::move(outcome));
 }
 

@@ -60,7 +60,8 @@ struct task_outcome {
   kind what = kind::cancelled;
   value result{};
   std::shared_ptr<const task_failure> failure{};
-  instant settled_at{};
+  /// How many of its pool's tasks had settled before it.
+  std::uint64_t rank = 0;
 };
 
 class task final : public job, public std::enable_shared_from_this<task> {

@@ -2,20 +2,30 @@
 
 namespace troupe {
 
-bool task_pool::submit(const std::shared_ptr<task>& work) {
-  auto count = in_flight_.load();
+bool task_pool::admit() noexcept {
+  const auto cap = config_.in_flight_cap();
+  auto count = admitted_.load();
+  const auto is_full = [&](std::uint64_t settled) {
+    return count >= settled && count - settled >= cap;
+  };
   do {
-    if (count >= config_.in_flight_cap()) {
-      rejected_.add();
+    if (is_full(known_settled_) && is_full(known_settled_ = settled_.load()))
       return false;
-    }
-  } while (!in_flight_.compare_exchange_weak(count, count + 1));
+  } while (!admitted_.compare_exchange_weak(count, count + 1));
+  return true;
+}
+
+bool task_pool::submit(const std::shared_ptr<task>& work) {
+  if (!admit()) {
+    rejected_.add();
+    return false;
+  }
 
   answer<std::optional<refusal>> verdict;
   workers_.jobs().tell(dispatcher::submit{work, verdict.ask()});
   // A task that is refused for another reason has settled, and its promise says why.
   if (verdict.get() == refusal::queue_full) {
-    --in_flight_;
+    --admitted_;
     rejected_.add();
     return false;
   }
@@ -23,13 +33,15 @@ bool task_pool::submit(const std::shared_ptr<task>& work) {
   return true;
 }
 
-void task_pool::count_settled(task_outcome::kind how) noexcept {
+std::uint64_t task_pool::count_settled(task_outcome::kind how) noexcept {
   using enum task_outcome::kind;
   (how == returned ? completed_ : how == failed ? failed_ : cancelled_).add();
-  --in_flight_;
+  return settled_++;
 }
 
 task_stats task_pool::stats() const noexcept {
+  // It is read first, so that it cannot be the greater.
+  const auto settled = settled_.load();
   return {.dispatched = dispatched_.get(),
           .completed = completed_.get(),
           .failed = failed_.get(),
@@ -38,7 +50,7 @@ task_stats task_pool::stats() const noexcept {
           .stranded = stranded_.get(),
           .boot_failed = boot_failed_.get(),
           .output_discarded_bytes = output_discarded_.get(),
-          .in_flight = in_flight_};
+          .in_flight = admitted_ - settled};
 }
 
 } // namespace troupe

@@ -22,7 +22,8 @@ public:
   /// deadlock a task that fans out.
   [[nodiscard]] bool submit(const std::shared_ptr<task>& work);
 
-  void count_settled(task_outcome::kind how) noexcept;
+  /// Returns how many had settled before.
+  std::uint64_t count_settled(task_outcome::kind how) noexcept;
   void count_stranded() noexcept { stranded_.add(); }
   void count_boot_failure() noexcept { boot_failed_.add(); }
   void count_discarded_output(std::size_t bytes) noexcept { output_discarded_.add(bytes); }
@@ -30,9 +31,15 @@ public:
   [[nodiscard]] task_stats stats() const noexcept;
 
 private:
+  [[nodiscard]] bool admit() noexcept;
+
   const async_settings& config_;
   worker_pool& workers_;
-  std::atomic<std::size_t> in_flight_ = 0;
+  /// Those in flight are the difference. Dispatchers and workers each write a cache line of their
+  /// own, and a dispatcher reads the other only when `known_settled_` leaves it no room.
+  alignas(64) std::atomic<std::uint64_t> admitted_ = 0;
+  std::atomic<std::uint64_t> known_settled_ = 0;
+  alignas(64) std::atomic<std::uint64_t> settled_ = 0;
   spread_counter dispatched_;
   spread_counter rejected_;
   spread_counter completed_;
