@@ -5,9 +5,20 @@
 #include <spdlog/spdlog.h>
 
 #include <array>
+#include <ctime>
 #include <thread>
 
 namespace troupe {
+namespace {
+
+/// A few milliseconds behind `deadline_clock` at most, and far cheaper to read.
+instant last_tick() noexcept {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return instant{std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec}};
+}
+
+} // namespace
 
 const char* name_of(role kind) noexcept {
   return std::array{"request", "async", "script", "job", "service"}[static_cast<std::size_t>(kind)];
@@ -197,7 +208,8 @@ void worker::run_ready() {
 
 void worker::add(coroutine& begun) {
   coroutines_.push_back(begun);
-  begun.began_ = deadline_clock::now();
+  // A request's time is measured. The rest only have their ages listed.
+  begun.began_ = kind() == role::request ? deadline_clock::now() : last_tick();
   if (kind() == role::request && jobs() == 1 && !has_side_jobs())
     metrics_.oldest_request.store(begun.began_, std::memory_order_relaxed);
 }

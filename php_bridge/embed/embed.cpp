@@ -9,6 +9,7 @@
 #include "php_bridge/embed/module.hpp"
 #include "php_bridge/engine/autoload.hpp"
 #include "php_bridge/engine/backtrace.hpp"
+#include "php_bridge/engine/collector.hpp"
 #include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/extensions.hpp"
 #include "php_bridge/engine/fiber.hpp"
@@ -79,6 +80,7 @@ public:
 
     find_extensions();
     fiber::install();
+    watch_collector();
     private_session::install();
     compression::install();
     soap_call::install();

@@ -4,6 +4,7 @@
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/backtrace.hpp"
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/collector.hpp"
 #include "php_bridge/engine/interrupts.hpp"
 #include "php_bridge/engine/waiting.hpp"
 
@@ -92,11 +93,7 @@ bool context::may_switch(bool in_own_fiber) const noexcept {
   if (holds_thread > 0 || zend_fiber_switch_blocked() || CG(in_compilation))
     return false;
   // The collector calls a fiber's destructors in a fiber of its own.
-  if (in_own_fiber)
-    return true;
-  zend_gc_status collector;
-  zend_gc_get_status(&collector);
-  return !collector.active;
+  return in_own_fiber || !is_collecting();
 }
 
 std::string context::describe_position() {
