@@ -37,9 +37,11 @@ void owned::set(std::string_view key, owned element) {
   guarded([&] { zend_symtable_str_update(Z_ARR(raw_), key.data(), key.size(), &given); });
 }
 
-// The last release runs `__destruct`.
+// The last release runs `__destruct`, and a new root may start the collector.
 void owned::drop() noexcept {
-  if (!survives([this] { zval_ptr_dtor(&raw_); }))
+  if (Z_REFCOUNT(raw_) > 1 && !Z_ISREF(raw_) && !GC_MAY_LEAK(Z_COUNTED(raw_)))
+    Z_DELREF(raw_);
+  else if (!survives([this] { zval_ptr_dtor(&raw_); }))
     deferred_bailout() = true;
 }
 

@@ -76,6 +76,8 @@ void fiber::destroy_spares() {
 
 fiber::~fiber() {
   --stacks;
+  if (identity_ && !job_)
+    OBJ_RELEASE(&identity_->std);
   if (context_.stack)
     zend_fiber_destroy_context(&context_);
 }
@@ -132,7 +134,8 @@ void fiber::run_job(zend_vm_stack page, std::size_t bytes) {
   EG(stack_limit) = zend_fiber_stack_limit(context_.stack);
 
   // Libraries key their per-request state on `Fiber::getCurrent()`, so each job has its own.
-  identity_ = reinterpret_cast<zend_fiber*>(zend_ce_fiber->create_object(zend_ce_fiber));
+  if (!identity_)
+    identity_ = reinterpret_cast<zend_fiber*>(zend_ce_fiber->create_object(zend_ce_fiber));
   identity_->context.kind = &our_kind;
   identity_->context.status = ZEND_FIBER_STATUS_RUNNING;
   ZVAL_NULL(&identity_->fci.function_name);
@@ -144,6 +147,13 @@ void fiber::run_job(zend_vm_stack page, std::size_t bytes) {
   EG(active_fiber) = nullptr;
   identity_->context.status = ZEND_FIBER_STATUS_DEAD;
   ZVAL_NULL(&identity_->result);
+  // If nothing refers to it, nothing can tell it from a new one.
+  if (GC_REFCOUNT(&identity_->std) > 1 || (GC_FLAGS(&identity_->std) & IS_OBJ_WEAKLY_REFERENCED))
+    release_identity();
+  job_ = nullptr;
+}
+
+void fiber::release_identity() {
   // A WeakMap may hold objects by it, whose destructors must not come back here by waiting.
   zend_fiber_switch_block();
   std::ignore = survives([this] {
@@ -151,7 +161,7 @@ void fiber::run_job(zend_vm_stack page, std::size_t bytes) {
     zend_clear_exception();
   });
   zend_fiber_switch_unblock();
-  job_ = nullptr;
+  identity_ = nullptr;
 }
 
 } // namespace troupe::php

@@ -46,6 +46,7 @@ private:
 
   static void work(zend_fiber_transfer* first);
   void run_job(zend_vm_stack page, std::size_t bytes);
+  void release_identity();
   void switch_sides();
 
   zend_fiber_context context_{};

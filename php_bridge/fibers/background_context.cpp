@@ -32,6 +32,8 @@ void background_context::run() {
   for (auto* call : last_calls)
     step(call);
   end_state();
+  // Or else the engine would work out where the output began.
+  SG(headers_sent) = true;
   step(end_sapi);
 }
 

@@ -5,6 +5,32 @@
 #include <spdlog/spdlog.h>
 
 namespace troupe::php {
+namespace {
+
+struct spare_memory {
+  void* start = nullptr;
+  std::size_t bytes = 0;
+
+  ~spare_memory() { ::operator delete(start); }
+};
+
+thread_local spare_memory spare;
+
+} // namespace
+
+void* fiber_context::operator new(std::size_t bytes) { // NOLINT(misc-new-delete-overloads)
+  return spare.start && spare.bytes == bytes ? std::exchange(spare.start, nullptr)
+                                             : ::operator new(bytes);
+}
+
+void fiber_context::operator delete(void* memory, [[maybe_unused]] std::size_t bytes) noexcept {
+#ifndef __SANITIZE_ADDRESS__
+  std::swap(memory, spare.start);
+  spare.bytes = bytes;
+#endif
+  if (memory)
+    ::operator delete(memory);
+}
 
 fiber_context::fiber_context(worker& home, web_state* web)
     : context{home}, state_{web, !home.is_shared_by_requests()} {}
@@ -28,7 +54,7 @@ void fiber_context::wake() noexcept {
 void fiber_context::end_state() {
   if (would_leak())
     step([] { gc_collect_cycles(); });
-  state_.end([this](auto part) { step(part); }, [this] { return is_last_of_family(); });
+  state_.end([this](auto... parts) { steps(parts...); }, [this] { return is_last_of_family(); });
 }
 
 void fiber_context::pause() {
@@ -68,7 +94,7 @@ void fiber_context::resume() {
       note_damage(home());
     }
     std::swap(deferred_bailout_, deferred_bailout());
-    state_.leave();
+    state_.leave(ended);
   }
   if (ended) {
     announce_end();

@@ -16,6 +16,10 @@ class fiber_context : public context {
 public:
   explicit fiber_context(worker& home, web_state* web = nullptr);
 
+  /// It is too large for the allocator's quick path, so a thread keeps the last one's memory.
+  static void* operator new(std::size_t bytes); // NOLINT(misc-new-delete-overloads)
+  static void operator delete(void* memory, std::size_t bytes) noexcept;
+
   /// Runs it until it first waits, or ends.
   static void launch(std::unique_ptr<fiber_context> made);
 
@@ -39,14 +43,35 @@ protected:
   /// reported, and a fatal error ends only this call.
   void step(auto call) {
     std::ignore = survives(call);
-    while (EG(exception) || ZEND_HAS_OOM() || CG(unclean_shutdown))
+    while (needs_recovery())
       recover(home());
+  }
+
+  /// Like a `step` for each, but they share one for as long as nothing goes wrong.
+  void steps(auto... calls) {
+    volatile std::size_t begun = 0;
+    while (begun < sizeof...(calls))
+      step([&] {
+        std::size_t place = 0;
+        const auto goes_well = [&](auto call) {
+          if (++place <= begun)
+            return true;
+          begun = place;
+          call();
+          return !needs_recovery();
+        };
+        std::ignore = (goes_well(calls) && ...);
+      });
   }
 
   /// The last of its steps but `end_sapi`.
   void end_state();
 
 private:
+  static bool needs_recovery() noexcept {
+    return EG(exception) || ZEND_HAS_OOM() || CG(unclean_shutdown);
+  }
+
   void pause() override;
   void resume() override;
 

@@ -11,23 +11,42 @@ extern "C" {
 }
 
 #include <cstring>
+#include <span>
 #include <utility>
 
 namespace troupe::php {
 namespace {
 
+template <std::size_t Size>
+using bytes = std::span<std::byte, Size>;
+
+constexpr auto swap_field = []<std::size_t Size>(bytes<Size> live, std::byte* held) {
+  std::array<std::byte, Size> outgoing; // NOLINT(*-member-init)
+  std::memcpy(outgoing.data(), live.data(), Size);
+  std::memcpy(live.data(), held, Size);
+  std::memcpy(held, outgoing.data(), Size);
+};
+
+constexpr auto set_field_aside = []<std::size_t Size>(bytes<Size> live, std::byte* held) {
+  static constexpr std::array<std::byte, Size> clean{};
+  std::memcpy(held, live.data(), Size);
+  std::memcpy(live.data(), clean.data(), Size);
+};
+
+constexpr auto put_field_back = []<std::size_t Size>(bytes<Size> live, const std::byte* held) {
+  std::memcpy(live.data(), held, Size);
+};
+
 template <std::size_t Capacity, class... Fields>
-void swap_fields(std::array<std::byte, Capacity>& record, Fields&... fields) noexcept {
+void trade_fields(auto how, std::array<std::byte, Capacity>& record, Fields&... fields) noexcept {
   static_assert((sizeof(Fields) + ...) <= Capacity); // NOLINT(bugprone-sizeof-expression)
   auto* next = record.data();
-  const auto swap_one = [&next]<class Field>(Field& field) {
-    std::array<std::byte, sizeof(Field)> held; // NOLINT(*-member-init, bugprone-sizeof-expression)
-    std::memcpy(held.data(), &field, held.size());
-    std::memcpy(&field, next, held.size());
-    std::memcpy(next, held.data(), held.size());
-    next += held.size();
+  const auto trade_one = [&]<class Field>(Field& field) {
+    const auto live = std::as_writable_bytes(std::span<Field, 1>{&field, 1});
+    how(live, next);
+    next += live.size();
   };
-  (swap_one(fields), ...);
+  (trade_one(fields), ...);
 }
 
 void release_string(zend_string*& text) {
@@ -42,7 +61,7 @@ engine_state::~engine_state() {
     efree(directory_.cwd);
 }
 
-void engine_state::swap() noexcept {
+[[gnu::flatten]] void engine_state::trade(auto how) noexcept {
   auto& sapi = *TSRMG_FAST_BULK_STATIC(sapi_globals_offset, sapi_globals_struct*);
   auto& core = *TSRMG_FAST_BULK_STATIC(core_globals_offset, php_core_globals*);
   auto& executor = *TSRMG_FAST_BULK_STATIC(executor_globals_offset, zend_executor_globals*);
@@ -54,8 +73,8 @@ void engine_state::swap() noexcept {
   if (basic.CurrentStatFile || basic.CurrentLStatFile)
     php_clear_stat_cache(false, nullptr, 0);
 
-  swap_fields(
-      fields_,
+  trade_fields(
+      how, fields_,
       // The request and its response.
       sapi.server_context, sapi.request_info, sapi.sapi_headers, sapi.read_post_bytes,
       sapi.post_read, sapi.headers_sent, sapi.rfc1867_uploaded_files, sapi.global_request_time,
@@ -77,6 +96,14 @@ void engine_state::swap() noexcept {
 
   std::swap(lineno_override_, executor.lineno_override);
   swap_inherited();
+}
+
+void engine_state::enter() noexcept {
+  std::exchange(has_begun_, true) ? trade(swap_field) : trade(set_field_aside);
+}
+
+void engine_state::leave(bool has_ended) noexcept {
+  has_ended ? trade(put_field_back) : trade(swap_field);
 }
 
 void engine_state::swap_inherited() noexcept {
@@ -105,7 +132,10 @@ void engine_state::inherit_again() const {
 }
 
 void engine_state::inherit_error_level() {
-  const auto* level = zend_ini_str_ex(ZEND_STRL("error_reporting"), false, nullptr);
+  // A thread's directives last as long as it does.
+  thread_local const auto* directive =
+      find_in<zend_ini_entry>(EG(ini_directives), "error_reporting");
+  const auto* level = directive->value;
   EG(error_reporting) = level ? static_cast<int>(ZEND_ATOL(ZSTR_VAL(level))) : E_ALL;
 }
 

@@ -13,12 +13,14 @@ namespace troupe::php {
 
 class engine_state {
 public:
-  engine_state() = default;
+  engine_state() noexcept {} // NOLINT(*-member-init, *-use-equals-default): see `fields_`
   engine_state(const engine_state&) = delete;
   engine_state& operator=(const engine_state&) = delete;
   ~engine_state();
 
-  void swap() noexcept;
+  /// Each is a swap. But the first finds nothing here to put in, and the last need keep nothing.
+  void enter() noexcept;
+  void leave(bool has_ended) noexcept;
 
   /// After a swap, if it has changed the working directory.
   void announce_directory() const;
@@ -35,11 +37,15 @@ public:
   static void inherit_error_level();
 
 private:
+  /// `how` is given the bytes of each field, and its place in the record.
+  void trade(auto how) noexcept;
+
+  bool has_begun_ = false;
   zend_long lineno_override_ = -1;
   char* timezone_ = nullptr;
   cwd_state directory_{};
-  /// The other fields, in the order that `swap` visits them.
-  std::array<std::byte, 808> fields_{};
+  /// The other fields, in the order that `trade` visits them. The first `enter` fills it.
+  std::array<std::byte, 808> fields_;
 };
 
 } // namespace troupe::php

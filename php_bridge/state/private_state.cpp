@@ -20,6 +20,7 @@ void private_state::prepare(std::shared_ptr<family_state>& family) {
 
 void private_state::enter() {
   entered_ = this;
+  engine_.enter();
   swap();
   ini_.enter();
   engine_.announce_directory();
@@ -27,9 +28,10 @@ void private_state::enter() {
     superglobals::catch_up();
 }
 
-void private_state::leave() {
+void private_state::leave(bool has_ended) {
   entered_ = nullptr;
   ini_.leave();
+  engine_.leave(has_ended);
   swap();
   engine_.announce_directory();
 }
@@ -37,9 +39,6 @@ void private_state::leave() {
 void private_state::begin() {
   engine_.inherit();
   libraries_.inherit();
-  inherited_.inherit();
-  if (family_ && !std::exchange(family_->has_begun, true))
-    family_->environment.inherit();
   if (web_) {
     web_->session.inherit();
     web_->zlib.inherit();
@@ -96,7 +95,6 @@ void private_state::inherit_again() const {
 }
 
 void private_state::swap() {
-  engine_.swap();
   handlers_.swap();
   libraries_.swap();
   soap_.swap();

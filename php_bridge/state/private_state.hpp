@@ -33,7 +33,6 @@ using state_copies = std::vector<std::unique_ptr<state_copy>>;
 struct family_state {
   inherited_superglobals environment{inherited_superglobals::environment};
   state_copies copies;
-  bool has_begun = false;
 };
 
 class private_state {
@@ -49,7 +48,7 @@ public:
   [[nodiscard]] static private_state* current() noexcept { return entered_; }
 
   void enter();
-  void leave();
+  void leave(bool has_ended);
 
   // The rest is for the fiber itself, and may run PHP code.
 
@@ -69,36 +68,35 @@ public:
   void inherit_again() const;
 
   /// Frees it all. Each part is a call of its own, since any may bail out.
-  void end(auto step, auto is_last_of_family) {
-    step(handlers::release);
-    step([this] { inherited_.release(); });
-    if (web_) {
-      step(superglobals::release);
-      step(compression::release);
-      step(url_rewriting::release);
-    }
-    step(libraries::release);
+  void end(auto steps, auto is_last_of_family) {
+    const auto release_web_state = [&] {
+      if (web_)
+        steps(superglobals::release, compression::release, url_rewriting::release);
+    };
+    const auto release_copies = [&] {
+      if (family_ && is_last_of_family()) {
+        steps([this] { family_->environment.release(); });
+        release(family_->copies, steps);
+      }
+      release(copies_, steps);
+    };
     // A directive's handler may write to a copy, which must then be in place.
-    step(zend_ini_deactivate);
-    if (family_ && is_last_of_family()) {
-      step([this] { family_->environment.release(); });
-      release(family_->copies, step);
-    }
-    release(copies_, step);
-    step(engine_state::release);
+    steps(
+        handlers::release, [this] { inherited_.release(); }, release_web_state, libraries::release,
+        zend_ini_deactivate, release_copies, engine_state::release);
   }
 
 private:
-  static void release(state_copies& copies, auto step) {
+  static void release(state_copies& copies, auto steps) {
     while (!copies.empty()) {
       const auto last = take_last(copies);
       last->swap();
-      step([&] { last->release(); });
-      step(zend_ini_deactivate);
+      steps([&] { last->release(); }, zend_ini_deactivate);
     }
   }
 
   static std::unique_ptr<state_copy> take_last(state_copies& copies) noexcept;
+  /// All but `engine_` and `ini_`.
   void swap();
 
   engine_state engine_;

@@ -32,8 +32,16 @@ struct last_place {
 };
 thread_local std::array<last_place, all_names.size()> last_places;
 
+[[gnu::noinline]] zval* look_up(zend_string* name, last_place& last) noexcept {
+  auto& table = EG(symbol_table);
+  auto* const live = zend_hash_find_known_hash(&table, name);
+  if (const auto* found = reinterpret_cast<Bucket*>(live))
+    last = {static_cast<std::uint32_t>(found - table.arData), found->key};
+  return live;
+}
+
 /// `name` is an element of `all_names`. Null if there is no such variable.
-zval* find_symbol(zend_string* const& name) noexcept {
+inline zval* find_symbol(zend_string* const& name) noexcept {
   auto& table = EG(symbol_table);
   auto& last = last_places[&name - all_names.data()];
   if (last.index < table.nNumUsed) {
@@ -41,13 +49,10 @@ zval* find_symbol(zend_string* const& name) noexcept {
         found.key == last.key && found.h == ZSTR_H(name) && !Z_ISUNDEF(found.val))
       return &found.val;
   }
-  auto* const live = zend_hash_find_known_hash(&table, name);
-  if (const auto* found = reinterpret_cast<Bucket*>(live))
-    last = {static_cast<std::uint32_t>(found - table.arData), found->key};
-  return live;
+  return look_up(name, last);
 }
 
-void swap_symbol(zend_string* const& name, zval& held) {
+inline void swap_symbol(zend_string* const& name, zval& held) {
   auto* live = find_symbol(name);
   if (!live) {
     if (!Z_ISUNDEF(held))
@@ -62,6 +67,16 @@ void swap_symbol(zend_string* const& name, zval& held) {
     zend_hash_del(&EG(symbol_table), name);
   } else {
     ZVAL_COPY_VALUE(live, &incoming);
+  }
+}
+
+/// Like a swap, after which the variable is given a copy of what it had.
+void set_symbol_aside(zend_string* const& name, zval& held) {
+  if (auto* live = find_symbol(name)) {
+    ZVAL_COPY_VALUE(&held, live);
+    ZVAL_COPY_DEREF(live, &held);
+  } else if (!Z_ISUNDEF(held)) {
+    swap_symbol(name, held);
   }
 }
 
@@ -124,8 +139,9 @@ void superglobals::release() {
 }
 
 inherited_superglobals::inherited_superglobals(extent which) noexcept {
-  if (which != none)
-    names_ = which == environment ? std::span{all_names}.first(1) : std::span{all_names}.subspan(1);
+  if (which == none)
+    return;
+  names_ = which == environment ? std::span{all_names}.first(1) : std::span{all_names}.subspan(1);
   // As above. Only `$_SESSION` is usually absent.
   for (auto& symbol : std::span{symbols_}.first(session))
     ZVAL_EMPTY_ARRAY(&symbol);
@@ -143,8 +159,10 @@ void inherited_superglobals::prepare() const {
 }
 
 void inherited_superglobals::swap() {
-  for (std::size_t index = 0; index < names_.size(); ++index)
-    swap_symbol(names_[index], symbols_[index]);
+  const bool is_first = !std::exchange(has_begun_, true);
+  auto* held = symbols_.data();
+  for (const auto& name : names_)
+    is_first ? set_symbol_aside(name, *held++) : swap_symbol(name, *held++);
 }
 
 void inherited_superglobals::inherit() const {

@@ -49,6 +49,7 @@ public:
   /// Builds the thread's own, where no code has named them yet.
   void prepare() const;
 
+  /// The first leaves copies of the thread's in place.
   void swap();
 
   /// These two change the engine's live globals.
@@ -57,6 +58,7 @@ public:
 
 private:
   std::span<zend_string*> names_;
+  bool has_begun_ = false;
   std::array<zval, superglobals::count> symbols_{};
 };
 
