@@ -19,6 +19,31 @@ owned property(const zval* self, std::string_view name) {
   return owned{Z_ISREF_P(found) ? *Z_REFVAL_P(found) : *found};
 }
 
+const zval& property(zend_object& thrown, zend_known_string_id name) noexcept {
+  const auto* base = zend_get_exception_base(&thrown);
+  const auto* info = static_cast<zend_property_info*>(
+      zend_hash_find_ptr(&base->properties_info, ZSTR_KNOWN(name)));
+  const zval* found = OBJ_PROP(&thrown, info->offset);
+  ZVAL_DEREF(found);
+  return *found;
+}
+
+owned call_closure(const owned& closure, std::span<owned> positional, const owned& named) {
+  static_assert(sizeof(owned) == sizeof(zval));
+  auto* const object = Z_OBJ_P(closure.get());
+  zend_class_entry* scope = nullptr;
+  zend_function* function = nullptr;
+  zend_object* bound = nullptr;
+  object->handlers->get_closure(object, &scope, &function, &bound, true);
+  owned result;
+  guarded([&] {
+    zend_call_known_function(function, bound, scope, result.get(), positional.size(),
+                             positional.empty() ? nullptr : positional.front().get(),
+                             Z_TYPE_P(named.get()) == IS_ARRAY ? Z_ARR_P(named.get()) : nullptr);
+  });
+  return result;
+}
+
 const zval* element(const owned& array, std::string_view key) {
   const zval* table = array.get();
   const zval* found = Z_TYPE_P(table) == IS_ARRAY

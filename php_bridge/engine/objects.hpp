@@ -4,12 +4,21 @@
 
 #include "php_bridge/engine/boundary.hpp"
 
+#include <span>
+
 namespace troupe::php {
 
 /// Its constructor is not called.
 owned new_object(zend_class_entry* type);
 
 owned property(const zval* self, std::string_view name);
+
+/// One that every throwable has. A subclass may have put anything there: PDO's codes are strings.
+const zval& property(zend_object& thrown, zend_known_string_id name) noexcept;
+
+/// What it throws stays pending. `named` is an array, which may begin with positional arguments, or
+/// is empty.
+owned call_closure(const owned& closure, std::span<owned> positional, const owned& named);
 
 /// Null if there is no such key, or no array.
 const zval* element(const owned& array, std::string_view key);

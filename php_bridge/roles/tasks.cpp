@@ -1,5 +1,6 @@
 #include "actors/tasks/task_pool.hpp"
 #include "actors/workers/running_job.hpp"
+#include "php_bridge/engine/objects.hpp"
 #include "php_bridge/fibers/background_context.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
@@ -58,11 +59,8 @@ private:
     }
     if (spans)
       note_own_code(*this, *unpacked->closure.get());
-    owned result;
-    guarded([&] {
-      call_user_function_named(nullptr, nullptr, unpacked->closure.get(), result.get(), 0, nullptr,
-                               Z_ARR_P(unpacked->arguments.get()));
-    });
+    auto& [closure, positional, named] = *unpacked;
+    const auto result = call_closure(closure, {positional.data(), positional.size()}, named);
     check_exception();
     if (ZEND_HAS_OOM())
       return;

@@ -3,6 +3,7 @@
 #include "actors/jobs/record.hpp"
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/backtrace.hpp"
+#include "php_bridge/engine/objects.hpp"
 #include "php_bridge/tracing/client_calls.hpp"
 
 #include <fmt/format.h>
@@ -16,14 +17,6 @@ namespace {
 using tracing::span;
 
 decltype(zend_error_cb) next_error_cb = nullptr;
-
-const zval& property(zend_object& thrown, zend_known_string_id name) {
-  const auto* info = static_cast<zend_property_info*>(
-      zend_hash_find_ptr(&zend_get_exception_base(&thrown)->properties_info, ZSTR_KNOWN(name)));
-  const zval* found = OBJ_PROP(&thrown, info->offset);
-  ZVAL_DEREF(found);
-  return *found;
-}
 
 std::int64_t number_in(const zval* given) {
   return given && Z_TYPE_P(given) == IS_LONG ? Z_LVAL_P(given) : 0;

@@ -21,7 +21,7 @@ struct packed_call final : task_call {
   std::shared_ptr<const manifest> declarations;
   shared_process_state process;
   packed_closure closure;
-  std::vector<argument> arguments;
+  boost::container::small_vector<argument, 2> arguments;
 };
 
 bool is_light(const value& given) {
@@ -57,23 +57,17 @@ packed_closure pack_or_raise(const zval& closure) {
   raise(async_exception, message);
 }
 
-owned unpack_arguments(const std::vector<argument>& arguments) {
-  owned list;
-  if (arguments.empty()) {
-    ZVAL_EMPTY_ARRAY(list.get());
-    return list;
+void unpack_argument(const argument& given, unpacked_call& into) {
+  if (given.name.empty()) {
+    into.positional.push_back(decode(given.content));
+    return;
   }
-  guarded([&] { array_init_size(list.get(), arguments.size()); });
-  for (const auto& given : arguments) {
-    zval decoded = decode(given.content).release();
-    guarded([&] {
-      if (given.name.empty())
-        zend_hash_next_index_insert_new(Z_ARR_P(list.get()), &decoded);
-      else
-        zend_hash_str_update(Z_ARR_P(list.get()), given.name.data(), given.name.size(), &decoded);
-    });
-  }
-  return list;
+  if (Z_ISUNDEF_P(into.named.get()))
+    into.named = owned::array();
+  zval decoded = decode(given.content).release();
+  guarded([&] {
+    zend_hash_str_update(Z_ARR_P(into.named.get()), given.name.data(), given.name.size(), &decoded);
+  });
 }
 
 } // namespace
@@ -108,7 +102,10 @@ std::optional<unpacked_call> unpack_call(const task_call& call) {
     if (import_code(*packed.declarations) == code_import::needs_fresh_thread)
       return std::nullopt;
     inherit_process_state(packed.process);
-    return unpacked_call{unpack_closure(packed.closure), unpack_arguments(packed.arguments)};
+    unpacked_call made{unpack_closure(packed.closure)};
+    for (const auto& each : packed.arguments)
+      unpack_argument(each, made);
+    return made;
   } catch (code_clash& refused) {
     cause = std::move(refused.cause);
   }

@@ -5,6 +5,8 @@
 #include "actors/tasks/task.hpp"
 #include "php_bridge/engine/boundary.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,8 +26,9 @@ std::unique_ptr<task_call> pack_call(const zval& closure, std::span<const zval> 
 
 struct unpacked_call {
   owned closure;
-  /// An array: the positional arguments, then the named ones.
-  owned arguments;
+  boost::container::small_vector<owned, 4> positional{};
+  /// An array, if there are any.
+  owned named{};
 };
 
 /// Nothing if this thread holds code that clashes with the call's, so that only a fresh thread

@@ -2,19 +2,10 @@
 
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/engine/objects.hpp"
 
 namespace troupe::php {
 namespace {
-
-/// A subclass may have put anything there: PDO's codes are strings.
-const zval& property(zend_object& thrown, zend_known_string_id name) {
-  const auto* base = zend_get_exception_base(&thrown);
-  const auto* info = static_cast<zend_property_info*>(
-      zend_hash_find_ptr(&base->properties_info, ZSTR_KNOWN(name)));
-  const zval* found = OBJ_PROP(&thrown, info->offset);
-  ZVAL_DEREF(found);
-  return *found;
-}
 
 std::string text_of(const zval& given) {
   if (Z_TYPE(given) == IS_LONG)

@@ -102,9 +102,14 @@ void configure_fixed(zend_execute_data* execute_data, const zval* object) {
 } // namespace
 
 owned troupe::php::common_executor() {
+  auto* const type = concurrent_classes.executors;
+  static const auto place = find_in<zend_property_info>(&type->properties_info, "common")->offset;
+  if (const auto* members = CE_STATIC_MEMBERS(type); members && Z_TYPE(members[place]) == IS_OBJECT)
+    return owned{members[place]};
+
   zval* only = nullptr;
   guarded([&] {
-    only = zend_read_static_property(concurrent_classes.executors, ZEND_STRL("common"), false);
+    only = zend_read_static_property(type, ZEND_STRL("common"), false);
     ZVAL_DEREF(only);
     if (Z_TYPE_P(only) == IS_NULL)
       object_init_ex(only, coroutine_executor);

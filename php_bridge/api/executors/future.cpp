@@ -15,23 +15,31 @@ namespace troupe::php {
 
 concurrent_class_table concurrent_classes;
 
-struct future::waiter {
-  coroutine& who;
-  std::optional<std::list<waiter*>::iterator> endless{};
-  bool is_endless = false;
+namespace {
 
-  void unlist() noexcept {
-    if (endless)
-      endless_waits_.erase(*std::exchange(endless, std::nullopt));
+/// The list itself would have to count them.
+thread_local std::size_t endless_count = 0;
+
+} // namespace
+
+thread_local hooked_list<future::waiter, future::endless_tag> future::endless_waits_;
+
+void future::waiter::list() noexcept {
+  endless_waits_.push_back(*this);
+  ++endless_count;
+}
+
+void future::waiter::unlist() noexcept {
+  if (list_hook<endless_tag>& hook = *this; hook.is_linked()) {
+    hook.unlink();
+    --endless_count;
   }
+}
 
-  void wake() noexcept {
-    unlist();
-    who.wake();
-  }
-};
-
-thread_local std::list<future::waiter*> future::endless_waits_;
+void future::waiter::wake() noexcept {
+  unlist();
+  who.wake();
+}
 
 future::~future() {
   if (log_unread_failure_)
@@ -57,8 +65,8 @@ bool future::settle(phase how, owned outcome) {
   if (how != phase::completed || !drops_value_)
     outcome_ = std::move(outcome);
   source = nullptr;
-  for (auto* each : waiters_)
-    each->wake();
+  for (auto& each : waiters_)
+    each.wake();
   for (const auto& each : std::exchange(followers_, {}))
     tell(each);
   return true;
@@ -97,8 +105,8 @@ wait_end future::wait(instant deadline) {
   auto& running = *context::current();
   const auto& home = running.home();
   if (deadline == never && !is_done() && !home.is_shared_by_requests())
-    self.endless = endless_waits_.insert(endless_waits_.end(), &self);
-  waiters_.push_back(&self);
+    self.list();
+  waiters_.push_back(self);
   // The request or script itself looks at its condition whenever a task has run.
   const auto is_over = [&] {
     if (!running.is_task())
@@ -109,7 +117,6 @@ wait_end future::wait(instant deadline) {
                          [this] { return holder_list{source ? source->running_on() : nullptr}; }};
   const auto end = running.wait_for_peer(is_over, deadline);
   self.unlist();
-  std::erase(waiters_, &self);
   if (end == wait_end::interrupted)
     check_interruption();
   if (self.is_endless && !is_done())
@@ -119,10 +126,10 @@ wait_end future::wait(instant deadline) {
 }
 
 void future::end_endless_wait(std::size_t coroutines) noexcept {
-  if (endless_waits_.empty() || endless_waits_.size() < coroutines ||
-      std::ranges::any_of(endless_waits_, [](auto* each) { return each->who.is_interrupted(); }))
+  if (endless_count == 0 || endless_count < coroutines ||
+      std::ranges::any_of(endless_waits_, [](auto& each) { return each.who.is_interrupted(); }))
     return;
-  auto& last = *endless_waits_.back();
+  auto& last = endless_waits_.back();
   last.is_endless = true;
   last.wake();
 }

@@ -8,7 +8,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <list>
 #include <memory>
 #include <string>
 #include <vector>
@@ -87,10 +86,25 @@ public:
   producer* source = nullptr;
 
 private:
-  struct waiter;
+  struct endless_tag;
+
+  struct waiter : list_hook<waiter>, list_hook<endless_tag> {
+    explicit waiter(coroutine& waiting) noexcept : who{waiting} {}
+    waiter(const waiter&) = delete;
+    waiter& operator=(const waiter&) = delete;
+    ~waiter() { unlist(); }
+
+    /// Into `endless_waits_`, and out.
+    void list() noexcept;
+    void unlist() noexcept;
+    void wake() noexcept;
+
+    coroutine& who;
+    bool is_endless = false;
+  };
 
   /// The thread's waits that have no deadline, and whose future is pending.
-  static thread_local std::list<waiter*> endless_waits_;
+  static thread_local hooked_list<waiter, endless_tag> endless_waits_;
 
   void demand();
   void tell(const owned& follower);
@@ -100,7 +114,7 @@ private:
   bool drops_value_ = false;
   owned outcome_;
   std::function<void()> log_unread_failure_;
-  std::vector<waiter*> waiters_;
+  hooked_list<waiter, waiter> waiters_;
   std::vector<owned, php_heap<owned>> followers_;
   /// Of a future from `gather`: those that it still waits for, the next one last.
   std::vector<owned> inputs_;

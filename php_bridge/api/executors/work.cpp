@@ -39,14 +39,14 @@ public:
     executor_tasks = 1;
     home.begin_side_job();
     fiber_budget::take();
-    ++fiber_queues_[own_family().get()].running;
+    ++queue_.running;
     ++runners;
   }
 
   ~runner() override {
     --runners;
     fiber_budget::give_back();
-    pass_fiber_on(own_family().get());
+    pass_fiber_on(queue_, own_family().get());
     home().end_side_job();
   }
 
@@ -91,6 +91,7 @@ private:
   }
 
   std::shared_ptr<php::work> job_;
+  fiber_queue& queue_ = fiber_queues_[job_->family_.get()];
 };
 
 work::work(const zval* owner, call what, const owned& result)
@@ -119,8 +120,7 @@ void work::start() {
   in_fiber_queue_ = waiting.insert(waiting.end(), shared_from_this());
 }
 
-void work::pass_fiber_on(const family* owners) {
-  auto& queue = fiber_queues_.at(owners);
+void work::pass_fiber_on(fiber_queue& queue, const family* owners) {
   --queue.running;
   while (!queue.waiting.empty() && queue.has_room())
     queue.waiting.front()->give_fiber();
@@ -226,15 +226,7 @@ void work::perform() {
   const executor_span traced{remote_ ? tracing::trace_context{} : trace_, *what_.closure.get()};
   owned value;
   const bool returned = contained([&] {
-    if (remote_) {
-      value = await_result(*remote_);
-      return;
-    }
-    auto* arguments = what_.arguments.get();
-    guarded([&] {
-      call_user_function_named(nullptr, nullptr, what_.closure.get(), value.get(), 0, nullptr,
-                               Z_TYPE_P(arguments) == IS_ARRAY ? Z_ARR_P(arguments) : nullptr);
-    });
+    value = remote_ ? await_result(*remote_) : call_closure(what_.closure, {}, what_.arguments);
   });
   owner().limits.count_end();
   if (!returned)

@@ -8,6 +8,7 @@
 #include "php_bridge/api/executors/future.hpp"
 #include "php_bridge/engine/context.hpp"
 
+#include <list>
 #include <optional>
 #include <unordered_map>
 
@@ -49,7 +50,7 @@ private:
   [[nodiscard]] bool is_wanted() const noexcept;
   void follow() override;
   void give_fiber();
-  static void pass_fiber_on(const family* owners);
+  static void pass_fiber_on(fiber_queue& queue, const family* owners);
   void perform();
   void fail(owned thrown);
   void settle(future::phase how, owned outcome = {});
