@@ -131,12 +131,15 @@ def test_other_symbols_at_the_same_addresses_after_a_reset_reach_the_task(script
         $n = $_GET['n'];
         show(fn () => ["f$n"(), constant("C$n::N")]);
         if (isset($_GET['reset'])) opcache_reset();"""
-    daemon = scripts({"library.php": library.format(0), "page.php": page}, {"php.workers": 1})
-    for name in ["show.php", "page.php"]:
+    restarts = "echo opcache_get_status(false)['opcache_statistics']['manual_restarts'];"
+    files = {"library.php": "<?php", "page.php": page, "restarts.php": restarts}
+    daemon = scripts(files, {"php.workers": 1})
+    for name in [*files, "show.php"]:
         edit(daemon, name, (daemon.root / name).read_text())
-    for n in range(1, 4):
+    for n in range(3):
         edit(daemon, "library.php", library.format(n))
-        for query in ["", "", "", "&reset"]:
+        daemon.wait_until(lambda n=n: daemon.get("/restarts.php").json() == n, "a restart")
+        for query in ["", "", "&reset"]:
             assert daemon.get(f"/page.php?n={n}{query}").json() == [n, n]
 
 
