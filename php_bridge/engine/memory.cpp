@@ -61,8 +61,9 @@ memory_account& settle() noexcept {
 /// than a request's due, and there must not be much of it.
 void compact_if_slack(std::size_t limit) noexcept {
   const auto slack = [] { return zend_memory_usage(true) - zend_memory_usage(false); };
-  heap.pinned_slack = std::min(heap.pinned_slack, slack());
-  if (slack() - heap.pinned_slack > std::max(limit / 8, 2 * ZEND_MM_CHUNK_SIZE)) {
+  const auto found = slack();
+  heap.pinned_slack = std::min(heap.pinned_slack, found);
+  if (found - heap.pinned_slack > std::max(limit / 8, 2 * ZEND_MM_CHUNK_SIZE)) {
     zend_mm_gc(zend_mm_get_heap());
     heap.pinned_slack = slack();
   }
@@ -170,7 +171,9 @@ metered_run::metered_run(std::int64_t thread_limit) noexcept {
     return;
   heap.settled_size = zend_memory_usage(false);
   zend_memory_reset_peak_usage();
-  apply_limit(settle());
+  auto& account = running.share().memory;
+  account.set_held(std::min(account.held(), heap.settled_size));
+  apply_limit(account);
 }
 
 metered_run::~metered_run() {
@@ -192,8 +195,8 @@ void install_memory_limit() {
 bool would_leak() noexcept {
   if (!heap.is_metered)
     return false;
-  const auto own = settle().held();
-  return zend_memory_usage(false) > heap.held - own + as_bytes(heap.thread_limit);
+  const auto others = heap.held - context::current()->share().memory.held();
+  return zend_memory_usage(false) > others + as_bytes(heap.thread_limit);
 }
 
 void retire_if_leaking(worker& home) {

@@ -41,8 +41,8 @@ thread_local std::array<last_place, all_names.size()> last_places;
 }
 
 /// `name` is an element of `all_names`. Null if there is no such variable.
-inline zval* find_symbol(zend_string* const& name) noexcept {
-  auto& table = EG(symbol_table);
+inline zval* find_symbol(zend_string* const& name,
+                         const HashTable& table = EG(symbol_table)) noexcept {
   auto& last = last_places[&name - all_names.data()];
   if (last.index < table.nNumUsed) {
     if (auto& found = table.arData[last.index];
@@ -52,11 +52,11 @@ inline zval* find_symbol(zend_string* const& name) noexcept {
   return look_up(name, last);
 }
 
-inline void swap_symbol(zend_string* const& name, zval& held) {
-  auto* live = find_symbol(name);
+inline void swap_symbol(zend_string* const& name, zval& held, HashTable& table = EG(symbol_table)) {
+  auto* live = find_symbol(name, table);
   if (!live) {
     if (!Z_ISUNDEF(held))
-      zend_hash_add_new(&EG(symbol_table), name, &held);
+      zend_hash_add_new(&table, name, &held);
     ZVAL_UNDEF(&held);
     return;
   }
@@ -64,18 +64,19 @@ inline void swap_symbol(zend_string* const& name, zval& held) {
   ZVAL_COPY_VALUE(&held, live);
   if (Z_ISUNDEF(incoming)) {
     ZVAL_NULL(live);
-    zend_hash_del(&EG(symbol_table), name);
+    zend_hash_del(&table, name);
   } else {
     ZVAL_COPY_VALUE(live, &incoming);
   }
 }
 
 /// Like a swap, after which the variable is given a copy of what it had.
-void set_symbol_aside(zend_string* const& name, zval& held) {
-  if (auto* live = find_symbol(name)) {
+void set_symbol_aside(zend_string* const& name, zval& held, HashTable& table) {
+  if (auto* live = find_symbol(name, table)) {
     ZVAL_COPY_VALUE(&held, live);
     ZVAL_COPY_DEREF(live, &held);
-  } else if (!Z_ISUNDEF(held)) {
+  } else if (name != names[session]) {
+    ZVAL_EMPTY_ARRAY(&held);
     swap_symbol(name, held);
   }
 }
@@ -103,8 +104,9 @@ void superglobals::prepare() {
 }
 
 void superglobals::swap() {
+  auto& table = EG(symbol_table);
   for (std::size_t index = 0; index < count; ++index)
-    swap_symbol(names[index], symbols_[index]);
+    swap_symbol(names[index], symbols_[index], table);
   for (const auto index : tracks)
     std::swap(tracked_[index], PG(http_globals)[index]);
   auto& filter = filter_state();
@@ -139,12 +141,8 @@ void superglobals::release() {
 }
 
 inherited_superglobals::inherited_superglobals(extent which) noexcept {
-  if (which == none)
-    return;
-  names_ = which == environment ? std::span{all_names}.first(1) : std::span{all_names}.subspan(1);
-  // As above. Only `$_SESSION` is usually absent.
-  for (auto& symbol : std::span{symbols_}.first(session))
-    ZVAL_EMPTY_ARRAY(&symbol);
+  if (which != none)
+    names_ = which == environment ? std::span{all_names}.first(1) : std::span{all_names}.subspan(1);
 }
 
 void inherited_superglobals::prepare() const {
@@ -159,10 +157,14 @@ void inherited_superglobals::prepare() const {
 }
 
 void inherited_superglobals::swap() {
-  const bool is_first = !std::exchange(has_begun_, true);
+  auto& table = EG(symbol_table);
   auto* held = symbols_.data();
-  for (const auto& name : names_)
-    is_first ? set_symbol_aside(name, *held++) : swap_symbol(name, *held++);
+  if (std::exchange(has_begun_, true))
+    for (const auto& name : names_)
+      swap_symbol(name, *held++, table);
+  else
+    for (const auto& name : names_)
+      set_symbol_aside(name, *held++, table);
 }
 
 void inherited_superglobals::inherit() const {
@@ -177,8 +179,9 @@ void inherited_superglobals::inherit() const {
 }
 
 void inherited_superglobals::release() const {
+  const auto& table = EG(symbol_table);
   for (const auto& name : names_)
-    if (auto* live = find_symbol(name))
+    if (auto* live = find_symbol(name, table))
       drop(*live);
 }
 
