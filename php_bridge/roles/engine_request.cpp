@@ -31,12 +31,17 @@ bool start_without_timer() {
   return php_request_startup() == SUCCESS;
 }
 
+bool start() {
+  update_opcache_era();
+  return start_without_timer();
+}
+
 } // namespace
 
 engine_request::engine_request()
     : cache_use_{this_worker().common().code,
                  context::current()->http() ? nullptr : &this_worker()},
-      started_{start_without_timer()} {
+      started_{start()} {
   cache_use_.began(reads_opcache());
   if (!context::current()->http())
     keep_opcache_clock_running();
@@ -56,6 +61,7 @@ engine_request::~engine_request() {
     report_on_opcache();
   disclose_damage();
   php_request_shutdown(nullptr);
+  update_opcache_era();
   SG(server_context) = nullptr;
   SG(request_info) = {};
 }
