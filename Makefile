@@ -23,7 +23,6 @@
 #
 #   PHP_CONFIG=FILE   use this thread-safe embed build of PHP 8.4, instead of building one
 #   PHP_SOURCE=FILE   build PHP from this tarball, instead of Debian's source package
-#   PHP_PGO=1         build PHP with profile-guided optimization, which takes half as long again
 #   BUILD=DIR         build there
 #   SANITIZE=LIST     values for -fsanitize
 #   JOBS=N            compilers at once; by default, one for each CPU
@@ -34,7 +33,7 @@ JOBS ?= $(shell nproc)
 # Debian's pytest is installed for Debian's Python, which need not be the first on the PATH.
 PYTHON ?= /usr/bin/python3
 
-export PHP_CONFIG PHP_SOURCE PHP_PGO DESTDIR
+export PHP_CONFIG PHP_SOURCE DESTDIR
 export TROUPE = $(abspath $(BUILD))/troupe
 
 .PHONY: all configure run test tsan soak renewals job-kills sanitize fuzz lint format docs bench built install deb test-install clean

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Gets the libraries and a PHP, and runs CMake if its inputs have changed.
-# Reads PHP_CONFIG, PHP_SOURCE and PHP_PGO, which the Makefile explains.
+# Reads PHP_CONFIG and PHP_SOURCE, which the Makefile explains.
 #
 #   configure.sh BUILD_DIRECTORY [SANITIZERS]
 set -euo pipefail
@@ -28,7 +28,7 @@ if [[ -n ${PHP_CONFIG:-} ]]; then
   scripts/install-packages.sh build
 else
   [[ -z ${PHP_SOURCE:-} || -f $PHP_SOURCE ]] || fail "PHP_SOURCE: there is no file $PHP_SOURCE."
-  scripts/install-packages.sh build php ${PHP_PGO:+pgo}
+  scripts/install-packages.sh build php
   [[ -n ${PHP_SOURCE:-} ]] || scripts/on-debian.sh ||
     fail "Then run make with PHP_SOURCE=FILE (a PHP 8.4 tarball), or with PHP_CONFIG=FILE" \
       "(the php-config of a PHP 8.4 built with --enable-zts --enable-embed=shared)."

@@ -4,7 +4,6 @@
 #
 #   PHP_SOURCE=FILE   build this PHP 8.4 tarball instead of Debian's source package
 #   PHP_SANITIZE=1    build a second copy with AddressSanitizer and UBSan
-#   PHP_PGO=1         build a faster copy, with profile-guided optimization
 set -euo pipefail
 
 flags=(
@@ -36,11 +35,6 @@ if [[ -n ${PHP_SANITIZE:-} ]]; then
   flags+=(--enable-address-sanitizer --enable-undefined-sanitizer)
   cflags="-O1 -g1"
 fi
-# Where a request spends its time. PHP's own `make prof-gen` would compile all the rest twice too.
-hot=(Zend main TSRM ext/{standard,pcre,json,spl})
-if [[ -n ${PHP_PGO:-} ]]; then
-  rules+=$'\n'"${hot[*]/%//%.lo}: PROF_FLAGS = \$(PROFILE)"
-fi
 if [[ -n ${PHP_SOURCE:-} ]]; then
   origin=$(sha256sum <"$PHP_SOURCE")
 else
@@ -70,21 +64,12 @@ parser_version() { sed -n '/^function initPhpParser/,$s/.*version = "\(.*\)";/\1
 compile() {
   local total
   total=$(grep -c '^[^[:space:]]*\.lo:' Makefile)
-  make -j"$(nproc)" "$@" 2>&1 | tee -a "$work/log" | grep --line-buffered -e --mode=compile | {
+  make -j"$(nproc)" 2>&1 | tee -a "$work/log" | grep --line-buffered -e --mode=compile | {
     local count=0
     while read -r _; do
       ((++count % 50)) || echo "php: compiled $count of $total files" >&3
     done
   }
-}
-
-# The untrained code of those folders is still optimized for speed.
-compile_with_profile() {
-  step "compiling, to be trained" compile PROFILE=-fprofile-generate LDFLAGS=-fprofile-generate cli build-modules
-  find . -name '*.gcda' -delete
-  step "training" "$here/train.sh" "$PWD/sapi/cli/php" "$PWD/modules/opcache.so"
-  find "${hot[@]}" -name '*.lo' -delete
-  step "compiling again" compile PROFILE="-fprofile-use -fprofile-partial-training -Wno-missing-profile"
 }
 
 build() {
@@ -103,8 +88,7 @@ build() {
   step "generating configure" ./buildconf --force
   step "configuring" ./configure --prefix="$prefix" "${flags[@]}" CFLAGS="$cflags" CXXFLAGS="$cflags"
   echo "$rules" >>Makefile
-  exec 3>&2
-  if [[ -n ${PHP_PGO:-} ]]; then compile_with_profile; else step "compiling" compile; fi
+  step "compiling" compile 3>&2
   step "installing" make install
 
   # PHP's stub compiler would otherwise download its parser when it first runs.
