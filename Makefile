@@ -16,9 +16,10 @@
 #   make bench    compare with nginx + PHP-FPM and other peers; BENCH="--help" says more
 #   make install  install under PREFIX (/usr/local), staged in DESTDIR if that is given
 #   make deb      pack a Debian package, into build/
+#   make dist     pack an archive that runs from anywhere on Debian 12, into build/
 #   make test-install
-#                 try both of those from a fresh clone, in a new Debian 12; slow, and needs root.
-#                 The clone is compiled from nothing, unless BUILD is given
+#                 try those three, and the Containerfile, from a fresh clone, in a new Debian 12;
+#                 slow, and needs root. The clone is compiled from nothing, unless BUILD is given
 #   make clean    remove the build, but not PHP
 #
 #   PHP_CONFIG=FILE   use this thread-safe embed build of PHP 8.4, instead of building one
@@ -36,7 +37,7 @@ PYTHON ?= /usr/bin/python3
 export PHP_CONFIG PHP_SOURCE DESTDIR
 export TROUPE = $(abspath $(BUILD))/troupe
 
-.PHONY: all configure run test tsan soak renewals job-kills sanitize fuzz lint format docs bench built install deb test-install clean
+.PHONY: all configure run test tsan soak renewals job-kills sanitize fuzz lint format docs bench built install deb dist test-install clean
 .NOTPARALLEL:
 
 all: configure
@@ -114,6 +115,10 @@ install: built
 deb: built
 	@scripts/install-packages.sh install deb
 	@systemd/debian/build.sh $(BUILD)
+
+dist: built
+	@scripts/install-packages.sh install
+	@scripts/dist.sh $(BUILD)
 
 test-install:
 	@scripts/install-packages.sh root

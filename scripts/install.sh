@@ -46,6 +46,10 @@ install_php() {
     ! -name lib ! -name LICENSE -exec rm -r {} +
   find "$root$php" -name '*.a' -delete
   find "$root$php" \( -name '*.so' -o -path '*/bin/php' \) -exec strip --strip-debug {} +
+  # These two find the prefix for themselves, so that an installation can be moved.
+  # shellcheck disable=SC2016 # those scripts expand it
+  sed -i -E -e 's#^prefix=.*#prefix=$(dirname "$(dirname "$(realpath "$0")")")#' \
+    -e "s#^(datarootdir|extension_dir)=.$built_php(.*).\$#\\1=\"\$prefix\\2\"#" "$root$php"/bin/{phpize,php-config}
   "$built_php/bin/php" -n scripts/relocate-php.php "$root$php" "$built_php" "$php"
   # shellcheck disable=SC2016 # the dynamic linker expands this
   patchelf --set-rpath '$ORIGIN/../lib/troupe/php/lib' "$root$prefix/bin/troupe"
