@@ -31,6 +31,13 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(spdlog REQUIRED)
 
+# Most files spend longer reading these than their own text. A file still names what it uses:
+# the linter reads each without them.
+set(precompiled_standard
+  <algorithm> <array> <atomic> <chrono> <deque> <filesystem> <functional> <list> <map> <memory>
+  <mutex> <optional> <ranges> <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
+set(precompiled ${precompiled_standard} <boost/intrusive/list.hpp> <spdlog/spdlog.h>)
+
 # Makes the library troupe_<name> from the calling directory's sources, less those after EXCEPT.
 # Its include path holds one link, to that directory. So includes are written from the project's
 # root, and yet a layer sees only itself and the layers that it links.

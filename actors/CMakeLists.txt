@@ -5,6 +5,7 @@ find_package(SQLite3 REQUIRED)
 find_package(CURL REQUIRED)
 
 troupe_layer(actors)
+target_precompile_headers(troupe_actors PRIVATE ${precompiled})
 target_link_libraries(troupe_actors
   PUBLIC troupe_config ${CAF_CORE} Boost::headers spdlog::spdlog Threads::Threads
   PRIVATE ${HIREDIS} OpenSSL::SSL SQLite::SQLite3 CURL::libcurl)

@@ -11,6 +11,8 @@ find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp)
 
 troupe_layer(daemon EXCEPT ${program_sources})
+target_precompile_headers(troupe_daemon PRIVATE ${precompiled}
+  <boost/asio/generic/stream_protocol.hpp> <boost/asio/post.hpp> <boost/asio/steady_timer.hpp>)
 target_link_libraries(troupe_daemon
   PUBLIC troupe_actors
   PRIVATE Boost::url nlohmann_json::nlohmann_json ${PROMETHEUS_CORE} OpenSSL::SSL

@@ -25,6 +25,7 @@ endif()
 target_link_libraries(php INTERFACE ${libphp})
 
 troupe_layer(php_bridge EXCEPT ${CMAKE_CURRENT_SOURCE_DIR}/transfer/values_fuzzer.cpp)
+target_precompile_headers(troupe_php_bridge PRIVATE ${precompiled})
 target_link_libraries(troupe_php_bridge PUBLIC troupe_actors
   PRIVATE php LibXml2::LibXml2 PostgreSQL::PostgreSQL SQLite::SQLite3 CURL::libcurl)
 

@@ -36,7 +36,7 @@ else
 fi
 
 options=(-G Ninja "-DPHP_CONFIG=$(realpath "$php_config")" "-DTROUPE_SANITIZE=${2:-}")
-if [[ ! -e $build/options || $(<"$build/options") != "${options[*]}" ]]; then
+if [[ ! -e $build/options || $(<"$build/options") != "$(printf '%s\n' "${options[@]}")" ]]; then
   cmake -S . -B "$build" "${options[@]}"
-  echo "${options[*]}" >"$build/options"
+  printf '%s\n' "${options[@]}" >"$build/options"
 fi

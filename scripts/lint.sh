@@ -30,16 +30,18 @@ if [[ $1 == format ]]; then
   exit
 fi
 
-# Brings the list of sources up to date, and generates the headers that they include.
-cmake --build "$2" --target rebuild_cache >/dev/null
-cmake --build "$2" --target arginfo >/dev/null
+# Lists the sources, and generates the headers that they include. Clang cannot read the headers that
+# GCC has precompiled, so it has a directory of its own.
+mapfile -t options <"$2/options"
+cmake -S . -B "$2/lint" "${options[@]}" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+cmake --build "$2/lint" --target arginfo >/dev/null
 
 failed=()
 on "${cpp[@]}" -- clang-format-14 --dry-run --Werror || failed+=(clang-format)
 on "${cpp[@]}" ':!tests' -- scripts/check-layers.sh || failed+=(layers)
 on "${php[@]}" -- phpcs -q || failed+=(phpcs)
 on '*.sh' .ci/run -- shellcheck || failed+=(shellcheck)
-on '*.cpp' -- -n 1 -P "$3" clang-tidy-22 -p "$2" --quiet || failed+=(clang-tidy)
+on '*.cpp' -- -n 1 -P "$3" clang-tidy-22 -p "$2/lint" --quiet || failed+=(clang-tidy)
 
 if ((${#failed[@]} > 0)); then
   echo "lint: failed: ${failed[*]}" >&2

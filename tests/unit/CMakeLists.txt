@@ -6,6 +6,7 @@ target_link_libraries(unit_tests PRIVATE troupe_daemon doctest::doctest)
 target_compile_definitions(unit_tests PRIVATE TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # What is tested is optimised; the tests themselves only need to compile quickly.
 target_compile_options(unit_tests PRIVATE -O0)
+target_precompile_headers(unit_tests PRIVATE ${precompiled})
 
 # For `make tsan`. ThreadSanitizer cannot see the atomics inside a library that was built without
 # it, so the files of CAF that hand an actor from thread to thread are compiled in.
