@@ -2,6 +2,8 @@
 #
 #   make          build build/troupe, and PHP the first time
 #   make run      serve the demo
+#   make extensions
+#                 add igbinary, imagick and Xdebug to that PHP; the tests and the installs do so too
 #   make test     run every test; PYTEST="-k name" picks among those that are not unit tests
 #   make tsan     run the unit tests of the actors under ThreadSanitizer
 #   make soak     mixed load and failures, for SOAK_SECONDS (1800); `make test` does one minute
@@ -37,7 +39,7 @@ PYTHON ?= /usr/bin/python3
 export PHP_CONFIG PHP_SOURCE DESTDIR
 export TROUPE = $(abspath $(BUILD))/troupe
 
-.PHONY: all configure run test tsan soak renewals job-kills sanitize fuzz lint format docs bench built install deb dist test-install clean
+.PHONY: all configure run extensions test tsan soak renewals job-kills sanitize fuzz lint format docs bench built install deb dist test-install clean
 .NOTPARALLEL:
 
 all: configure
@@ -49,12 +51,16 @@ configure:
 run: all
 	$(BUILD)/troupe serve --config examples/demo/troupe.yaml
 
+extensions: built
+	@scripts/install-packages.sh extensions
+	@scripts/php/extensions.sh $(BUILD)
+
 # Node's own packages of it include npm, and conflict with Debian's.
 tests/clients/node_modules: tests/clients/package-lock.json
 	@command -v npm >/dev/null || scripts/install-packages.sh npm
 	npm ci --prefix tests/clients --ignore-scripts --no-audit --no-fund
 
-test: all tests/clients/node_modules
+test: all extensions tests/clients/node_modules
 	@scripts/install-packages.sh test
 	@cmake --build $(BUILD) --parallel $(JOBS) --target unit_tests
 	$(BUILD)/unit_tests
@@ -108,20 +114,20 @@ bench: all
 built: $(if $(wildcard $(BUILD)/build.ninja),,configure)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target troupe
 
-install: built
+install: extensions
 	@scripts/install-packages.sh install
 	@scripts/install.sh $(BUILD) "$(PREFIX)"
 
-deb: built
+deb: extensions
 	@scripts/install-packages.sh install deb
 	@systemd/debian/build.sh $(BUILD)
 
-dist: built
+dist: extensions
 	@scripts/install-packages.sh install
 	@scripts/dist.sh $(BUILD)
 
 test-install:
-	@scripts/install-packages.sh root
+	@scripts/install-packages.sh test root
 	@tests/install/run.sh $(if $(filter file,$(origin BUILD)),,$(BUILD))
 
 clean:

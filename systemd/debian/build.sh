@@ -32,7 +32,9 @@ version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
 cp "$here/control" debian/
 printf 'troupe (%s) stable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
   "$version" "$(sed -n 's/^Maintainer: //p' debian/control)" "$(date -R)" >debian/changelog
-dpkg-shlibdeps --warnings=0 "${binaries[@]}"
+# ImageMagick is large, and only those who load its extension need it.
+mapfile -t always < <(printf '%s\n' "${binaries[@]}" | grep -v /imagick.so)
+dpkg-shlibdeps --warnings=0 "${always[@]}"
 dpkg-gencontrol -P$tree
 
 package=$build/troupe_${version}_$(dpkg --print-architecture).deb

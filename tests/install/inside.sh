@@ -39,8 +39,7 @@ serves_the_demo /usr
 systemctl stop troupe.socket troupe-internal.socket troupe
 
 echo "== An extension, TLS on port 443, the JIT and an upload, all under the hardening"
-(cd extension && /usr/lib/troupe/php/bin/phpize &&
-  ./configure --with-php-config=/usr/lib/troupe/php/bin/php-config && make install) >/dev/null
+troupe extension extension >/dev/null
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
   -out /etc/troupe/cert.pem -keyout /etc/troupe/key.pem 2>/dev/null
 chown -R troupe site /etc/troupe/key.pem
@@ -49,7 +48,7 @@ http: {listen: 443, document_root: /test/site, tls_cert: cert.pem, tls_key: key.
 php:
   entry: index.php
   worker_mode: true
-  ini: {extension: [example], opcache.jit: function, opcache.jit_buffer_size: 32M}
+  ini: {extension: [example, imagick], opcache.jit: function, opcache.jit_buffer_size: 32M}
 async: {workers: 1}
 YAML
 upload() { get --cacert /etc/troupe/cert.pem -F 'file=sent;filename=a' "$@" https://localhost/; }

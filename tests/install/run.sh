@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs `make deb` and `make install` in a fresh clone of HEAD, deletes the clone, and boots a new
-# Debian 12 to try both: see inside.sh. It needs root.
+# Runs `make deb`, `make dist` and `make install` in a fresh clone of HEAD, deletes the clone, and
+# tries the results in a new Debian 12: see first_steps.py and inside.sh. It needs root.
 #
 #   run.sh [BUILD_DIRECTORY]   with none, the clone is compiled from nothing
 #
@@ -39,6 +39,8 @@ echo "127.0.0.1 localhost" >"$root/etc/hosts"
 git clone --quiet . "$work/clone"
 package=$(make -s -C "$work/clone" deb BUILD="$build" | tail -n 1)
 cp "$package" "$root/test/troupe.deb"
+mkdir "$work/dist"
+cp "$(make -s -C "$work/clone" dist BUILD="$build" | tail -n 1)" "$work/dist"
 make -s -C "$work/clone" install BUILD="$build" DESTDIR="$root" PREFIX=/opt/troupe
 echo '# edited' >>"$root/opt/troupe/etc/troupe/troupe.yaml"
 make -s -C "$work/clone" install BUILD="$build" DESTDIR="$root" PREFIX=/opt/troupe
@@ -55,7 +57,10 @@ if grep -rlF -e "$work" -e "$PWD/" -e "$build/" -e .cache/troupe/php \
   fail "those files name the clone, the build or the PHP cache."
 fi
 
-install_in_root systemd curl openssl autoconf gcc libc6-dev make
+PACKAGE_ROOT=$root CLEAN_ROOT=$clean ARCHIVE=$(echo "$work"/dist/*) \
+  /usr/bin/python3 -m pytest --basetemp="$work/pytest" tests/install/first_steps.py
+
+install_in_root systemd curl openssl autoconf gcc libc6-dev make libmagickwand-6.q16-6
 in_root --boot --private-network systemd.run=/test/inside.sh systemd.show_status=no </dev/null || true
 cat "$root/test/log"
 [[ -e $root/test/passed ]] || fail "failed."
