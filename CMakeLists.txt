@@ -38,6 +38,21 @@ set(precompiled_standard
   <mutex> <optional> <ranges> <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
 set(precompiled ${precompiled_standard} <boost/intrusive/list.hpp> <spdlog/spdlog.h>)
 
+# The files of a folder are compiled as one, so that the templates they share are compiled once.
+# A name that is private to a file must therefore be unique in its folder.
+option(TROUPE_BY_FOLDER "Compile the files of a folder as one" ON)
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TROUPE_BY_FOLDER} UNITY_BUILD_MODE GROUP)
+  # GCC takes those files for headers.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Makes the library troupe_<name> from the calling directory's sources, less those after EXCEPT.
 # Its include path holds one link, to that directory. So includes are written from the project's
 # root, and yet a layer sees only itself and the layers that it links.
@@ -51,6 +66,7 @@ function(troupe_layer name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
 
   add_library(troupe_${name} STATIC ${sources})
+  compile_by_folder(troupe_${name} ${sources})
   target_include_directories(troupe_${name} PUBLIC ${view})
 endfunction()
 

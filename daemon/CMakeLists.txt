@@ -17,6 +17,9 @@ target_link_libraries(troupe_daemon
   PUBLIC troupe_actors
   PRIVATE Boost::url nlohmann_json::nlohmann_json ${PROMETHEUS_CORE} OpenSSL::SSL
           PkgConfig::ENCODERS PkgConfig::SYSTEMD PkgConfig::WEB)
+# Beast 1.81 asserts, wrongly, that a split never falls inside the `0\r\n\r\n` of an empty chunked
+# body. It parses such a body well, and no peer may be able to stop the daemon.
+target_compile_definitions(troupe_daemon PRIVATE BOOST_DISABLE_ASSERTS)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS debug/flame_graph.html)
 file(READ debug/flame_graph.html page)
@@ -29,6 +32,7 @@ if(PHP_CONFIG)
   # These are optimised too, slow as CLI11 makes that: the linker keeps their copy of each inline
   # function, such as std::string's, for the whole program.
   add_executable(troupe ${program_sources})
+  compile_by_folder(troupe ${program_sources})
   target_link_libraries(troupe PRIVATE troupe_daemon troupe_php_bridge CLI11::CLI11)
   # PHP and its extensions look symbols up in the program that embeds them.
   set_target_properties(troupe PROPERTIES ENABLE_EXPORTS ON)

@@ -41,7 +41,8 @@ target_link_options(troupe_php_bridge INTERFACE LINKER:--undefined=flock)
 # The same goes for our versions of libpq's functions.
 target_link_options(troupe_php_bridge INTERFACE LINKER:--undefined=PQexec)
 
-# The stubs are the API. PHP's own tool compiles each NAME.stub.php into <NAME_arginfo.h>.
+# The stubs are the API. PHP's own tool compiles each NAME.stub.php into <NAME_arginfo.h>,
+# whose table of functions is renamed to NAME_functions.
 php_config(--php-binary php_binary)
 file(GLOB stubs CONFIGURE_DEPENDS api/*/*.stub.php)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/arginfo)
@@ -52,7 +53,7 @@ foreach(stub ${stubs})
     COMMAND ${CMAKE_COMMAND} -E copy ${stub} ${generated}
     COMMAND ${php_binary} -n ${php_prefix}/lib/php/build/gen_stub.php --force-regeneration
             ${generated}/${name}.stub.php
-    COMMAND ${CMAKE_COMMAND} -E touch ${generated}/${name}_arginfo.h)
+    COMMAND sed -i s/ext_functions/${name}_functions/ ${generated}/${name}_arginfo.h)
   list(APPEND arginfo ${generated}/${name}_arginfo.h)
 endforeach()
 add_custom_target(arginfo DEPENDS ${arginfo})

@@ -30,10 +30,10 @@ if [[ $1 == format ]]; then
   exit
 fi
 
-# Lists the sources, and generates the headers that they include. Clang cannot read the headers that
-# GCC has precompiled, so it has a directory of its own.
+# Lists the sources, and generates the headers that they include. This directory has each file by
+# itself and no precompiled headers, so a missing include shows.
 mapfile -t options <"$2/options"
-cmake -S . -B "$2/lint" "${options[@]}" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+cmake -S . -B "$2/lint" "${options[@]}" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DTROUPE_BY_FOLDER=OFF >/dev/null
 cmake --build "$2/lint" --target arginfo >/dev/null
 
 failed=()

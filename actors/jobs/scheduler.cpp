@@ -8,7 +8,7 @@
 namespace troupe::jobs {
 namespace {
 
-constexpr auto pause_after_failure = 1s;
+constexpr auto pause_before_refiring = 1s;
 constexpr auto pause_for_turn = 100ms;
 
 /// The clock may be set while it waits, or the machine suspended.
@@ -112,7 +112,7 @@ void scheduler::fire(entry& one, moment due, bool has_run) {
     if (!is_on_)
       return;
     if (!failure.empty())
-      return one.next.set(deadline_after(pause_after_failure),
+      return one.next.set(deadline_after(pause_before_refiring),
                           [=, this, &one] { has_run ? await(one, due) : fire(one, due, has_run); });
     if (result.was_skipped)
       spdlog::warn("{}schedule {} skips a run, since the last has yet to end", config_.log_prefix(),

@@ -1,7 +1,3 @@
-// Beast 1.81 asserts, wrongly, that a split never falls inside the `0\r\n\r\n` of an empty chunked
-// body. It parses such a body well, and no client may be able to stop the daemon.
-#define BOOST_DISABLE_ASSERTS
-
 #include "daemon/http1/request_reader.hpp"
 
 #include "daemon/http/intake.hpp"

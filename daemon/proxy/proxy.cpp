@@ -1,6 +1,3 @@
-// As in request_reader.cpp: no peer may be able to stop the daemon.
-#define BOOST_DISABLE_ASSERTS
-
 #include "daemon/proxy/proxy.hpp"
 
 #include "actors/requests/handshake.hpp"

@@ -1,6 +1,3 @@
-// As in request_reader.cpp: no client may be able to stop the daemon.
-#define BOOST_DISABLE_ASSERTS
-
 #include "daemon/websocket/websocket.hpp"
 
 #include "daemon/http/response_fields.hpp"

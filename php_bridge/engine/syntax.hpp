@@ -1,11 +1,6 @@
 /// Walking PHP's syntax tree, and adding to it.
 #pragma once
 
-// This must come first: it brings in zend_ast.h, which does not say that it is C.
-extern "C" {
-#include <zend.h>
-}
-
 #include "php_bridge/engine/zend.hpp"
 
 #include <span>

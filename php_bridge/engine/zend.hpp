@@ -2,8 +2,9 @@
 #pragma once
 
 // Some of them forget to say that they are C.
-#include <zend.h>
 extern "C" {
+#include <zend.h>
+
 #include <zend_virtual_cwd.h>
 }
 

@@ -41,7 +41,7 @@ bool has_status(void* handle, unsigned flag) noexcept {
 }
 
 // It fails while a result is unread, and in an XA transaction.
-void roll_back(void* handle) {
+void roll_back_mysql(void* handle) {
   auto* link = static_cast<MYSQLND_CONN_DATA*>(handle);
   if (link->m->tx_commit_or_rollback(link, false, 0, nullptr) != PASS)
     link->m->send_close(link);
@@ -69,7 +69,7 @@ client mysqli_client(std::string_view class_name) {
 
 const driver mysql_driver{
     .is_in_transaction = [](void* handle) { return has_status(handle, SERVER_STATUS_IN_TRANS); },
-    .roll_back = roll_back,
+    .roll_back = roll_back_mysql,
     .has_unread_result =
         [](void* handle) {
           const auto* open = if_open(static_cast<MYSQLND_CONN_DATA*>(handle));

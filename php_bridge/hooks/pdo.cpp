@@ -36,7 +36,7 @@ bool is_in_transaction(void* handle) {
   return own->methods->in_transaction ? own->methods->in_transaction(own) : own->in_txn;
 }
 
-void roll_back(void* handle) {
+void roll_back_pdo(void* handle) {
   auto* own = static_cast<pdo_dbh_t*>(handle);
   if (auto* link = mysql_in(handle))
     mysql_driver.roll_back(link);
@@ -47,7 +47,7 @@ void roll_back(void* handle) {
 
 constexpr driver pdo_driver{
     .is_in_transaction = is_in_transaction,
-    .roll_back = roll_back,
+    .roll_back = roll_back_pdo,
     .has_unread_result =
         [](void* handle) {
           auto* link = mysql_in(handle);
@@ -75,7 +75,7 @@ connection connection_of(pdo_dbh_t* handle) noexcept {
 
 /// PDO rolls back as it frees a connection's last object. A persistent one's count includes the
 /// list that it is in.
-void before_free(zend_object* object) {
+void before_freeing_pdo(zend_object* object) {
   auto* handle = php_pdo_dbh_fetch_inner(object);
   if (!handle || (handle->is_persistent && handle->refcount > 2))
     return;
@@ -157,7 +157,7 @@ zend_object_iterator* get_iterator(zend_class_entry* type, zval* statement, int 
 void hook_pdo() {
   auto connections = pdo_client<php_pdo_dbh_fetch_inner>("pdo");
   connections.connection_sought = persistent_connection;
-  connections.before_free = before_free;
+  connections.before_free = before_freeing_pdo;
   guard_methods(connections);
   guard_methods(pdo_client<handle_of_statement>("pdostatement"));
   auto* statements = find_in<zend_class_entry>(CG(class_table), "pdostatement");

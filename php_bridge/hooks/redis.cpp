@@ -82,7 +82,7 @@ void attempt(zend_object* object, std::string_view method, zval* argument = null
     zend_clear_exception();
 }
 
-void roll_back(void* handle) {
+void roll_back_redis(void* handle) {
   auto* object = static_cast<zend_object*>(handle);
   const auto left = in_transaction[handle];
   if (left.is_queueing)
@@ -100,11 +100,11 @@ void roll_back(void* handle) {
 
 constexpr driver redis_driver{
     .is_in_transaction = [](void* handle) { return in_transaction.contains(handle); },
-    .roll_back = roll_back,
+    .roll_back = roll_back_redis,
     .takes_locks = false,
 };
 
-connection connection_of(zend_object* object) {
+connection redis_connection(zend_object* object) {
   return {&redis_driver, object, object};
 }
 
@@ -112,12 +112,12 @@ void guard_class(std::string_view name, std::string_view refusal) {
   guard_methods({
       .class_name = name,
       .refusal = refusal,
-      .connection_of = connection_of,
+      .connection_of = redis_connection,
       .owns_connection = true,
       .make_call = call_and_follow,
       .before_free =
           [](zend_object* object) {
-            forget(connection_of(object));
+            forget(redis_connection(object));
             in_transaction.erase(object);
           },
   });

@@ -5,7 +5,7 @@
 namespace troupe::php {
 namespace {
 
-void drop(zval& handler) {
+void drop_handler(zval& handler) {
   zval held = handler;
   ZVAL_UNDEF(&handler);
   zval_ptr_dtor(&held);
@@ -14,7 +14,7 @@ void drop(zval& handler) {
 void drop_all(zend_stack& earlier) {
   if (earlier.elements)
     zend_stack_clean(
-        &earlier, [](void* handler) { drop(*static_cast<zval*>(handler)); }, true);
+        &earlier, [](void* handler) { drop_handler(*static_cast<zval*>(handler)); }, true);
 }
 
 } // namespace
@@ -35,8 +35,8 @@ void handlers::inherit() const {
 }
 
 void handlers::release() {
-  drop(EG(user_error_handler));
-  drop(EG(user_exception_handler));
+  drop_handler(EG(user_error_handler));
+  drop_handler(EG(user_exception_handler));
   drop_all(EG(user_error_handlers));
   drop_all(EG(user_exception_handlers));
   zend_stack_clean(&EG(user_error_handlers_error_reporting), nullptr, true);

@@ -37,7 +37,7 @@ HashTable* copy_of(const HashTable* table, copy_ctor_func_t copy_entry) {
   return copy;
 }
 
-void free_table(HashTable* table) {
+void free_copy(HashTable* table) {
   if (!table)
     return;
   zend_hash_destroy(table);
@@ -64,7 +64,7 @@ public:
       if (auto* resource = resource_of(entry))
         zend_list_delete(resource);
     };
-    free_table(table_);
+    free_copy(table_);
   }
 
 private:
@@ -82,8 +82,8 @@ public:
   }
 
   void release() override {
-    free_table(factories_);
-    free_table(classes_);
+    free_copy(factories_);
+    free_copy(classes_);
   }
 
 private:

@@ -8,7 +8,7 @@
 namespace troupe::php {
 namespace {
 
-enum slot : std::uint8_t { get, post, cookie, files, server, request, session };
+enum slot : std::uint8_t { get, post, cookie, files, server, request_input, session };
 
 constexpr std::array tracks{TRACK_VARS_POST, TRACK_VARS_GET, TRACK_VARS_COOKIE, TRACK_VARS_SERVER,
                             TRACK_VARS_FILES};
@@ -127,8 +127,8 @@ void superglobals::catch_up() {
     return;
   if (Z_ISUNDEF(PG(http_globals)[TRACK_VARS_SERVER]) && !auto_global(server).armed)
     create(server);
-  if (!auto_global(request).armed && !find_symbol(names[request]))
-    create(request);
+  if (!auto_global(request_input).armed && !find_symbol(names[request_input]))
+    create(request_input);
 }
 
 void superglobals::release() {

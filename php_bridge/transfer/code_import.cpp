@@ -19,7 +19,7 @@ namespace {
 
 /// Each classic request begins a chain. To forget one, or a run, only costs reading it again.
 constexpr std::size_t most_chains = 4096;
-constexpr std::size_t most_runs = 16384;
+constexpr std::size_t most_imported_runs = 16384;
 
 enum class condition : std::uint8_t {
   fresh,
@@ -255,7 +255,7 @@ code_import import_exclusively(const manifest& newest) {
   if (here.chains.size() >= most_chains)
     here.chains.clear();
   here.chains[newest.chain] = newest.length;
-  if (here.runs.size() >= most_runs)
+  if (here.runs.size() >= most_imported_runs)
     here.runs.clear();
   for (const auto* segment : added)
     for (const auto& run : segment->symbols)

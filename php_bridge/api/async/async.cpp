@@ -222,7 +222,7 @@ TROUPE_GETTER(OxPHP_Async_AggregateAsyncException, getErrorMap, "errorMap")
 TROUPE_GETTER(OxPHP_Async_AggregateAsyncException, getPromiseIds, "promiseIds")
 
 void troupe::php::register_async_api() {
-  register_functions(ext_functions);
+  register_functions(async_functions);
   async_exception = register_class_OxPHP_Async_AsyncException(zend_ce_exception);
   timeout_exception = register_class_OxPHP_Async_TimeoutException(async_exception);
   aggregate_exception = register_class_OxPHP_Async_AggregateAsyncException(async_exception);

@@ -1,10 +1,5 @@
 #include "php_bridge/api/attributes/async_methods.hpp"
 
-// This must come first: it brings in zend_ast.h, which does not say that it is C.
-extern "C" {
-#include <zend.h>
-}
-
 #include "php_bridge/api/attributes/method_scan.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/syntax.hpp"

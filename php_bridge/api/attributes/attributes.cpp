@@ -177,7 +177,7 @@ ZEND_FUNCTION(Troupe_Concurrent_Internal_run_async_body) {
 void troupe::php::register_attributes_api() {
   constexpr auto on_method = ZEND_ATTRIBUTE_TARGET_METHOD;
   constexpr auto on_class = ZEND_ATTRIBUTE_TARGET_CLASS;
-  register_functions(ext_functions);
+  register_functions(attributes_functions);
   with_winter_alias(as_attribute(register_class_Troupe_Concurrent_Async(), on_method),
                     "Concurrent\\Async\\Async");
   with_winter_alias(as_attribute(register_class_Troupe_Concurrent_Bean(), on_method),

@@ -60,8 +60,8 @@ const executor_settings* find_in_settings(const std::string& name) {
   return found == all.end() ? nullptr : &*found;
 }
 
-owned call(zend_function* method, zend_class_entry* type, const owned& object = {},
-           zval* argument = nullptr) {
+owned call_factory(zend_function* method, zend_class_entry* type, const owned& object = {},
+                   zval* argument = nullptr) {
   owned result;
   auto* self = Z_ISUNDEF_P(object.get()) ? nullptr : Z_OBJ_P(object.get());
   guarded([&] {
@@ -76,9 +76,9 @@ owned build(const executor_settings& wanted) {
   const auto name = "new" + wanted.type + "executor";
   auto* factory = find_in<zend_function>(&type->function_table, name);
   if (wanted.type != "fixed")
-    return call(factory, type);
+    return call_factory(factory, type);
   owned concurrency{static_cast<zend_long>(wanted.concurrency)};
-  auto made = call(factory, type, {}, concurrency.get());
+  auto made = call_factory(factory, type, {}, concurrency.get());
   auto& pool = executor::of(made.get());
   pool.limits.limit(wanted.concurrency, wanted.queue == 0 ? slots::unlimited : wanted.queue);
   pool.on_reject = wanted.on_reject == "caller_runs" ? reject_policy::caller_runs
@@ -133,11 +133,11 @@ bean_table find_beans() {
 owned build(const bean& source) {
   auto* type = source.configuration;
   if (source.method->common.fn_flags & ZEND_ACC_STATIC)
-    return call(source.method, type);
+    return call_factory(source.method, type);
   owned object;
   guarded([&] { object_init_with_constructor(object.get(), type, 0, nullptr, nullptr); });
   check_exception();
-  return call(source.method, type, object);
+  return call_factory(source.method, type, object);
 }
 
 [[noreturn]] void refuse_unknown(const std::string& name, const bean_table& beans) {

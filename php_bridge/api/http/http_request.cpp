@@ -300,7 +300,7 @@ TROUPE_LOOKUP(Session, has, return_has, session)
 TROUPE_LOOKUP(Session, all, return_all, session)
 
 void troupe::php::register_http_request_api() {
-  register_functions(ext_functions);
+  register_functions(http_request_functions);
   register_uploaded_file();
   no_active_request =
       register_class_OxPHP_Http_Exception_NoActiveRequestException(spl_ce_RuntimeException);

@@ -73,5 +73,5 @@ ZEND_FUNCTION(oxphp_is_streaming) {
 }
 
 void troupe::php::register_response_api() {
-  register_functions(ext_functions);
+  register_functions(response_functions);
 }

@@ -378,7 +378,7 @@ ZEND_FUNCTION(Troupe_Jobs_Internal_add_schedule) {
 }
 
 void troupe::php::register_jobs_api() {
-  register_functions(ext_functions);
+  register_functions(jobs_functions);
   queue_exception = register_class_Troupe_Jobs_QueueException(spl_ce_RuntimeException);
   queue_class = register_class_Troupe_Jobs_Queue();
   job_class = register_class_Troupe_Jobs_Job();

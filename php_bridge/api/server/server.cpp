@@ -250,7 +250,7 @@ ZEND_METHOD(OxPHP_Server_Worker, serve) {
 
 void troupe::php::register_server_api(request_loop serve) {
   serve_requests = serve;
-  register_functions(ext_functions);
+  register_functions(server_functions);
   worker_class = register_class_OxPHP_Server_Worker();
   invalid_serve_context =
       register_class_OxPHP_Server_Exception_InvalidServeContextException(spl_ce_RuntimeException);

@@ -218,6 +218,6 @@ ZEND_FUNCTION(Troupe_Services_Internal_set_grace) {
 }
 
 void troupe::php::register_services_api() {
-  register_functions(ext_functions);
+  register_functions(services_functions);
   register_class_Troupe_Services_Service();
 }

@@ -6,7 +6,6 @@ namespace troupe::php {
 namespace {
 
 using shared::fiber_lock;
-using status = fiber_lock::status;
 
 void check_abandoned_wait() {
   auto& running = *context::current();
@@ -52,7 +51,7 @@ fiber_lock::grant take_lock(const fiber_lock& lock, std::optional<instant> until
   if (until && !pending.ready()) {
     const on_fault stop_waiting{[&] {
       withdraw();
-      if (pending.get_for_lost_thread().end == status::taken)
+      if (pending.get_for_lost_thread().end == fiber_lock::status::taken)
         lock.release();
     }};
     const waiting_on shown{
@@ -66,13 +65,13 @@ fiber_lock::grant take_lock(const fiber_lock& lock, std::optional<instant> until
     this_coroutine().await(pending, *until, withdraw);
   }
   const auto end = outcome_of(pending).end;
-  if (end == status::reentry)
+  if (end == fiber_lock::status::reentry)
     raise_in_method(shared_exceptions.deadlock,
                     "reentrant call: this fiber holds the lock already");
-  if (end == status::cycle)
+  if (end == fiber_lock::status::cycle)
     raise_in_method(shared_exceptions.deadlock,
                     "lock cycle: the holder cannot go on until this fiber does");
-  if (end == status::withdrawn)
+  if (end == fiber_lock::status::withdrawn)
     check_abandoned_wait();
   return std::move(pending.get());
 }

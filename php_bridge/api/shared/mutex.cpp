@@ -10,7 +10,6 @@ namespace troupe::php {
 namespace {
 
 using shared::fiber_lock;
-using status = fiber_lock::status;
 
 /// Writes what the callback has left in its variable, if that differs.
 void write_back(const shared::mutex& target, const held_lock& held, const value* before,
@@ -33,9 +32,9 @@ void write_back(const shared::mutex& target, const held_lock& held, const value*
 owned with_lock(zval* self, const user_callback& callback, std::optional<instant> until) {
   const auto target = share_entry<shared::mutex>(self);
   const auto [end, before] = take_lock(target->lock(), until);
-  if (end == status::would_wait)
+  if (end == fiber_lock::status::would_wait)
     raise(shared_exceptions.contention, "Mutex::tryWithLock: lock is held");
-  if (end != status::taken)
+  if (end != fiber_lock::status::taken)
     raise_in_method(shared_exceptions.timeout, "timed out waiting for the lock");
   const held_lock held{[target] { target->lock().release(); }};
 

@@ -33,12 +33,12 @@ void drop_handle(zend_object* object) {
     });
 }
 
-void free_handle(zend_object* object) {
+void free_lease(zend_object* object) {
   pool_handle::destroy(object);
   pooled_resources::after_free();
 }
 
-zend_object* refuse_clone(zend_object* original) {
+zend_object* refuse_lease_clone(zend_object* original) {
   zend_throw_exception(shared_exceptions.base, "OxPHP\\Shared\\Pool\\Handle cannot be cloned", 0);
   return pool_handle::create(original->ce);
 }
@@ -119,9 +119,9 @@ void register_pool(zend_class_entry* shareable) {
   pool_stats::attach_to(stats_class);
   handle_class = register_class_OxPHP_Shared_Pool_Handle();
   auto& handlers = pool_handle::attach_to(handle_class);
-  handlers.clone_obj = refuse_clone;
+  handlers.clone_obj = refuse_lease_clone;
   handlers.dtor_obj = drop_handle;
-  handlers.free_obj = free_handle;
+  handlers.free_obj = free_lease;
 }
 
 ZEND_METHOD(OxPHP_Shared_Pool, __construct) {

@@ -200,7 +200,7 @@ ZEND_METHOD(OxPHP_Apm_Trace, __construct) {
 }
 
 void troupe::php::register_tracing_api() {
-  register_functions(ext_functions);
+  register_functions(tracing_functions);
   register_tracing_symbols(EG(current_module)->module_number);
   auto* trace = register_class_OxPHP_Apm_Trace();
   zend_internal_attribute_register(trace,
