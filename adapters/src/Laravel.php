@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace Troupe\Adapters;
 
-use Carbon\Carbon;
 use Illuminate\Contracts\Http\Kernel;
 use Illuminate\Database\Connection;
 use Illuminate\Foundation\Application;
@@ -13,6 +12,7 @@ use Illuminate\Foundation\Bootstrap\LoadConfiguration;
 use Illuminate\Foundation\Bootstrap\SetRequestForConsole;
 use Illuminate\Http\Request;
 use Illuminate\Support\Once;
+use Illuminate\Support\Pluralizer;
 use Laravel\Socialite\Contracts\Factory as Socialite;
 use Livewire\LivewireManager;
 use Monolog\ResettableInterface;
@@ -21,32 +21,12 @@ use Troupe\Concurrent\Executors;
 /** After each request, puts the application back as it was when it had booted. */
 final class Laravel extends Adapter
 {
-    /** The framework's classes whose static properties a request may change. */
-    private const STATICS = [
-        \Illuminate\Auth\Notifications\ResetPassword::class,
-        \Illuminate\Auth\Notifications\VerifyEmail::class,
-        \Illuminate\Console\Application::class,
-        \Illuminate\Container\Container::class,
-        \Illuminate\Cookie\Middleware\EncryptCookies::class,
-        \Illuminate\Database\Eloquent\Model::class,
-        \Illuminate\Database\Eloquent\Relations\Relation::class,
-        \Illuminate\Http\Middleware\TrustProxies::class,
-        \Illuminate\Http\Resources\Json\JsonResource::class,
-        \Illuminate\Mail\Mailable::class,
-        \Illuminate\Pagination\AbstractCursorPaginator::class,
-        \Illuminate\Pagination\AbstractPaginator::class,
-        \Illuminate\Queue\Queue::class,
-        \Illuminate\Support\DateFactory::class,
-        \Illuminate\Support\Facades\Facade::class,
-        \Illuminate\Support\Number::class,
-        \Illuminate\Support\Str::class,
-        \Illuminate\Validation\Rules\Password::class,
-        \Illuminate\View\Component::class,
-        \Symfony\Component\HttpFoundation\Request::class,
-    ];
+    /** The namespaces whose static properties are put back. */
+    private const FRAMEWORK = ['Illuminate', 'Carbon', 'Symfony\Component\HttpFoundation'];
 
-    /** What holds connections, which outlive a request. */
+    /** What holds connections, which outlive a request, and the many rules of a language. */
     private const SPARED = [
+        \Doctrine\Inflector\Inflector::class,
         \Illuminate\Redis\Connections\Connection::class,
         \Illuminate\Redis\RedisManager::class,
     ];
@@ -54,7 +34,7 @@ final class Laravel extends Adapter
     private const PARTLY_SPARED = [Connection::class => ['pdo', 'readPdo', 'directPdo']];
 
     private Snapshot $booted;
-    private readonly string $dateLocale;
+    private readonly Statics $statics;
 
     private function __construct(private readonly Application $app, private readonly Kernel $kernel)
     {
@@ -71,7 +51,13 @@ final class Laravel extends Adapter
         if ($app->resolved(Socialite::class)) {
             $app->make(Socialite::class)->forgetDrivers();
         }
-        $this->dateLocale = Carbon::getLocale();
+        // Its results are in a WeakMap, which a snapshot cannot put back.
+        if (class_exists(Once::class, false)) {
+            Once::flush();
+        }
+        // Each request would build it anew.
+        Pluralizer::inflector();
+        $this->statics = new Statics(...self::FRAMEWORK);
         $this->takeSnapshot();
     }
 
@@ -88,6 +74,8 @@ final class Laravel extends Adapter
         LaravelTasks::separate($app);
         // As under Artisan, packages add their commands, and links start with `app.url`.
         $_SERVER['APP_RUNNING_IN_CONSOLE'] ??= 'true';
+        // The application may have asked while it was constructed, and keeps the answer.
+        (fn (): null => $this->isRunningInConsole = null)->call($app);
         $app->afterBootstrapping(LoadConfiguration::class, static function () use ($app): void {
             (new SetRequestForConsole())->bootstrap($app);
         });
@@ -126,29 +114,29 @@ final class Laravel extends Adapter
         foreach ($connections as $connection) {
             $connection->rollBack(0);
         }
-        // These two keep their state in statics, or in a WeakMap.
+        // It keeps its state in statics.
         if ($this->app->resolved(LivewireManager::class)) {
             $this->app->make(LivewireManager::class)->flushState();
-        }
-        if (class_exists(Once::class, false)) {
-            Once::flush();
         }
         // This writes what the handlers hold back.
         $this->resetLogs();
 
-        $this->booted->restore();
+        $this->restore();
 
         // Packages follow the locale by an event.
         if ($locale !== $this->app->getLocale()) {
             $this->app->setLocale($this->app->getLocale());
-            $this->booted->restore();
-        }
-        if (Carbon::getLocale() !== $this->dateLocale) {
-            Carbon::setLocale($this->dateLocale);
+            $this->restore();
         }
         $this->keepConnections($connections, $databases);
         // The snapshot has brought back the id that a log's processor gave the boot.
         $this->resetLogs();
+    }
+
+    private function restore(): void
+    {
+        $this->booted->restore();
+        $this->statics->restore();
     }
 
     private function takeSnapshot(): void
@@ -161,7 +149,8 @@ final class Laravel extends Adapter
                 $connection->allowQueryDurationHandlersToRunAgain();
             }
         }
-        $this->booted = new Snapshot($this->app, self::STATICS, self::SPARED, self::PARTLY_SPARED);
+        // A facade keeps its object, even one that the container does not share.
+        $this->booted = new Snapshot([$this->app, ...$this->statics->values()], self::SPARED, self::PARTLY_SPARED);
     }
 
     /** @return array<string, Connection> */

@@ -5,8 +5,8 @@ declare(strict_types=1);
 namespace Troupe\Adapters;
 
 /**
- * The properties of some classes, and of every object that some roots lead to, to be put back in
- * place. Objects keep their identity, so whatever holds one goes on working.
+ * The properties of every object that some roots lead to, to be put back in place. Objects keep
+ * their identity, so whatever holds one goes on working.
  */
 final class Snapshot
 {
@@ -16,28 +16,17 @@ final class Snapshot
     /** @var array<int, array{object, array<string, mixed>, array<string, int>}> */
     private array $objects = [];
 
-    /** @var list<array{\ReflectionProperty, mixed}> */
-    private array $statics = [];
+    /** @var array<int, LazyObject> */
+    private array $lazy = [];
 
     /**
-     * @param list<class-string> $classes whose static properties are recorded, if they exist
+     * @param list<mixed> $roots
      * @param list<class-string> $spared whose instances are left as they are
      * @param array<class-string, list<string>> $partlySpared protected properties that are left as they are
      */
-    public function __construct(
-        ?object $root,
-        array $classes,
-        private readonly array $spared = [],
-        private readonly array $partlySpared = [],
-    ) {
-        $this->record($root);
-        foreach (array_filter($classes, class_exists(...)) as $class) {
-            foreach ((new \ReflectionClass($class))->getProperties(\ReflectionProperty::IS_STATIC) as $property) {
-                if ($property->isInitialized()) {
-                    $this->statics[] = [$property, $property->getValue()];
-                }
-            }
-        }
+    public function __construct(array $roots, private readonly array $spared, private readonly array $partlySpared)
+    {
+        $this->record($roots);
     }
 
     public function restore(): void
@@ -48,8 +37,8 @@ final class Snapshot
                 self::putBack($object, $then, array_diff_key($now, $spared));
             }
         }
-        foreach ($this->statics as [$property, $value]) {
-            $property->setValue(null, $value);
+        foreach ($this->lazy as $object) {
+            $object->restore();
         }
     }
 
@@ -62,9 +51,26 @@ final class Snapshot
         } elseif ($value instanceof \Closure) {
             $this->record((new \ReflectionFunction($value))->getClosureThis());
         } elseif (is_object($value) && !isset($this->objects[spl_object_id($value)]) && $this->covers($value)) {
-            $spared = $this->sparedKeysOf($value);
-            $properties = array_diff_key(get_mangled_object_vars($value), $spared);
-            $this->objects[spl_object_id($value)] = [$value, $properties, $spared];
+            $this->recordObject($value);
+        }
+    }
+
+    private function recordObject(object $object): void
+    {
+        $id = spl_object_id($object);
+        $class = new \ReflectionClass($object);
+        if (isset($this->lazy[$id])) {
+            return;
+        }
+        if ($class->isUninitializedLazyObject($object)) {
+            $this->lazy[$id] = new LazyObject($object);
+            $this->record(get_mangled_object_vars($object));
+        } elseif (($behindProxy = $class->initializeLazyObject($object)) !== $object) {
+            $this->record($behindProxy);
+        } else {
+            $spared = $this->sparedKeysOf($object);
+            $properties = array_diff_key(get_mangled_object_vars($object), $spared);
+            $this->objects[$id] = [$object, $properties, $spared];
             $this->record($properties);
         }
     }
@@ -99,16 +105,20 @@ final class Snapshot
             $cut = strrpos((string) $key, "\0");
             $name = $cut === false ? (string) $key : substr($key, $cut + 1);
             $scope = $cut && $key[1] !== '*' ? substr($key, 1, $cut - 1) : $object::class;
-            if (property_exists($scope, $name) && (new \ReflectionProperty($scope, $name))->isReadOnly()) {
+            $declared = property_exists($scope, $name) ? new \ReflectionProperty($scope, $name) : null;
+            if ($declared?->isReadOnly()) {
                 continue;
             }
-            \Closure::bind(static function () use ($object, $name, $existed, $then, $key): void {
-                if ($existed) {
-                    $object->$name = $then[$key];
-                } else {
+            if (!$existed) {
+                \Closure::bind(static function () use ($object, $name): void {
                     unset($object->$name);
-                }
-            }, null, $scope === \stdClass::class ? null : $scope)();
+                }, null, $declared?->class)();
+            } elseif ($declared) {
+                // This passes by its hooks. Only the class that declares it may write a `private(set)` one.
+                (new \ReflectionProperty($declared->class, $name))->setRawValue($object, $then[$key]);
+            } else {
+                $object->$name = $then[$key];
+            }
         }
     }
 }

@@ -15,14 +15,14 @@ use Troupe\Concurrent\Executors;
 final class Symfony extends Adapter
 {
     private bool $endedWell = true;
-    private readonly Snapshot $booted;
+    private readonly Statics $statics;
 
     /** Whether the trusted proxies include `REMOTE_ADDR`, which Symfony looks up only at boot. */
     private readonly bool $trustsThePeer;
 
     private function __construct(private readonly Kernel $kernel)
     {
-        $this->booted = new Snapshot(null, [Request::class]);
+        $this->statics = new Statics('Symfony\Component\HttpFoundation');
         $proxies = implode(',', (array) $this->parameter('kernel.trusted_proxies'));
         $this->trustsThePeer = str_contains($proxies, 'REMOTE_ADDR');
     }
@@ -30,6 +30,8 @@ final class Symfony extends Adapter
     /** Boots the kernel, and serves requests until the worker retires. */
     public static function serve(Kernel $kernel): void
     {
+        // Symfony guesses this from the SAPI's name, and bundles ask it whether they will outlive a request.
+        $_SERVER['APP_RUNTIME_MODE'] = $_ENV['APP_RUNTIME_MODE'] = 'web=1&worker=1';
         $kernel->boot();
         self::setUpSessions($kernel);
         (new self($kernel))->run();
@@ -39,6 +41,7 @@ final class Symfony extends Adapter
     /** Boots the kernel with no request, as `async.bootstrap` needs. */
     public static function boot(Kernel $kernel): void
     {
+        $_SERVER['APP_RUNTIME_MODE'] = $_ENV['APP_RUNTIME_MODE'] = 'web=0';
         $kernel->boot();
         Executors::useContainer($kernel->getContainer());
     }
@@ -80,7 +83,7 @@ final class Symfony extends Adapter
         if (!$this->kernel->isDebug()) {
             $this->kernel->boot();
         }
-        $this->booted->restore();
+        $this->statics->restore();
     }
 
     private function parameter(string $name): mixed
