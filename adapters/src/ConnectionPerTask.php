@@ -11,17 +11,18 @@ namespace Troupe\Adapters;
  */
 trait ConnectionPerTask
 {
-    private const UNCONNECTED = ['pdo' => null, 'readPdo' => null, 'transactions' => 0];
+    private const UNCONNECTED = ['pdo' => null, 'readPdo' => null, 'directPdo' => null, 'transactions' => 0];
 
     /** @var TaskLocal<\stdClass> */
     private TaskLocal $links;
 
-    private ?\Closure $connectToRead = null;
+    /** @var array{readPdo?: \Closure, directPdo?: \Closure} what connects to a replica, or past a pooler */
+    private array $connectTo = [];
 
     /** @param array<string, mixed> $config */
     public function __construct(private readonly \Closure $connect, string $database, string $prefix, array $config)
     {
-        unset($this->pdo, $this->readPdo, $this->transactions, $this->transactionsManager);
+        unset($this->pdo, $this->readPdo, $this->directPdo, $this->transactions, $this->transactionsManager);
         // One that ended inside a transaction is closed, since Laravel still counts it as open.
         $this->links = new TaskLocal(static fn (\stdClass $link): bool => $link->transactions === 0);
         $this->links->keep((object) self::UNCONNECTED);
@@ -40,8 +41,8 @@ trait ConnectionPerTask
 
     public function __set(string $name, mixed $value): void
     {
-        if ($name === 'readPdo' && $value instanceof \Closure) {
-            $this->connectToRead ??= $value;
+        if (($name === 'readPdo' || $name === 'directPdo') && $value instanceof \Closure) {
+            $this->connectTo[$name] ??= $value;
         }
         if (array_key_exists($name, self::UNCONNECTED)) {
             $this->ownLink()->$name = $value;
@@ -58,11 +59,10 @@ trait ConnectionPerTask
     private function newLink(): \stdClass
     {
         $type = $this->readWriteType;
-        $connect = $type === 'read' ? $this->connectToRead ?? $this->connect : $this->connect;
+        $connect = $this->connectTo["{$type}Pdo"] ?? $this->connect;
         // SQLite's constructor sets the connection up.
         $class = parent::class;
         $plain = new $class($connect, $this->database, $this->tablePrefix, $this->config);
-        $readPdo = $type === null ? $this->connectToRead : null;
-        return (object) (['pdo' => $plain->getRawPdo(), 'readPdo' => $readPdo] + self::UNCONNECTED);
+        return (object) (['pdo' => $plain->getRawPdo()] + ($type === null ? $this->connectTo : []) + self::UNCONNECTED);
     }
 }

@@ -6,7 +6,9 @@ namespace Troupe\Adapters\LaravelQueue;
 
 use Illuminate\Contracts\Queue\ClearableQueue;
 use Illuminate\Contracts\Queue\Queue as QueueContract;
+use Illuminate\Queue\Jobs\InspectedJob;
 use Illuminate\Queue\WorkerOptions;
+use Illuminate\Support\Collection;
 use Troupe\Adapters\Queues;
 use Troupe\Jobs\Queue as TroupeQueue;
 
@@ -14,6 +16,7 @@ use Troupe\Jobs\Queue as TroupeQueue;
 final class Queue extends \Illuminate\Queue\Queue implements QueueContract, ClearableQueue
 {
     private const MOST_ATTEMPTS = 1_000_000;
+    private const MOST_LISTED = 100_000;
 
     /** What `queue:work` would take from its command line. */
     public readonly WorkerOptions $workerOptions;
@@ -42,13 +45,14 @@ final class Queue extends \Illuminate\Queue\Queue implements QueueContract, Clea
     public function later(mixed $delay, mixed $job, mixed $data = '', mixed $queue = null): mixed
     {
         $payload = $this->createPayload($job, $this->nameOf($queue), $data, $delay);
-        return $this->enqueueUsing($job, $payload, $queue, $delay, $this->store(...));
+        $store = fn (string $payload): int => $this->store($payload, $this->open($queue), $delay);
+        return $this->enqueueUsing($job, $payload, $queue, $delay, $store);
     }
 
     /** @param array<string, mixed> $options */
     public function pushRaw(mixed $payload, mixed $queue = null, array $options = []): int
     {
-        return $this->store($payload, $queue, null);
+        return $this->store($payload, $this->open($queue), null);
     }
 
     public function pop(mixed $queue = null): ?Job
@@ -67,7 +71,7 @@ final class Queue extends \Illuminate\Queue\Queue implements QueueContract, Clea
      */
     public function putBack(Job $job): void
     {
-        $this->store($job->getRawBody(), $job->getQueue(), null, $job->attempts() - 1, priority: 1);
+        $this->store($job->getRawBody(), Queues::named($job->getQueue()), null, $job->attempts() - 1, priority: 1);
         $job->delete();
     }
 
@@ -103,11 +107,39 @@ final class Queue extends \Illuminate\Queue\Queue implements QueueContract, Clea
         return $first ? (int) $first->pushedAt : null;
     }
 
-    private function store(string $payload, mixed $queue, mixed $delay, int $attempts = 0, int $priority = 0): int
+    public function pendingJobs(mixed $queue = null): Collection
+    {
+        return $this->inspect($queue, 'ready');
+    }
+
+    public function delayedJobs(mixed $queue = null): Collection
+    {
+        return $this->inspect($queue, 'delayed');
+    }
+
+    public function reservedJobs(mixed $queue = null): Collection
+    {
+        return $this->inspect($queue, 'running');
+    }
+
+    /** @return Collection<int, InspectedJob> */
+    private function inspect(mixed $queue, string $state): Collection
+    {
+        $found = new Collection();
+        foreach ($this->open($queue)->list($state, self::MOST_LISTED) as $job) {
+            if ($job->call === Consumer::CALL) {
+                [, $payload, $earlierAttempts] = $job->arguments();
+                $found->push(InspectedJob::fromPayload($payload, $earlierAttempts + $job->attempts, $job->queue));
+            }
+        }
+        return $found;
+    }
+
+    private function store(string $payload, TroupeQueue $to, mixed $delay, int $attempts = 0, int $priority = 0): int
     {
         $fields = json_decode($payload, true);
         $tries = isset($fields['retryUntil']) ? 0 : (int) ($fields['maxTries'] ?? $this->workerOptions->maxTries);
-        return $this->open($queue)->push(
+        return $to->push(
             Consumer::CALL,
             [$this->connectionName, $payload, $attempts],
             delay: $delay ? max(0, $this->secondsUntil($delay)) : 0,
@@ -125,6 +157,9 @@ final class Queue extends \Illuminate\Queue\Queue implements QueueContract, Clea
 
     private function nameOf(string|\UnitEnum|null $queue): string
     {
-        return $queue instanceof \UnitEnum ? (string) ($queue->value ?? $queue->name) : ($queue ?: $this->defaultQueue);
+        $name = $queue instanceof \UnitEnum ? (string) ($queue->value ?? $queue->name) : $queue;
+        $name = $name ?: $this->defaultQueue;
+        // Laravel 13 added `Queue::forward()`.
+        return method_exists($this, 'resolveQueue') ? $this->resolveQueue($name) : $name;
     }
 }

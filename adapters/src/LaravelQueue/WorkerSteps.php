@@ -23,8 +23,9 @@ final class WorkerSteps
     {
         [$connection, $queue] = [$job->getConnectionName(), $job->getQueue()];
         $manager = $this->worker->getManager();
+        $mayPause = method_exists($manager, 'isPaused') && (Worker::$pausable ?? true);
         return (fn (): bool => $this->daemonShouldRun($options, $connection, $queue))->call($this->worker)
-            && !(method_exists($manager, 'isPaused') && $manager->isPaused($connection, $queue));
+            && !($mayPause && $manager->isPaused($connection, $queue));
     }
 
     /** Resets what the last job left, runs this one, and reports what it throws. */
@@ -49,7 +50,7 @@ final class WorkerSteps
             $this->markJobAsFailedIfWillExceedMaxExceptions($connection, $job, $error);
             $this->markJobAsFailedIfItShouldFailOnTimeout($connection, $job, $error);
             if (class_exists(JobTimedOut::class)) {
-                $this->events->dispatch(new JobTimedOut($connection, $job));
+                $this->events->dispatch(new JobTimedOut($connection, $job, $job->timeout()));
             }
             if (!$job->isDeletedOrReleased()) {
                 $job->release($this->calculateBackoff($job, $options));
