@@ -3,11 +3,13 @@
 import shutil
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from http.cookies import SimpleCookie
 from urllib.parse import urlencode
 
 from harness.client import Connection
+from harness.debian_php import libraries
 from harness.program import PROJECT, php_prefix
 from harness.tls import Naming
 
@@ -17,14 +19,48 @@ ENV = {"ADAPTERS": PROJECT / "adapters"}
 ADMIN = {"log": "admin", "pwd": "a test password"}
 
 
+@dataclass(frozen=True)
+class Generation:
+    """The frameworks that one suite of Debian has. Those of a suite that is not yet released may move on."""
+
+    suite: str
+    symfony: int
+    laravel: int
+
+    def __str__(self):
+        return self.suite
+
+    @property
+    def ini(self):
+        if self == INSTALLED:
+            return INI
+        directory = libraries(self.suite, *FRAMEWORKS)
+        # Debian moved Laravel's default settings, but not the code that reads them.
+        with suppress(FileExistsError):
+            (directory.parent / "config").symlink_to("php/Illuminate/config")
+        return INI | {"include_path": f".:{directory}"}
+
+    def assert_ran(self, framework, version, included_files):
+        assert int(version.split(".")[0]) >= getattr(self, framework)
+        directories = {each.partition("/usr/share/php/")[0] for each in included_files if "/usr/share/php/" in each}
+        assert [f".:{each}/usr/share/php" for each in directories] == [self.ini["include_path"]]
+
+
+INSTALLED, MIDDLE, NEWEST = GENERATIONS = [Generation("bookworm", 5, 8), Generation("trixie", 6, 10), Generation("forky", 7, 13)]
+FRAMEWORKS = ["composer", "php-laravel-framework", "php-doctrine-dbal"]
+FRAMEWORKS += [f"php-symfony-{name}" for name in ("console", "dotenv", "framework-bundle", "messenger", "security-bundle")]
+
+
 def copy_symfony(home):
     """Each of these returns the document root."""
     shutil.copytree(APPS / "symfony", home, dirs_exist_ok=True)
     return home / "public"
 
 
-def copy_laravel(home):
+def copy_laravel(home, generation=INSTALLED):
     shutil.copytree(APPS / "laravel", home, dirs_exist_ok=True)
+    if generation.laravel >= 11:
+        shutil.copytree(APPS / "laravel_newest", home, dirs_exist_ok=True)
     (home / "bootstrap" / "cache").mkdir()
     with closing(sqlite3.connect(home / "users.sqlite")) as database:
         database.executescript(
@@ -106,7 +142,7 @@ class Browser:
         kind = {"Content-Type": "application/x-www-form-urlencoded"}
         return self.request("POST", path, kind, urlencode(form))
 
-    def upload(self, path, name, content):
+    def upload(self, path, name, content, method="POST"):
         part = f'--cut\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
         kind = {"Content-Type": "multipart/form-data; boundary=cut"}
-        return self.request("POST", path, kind, part.encode() + content + b"\r\n--cut--\r\n")
+        return self.request(method, path, kind, part.encode() + content + b"\r\n--cut--\r\n")

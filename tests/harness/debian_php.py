@@ -38,9 +38,7 @@ def _download(suite, packages, home, target):
     """apt checks them against Debian's signed index. Its private lists leave the system's untouched."""
     mirrors = _run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian").split()
     assert mirrors, "apt knows no Debian mirror. Run 'apt-get update'."
-    # Experimental holds only what differs from sid.
-    suites = [suite, "sid"] if suite == "experimental" else [suite]
-    (home / "sources.list").write_text("".join(f"deb [signed-by={KEYRING}] {mirrors[0]} {each} main\n" for each in suites))
+    (home / "sources.list").write_text(f"deb [signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
     (home / "lists" / "partial").mkdir(parents=True, exist_ok=True)
     (home / "status").touch()
     options = {
@@ -54,7 +52,7 @@ def _download(suite, packages, home, target):
     }
     apt = ["apt-get", *(f"-o{name}={value}" for name, value in options.items())]
     _run(*apt, "update", "--error-on=any")
-    plan = _run(*apt, "install", "--simulate", "--no-install-recommends", f"--target-release={suite}", *packages)
+    plan = _run(*apt, "install", "--simulate", "--no-install-recommends", *packages)
     portable = re.findall(r"^Inst (\S+) \((\S+) .*\[all\]\)", plan, re.MULTILINE)
     wanted = {name: version for name, version in portable if name.startswith("php") or name in packages}
     assert wanted.keys() >= set(packages), f"not of Architecture all in {suite}: {set(packages) - wanted.keys()}"

@@ -12,10 +12,19 @@ from harness.program import PATIENCE, TROUPE, environment, php_prefix
 
 THROW = "throw new \\RuntimeException('on purpose')"
 SPIN = "while (true) {}"
-TOO_OFTEN = "App\\Scripted has been attempted too many times or run too long. The job may have previously timed out."
 QUEUES = {"mail": {}, "brief": {"timeout": "200ms"}, "manual": {"concurrency": 0}, "failed": {"concurrency": 0}}
 
-on_both_stores = pytest.mark.parametrize("job_store", ["sqlite", "redis"])
+# The adapters ask the same of a store whatever the framework's version.
+on_both_stores = pytest.mark.parametrize(
+    ("job_store", "generation"), [*(("sqlite", each) for each in apps.GENERATIONS), ("redis", apps.NEWEST)], ids=str
+)
+on_the_newest = pytest.mark.parametrize("generation", [apps.NEWEST], ids=str)
+
+
+def gave_up(generation, why="has been attempted too many times"):
+    """Laravel 8 has one message for both causes."""
+    both = "has been attempted too many times or run too long. The job may have previously timed out"
+    return f"App\\Scripted {why if generation.laravel > 8 else both}."
 
 
 def php(value):
@@ -95,13 +104,18 @@ class Symfony(Application):
         return {name: (str(number), error) for name, number, error in rows}
 
 
+@pytest.fixture(params=apps.GENERATIONS, ids=str)
+def generation(request):
+    return request.param
+
+
 @pytest.fixture
 def job_store():
     return "sqlite"
 
 
 @pytest.fixture
-def prepare(request, serve, tmp_path, job_store):
+def prepare(request, serve, tmp_path, job_store, generation):
     def prepare(root, **more_queues):
         settings = {"http.document_root": str(root), "php.entry": "worker.php", "php.worker_mode": True}
         settings |= {"async.bootstrap": str(tmp_path / "tasks.php"), "state_dir": str(tmp_path / "state")}
@@ -109,25 +123,27 @@ def prepare(request, serve, tmp_path, job_store):
         if job_store == "redis":
             url = f"redis://127.0.0.1:{request.getfixturevalue('redis').port}"
             settings["jobs.redis"] = {"url": url, "prefix": f"{uuid.uuid4()}:"}
-        return serve(settings=settings, ini=apps.INI, env=apps.ENV, started=False)
+        return serve(settings=settings, ini=generation.ini, env=apps.ENV, started=False)
 
     return prepare
 
 
 @pytest.fixture
-def laravel(prepare, tmp_path):
+def laravel(prepare, tmp_path, generation):
     site = Laravel(prepare(apps.copy_laravel_jobs(tmp_path)), tmp_path, "artisan")
     site.daemon.start()
-    return site
+    yield site
+    generation.assert_ran("laravel", *site.evaluate("return [app()->version(), get_included_files()]"))
 
 
 @pytest.fixture
-def symfony(prepare, tmp_path):
+def symfony(prepare, tmp_path, generation):
     site = Symfony(prepare(apps.copy_messenger(tmp_path)), tmp_path, "console")
     # As in a deployment, a command compiles the container. Unlike the server, it has pcntl.
     site.command("about")
     site.daemon.start()
-    return site
+    yield site
+    generation.assert_ran("symfony", *site.evaluate("return [Kernel::VERSION, get_included_files()]"))
 
 
 # Laravel
@@ -160,7 +176,7 @@ def test_laravel_counts_tries_and_waits_between_them(laravel):
     assert laravel.failed_jobs() == []
 
 
-def test_laravel_fails_a_job_in_each_of_its_ways(laravel):
+def test_laravel_fails_a_job_in_each_of_its_ways(laravel, generation):
     laravel.dispatch("thrown", THROW, THROW, tries=2)
     laravel.dispatch("by hand", "$this->fail(new \\LogicException('given up'))", tries=5)
     laravel.dispatch("released", "$this->release()")
@@ -170,7 +186,7 @@ def test_laravel_fails_a_job_in_each_of_its_ways(laravel):
     expected = {
         "thrown": ([1, 2], ["on purpose"]),
         "by hand": ([1], ["given up"]),
-        "released": ([1], [TOO_OFTEN]),
+        "released": ([1], [gave_up(generation)]),
         "exceptions": ([1, 2, 3], ["on purpose"]),
         "exit": ([1, 2], ["The job called exit()."]),
     }
@@ -200,7 +216,8 @@ def test_a_job_that_laravel_cannot_list_as_failed_is_a_dead_letter(laravel):
     assert laravel.values("job") == [1]
 
 
-def test_laravel_meets_a_timeout_as_its_worker_does(laravel):
+def test_laravel_meets_a_timeout_as_its_worker_does(laravel, generation):
+    timed_out = gave_up(generation, "has timed out")
     server = laravel.daemon.server()
     in_transaction = "DB::transaction(fn () => [DB::table('orders')->insert(['name' => 'lost']), sleep(60)])"
     laravel.dispatch("strict", in_transaction, tries=3, timeout=1, failOnTimeout=True)
@@ -210,19 +227,19 @@ def test_laravel_meets_a_timeout_as_its_worker_does(laravel):
     laravel.finish()
     laravel.finish("mail")
     assert [laravel.values(name) for name in ("strict", "twice", "recovers")] == [[1], [1, 2], [1, 2]]
-    assert [laravel.values(f"{name} failed") for name in ("strict", "twice", "recovers")] == [[TOO_OFTEN], [TOO_OFTEN], []]
+    assert [laravel.values(f"{name} failed") for name in ("strict", "twice", "recovers")] == [[timed_out], [timed_out], []]
     assert sorted(row[:2] for row in laravel.failed_jobs()) == [("patient", "mail"), ("troupe", "default")]
     assert laravel.query("SELECT * FROM orders") == []
     assert laravel.daemon.server() == server
 
 
-def test_laravel_fails_a_job_whose_last_try_ended_its_thread(prepare, tmp_path, no_leak_check):
+def test_laravel_fails_a_job_whose_last_try_ended_its_thread(prepare, tmp_path, generation, no_leak_check):
     daemon = prepare(apps.copy_laravel_jobs(tmp_path), default={"attempts": 1, "backoff": "1ms"})
     laravel = Laravel(daemon, tmp_path, "artisan")
     laravel.daemon.start()
     laravel.dispatch("job", "class Twice { const A = 1, A = 2; }")
     laravel.finish()
-    assert (laravel.values("job"), laravel.values("job failed")) == ([1], [TOO_OFTEN])
+    assert (laravel.values("job"), laravel.values("job failed")) == ([1], [gave_up(generation)])
     assert len(laravel.failed_jobs()) == 1
 
 
@@ -325,11 +342,47 @@ def test_artisan_works_and_clears_a_queue_that_has_no_threads(laravel):
     assert laravel.evaluate("return Queue::creationTimeOfOldestPendingJob('manual')") is None
 
 
-def test_a_push_says_what_it_lacks(laravel):
+@on_the_newest
+def test_a_job_has_the_context_of_its_request_and_its_own_deferred_work(laravel):
+    context = "\\Illuminate\\Support\\Facades\\Context"
+    for name, ending in {"a": "return", "b": THROW, "c": "exit()", "d": "return"}.items():
+        step = f"note('context', {context}::all()); {context}::add('left', 1); defer(fn () => note('deferred', '{name}')); {ending}"
+        laravel.evaluate(f"{context}::add('{name}', 1); Scripted::dispatch('job', {php([step])})")
+    laravel.dispatch("job", f"note('context', {context}::all())")
+    laravel.finish()
+    assert laravel.values("context") == [{"a": 1}, {"b": 1}, {"c": 1}, {"d": 1}, []]
+    assert laravel.values("deferred") == ["a", "d"]
+
+
+@on_the_newest
+def test_artisan_pauses_and_resumes_a_queue(laravel):
+    laravel.command("queue:pause", "troupe:default")
+    laravel.dispatch("job")
+    ids = "return array_column(\\Troupe\\Jobs\\Queue::named()->list('running'), 'id')"
+    laravel.daemon.wait_until(lambda: max(laravel.evaluate(ids), default=0) > 1, "the job to be put back")
+    assert laravel.names() == []
+    laravel.command("queue:resume", "troupe:default")
+    laravel.finish()
+    assert laravel.values("job") == [1]
+
+
+@on_the_newest
+def test_laravel_forwards_a_queue_and_lists_its_jobs(laravel):
+    laravel.evaluate("""Queue::forward(['default' => 'manual', 'manual' => 'failed']);
+        Scripted::dispatch('now');
+        Unique::dispatch('later')->delay(3600);
+        \\Troupe\\Jobs\\Queue::named('manual')->push(Plain::class)""")
+    listed = "return array_map(fn ($list) => Queue::$list('manual')->map(fn ($job) => [$job->name, $job->attempts]), %s)"
+    listed %= php(["pendingJobs", "delayedJobs", "reservedJobs"])
+    assert laravel.evaluate(listed) == [[["App\\Scripted", 0]], [["App\\Unique", 0]], []]
+    assert laravel.evaluate(f"$taken = Queue::pop('manual'); {listed}") == [[], [["App\\Unique", 0]], [["App\\Scripted", 1]]]
+
+
+def test_a_push_says_what_it_lacks(laravel, generation):
     push = "try { Queue::pushOn('sms', new Scripted('job')); } catch (\\Exception $error) { return $error->getMessage(); }"
     assert 'There is no queue "sms"' in laravel.evaluate(push)
 
-    command = [php_prefix() / "bin/php", "-n", *(f"-d{name}={value}" for name, value in apps.INI.items())]
+    command = [php_prefix() / "bin/php", "-n", *(f"-d{name}={value}" for name, value in generation.ini.items())]
     ran = subprocess.run([*command, laravel.home / "artisan", "ticks", "1"], env=environment(apps.ENV), capture_output=True, text=True)
     assert "Run this script with `troupe run`" in ran.stdout + ran.stderr
 
@@ -409,14 +462,14 @@ def test_a_message_that_cannot_be_decoded_is_a_dead_letter(symfony):
     assert symfony.dead_letters() == symfony.dead_letters("manual") == ['Message class "App\\Gone" not found during decoding.']
 
 
-def test_a_command_consumes_a_queue_that_has_no_threads(symfony):
+def test_a_command_consumes_a_queue_that_has_no_threads(symfony, generation):
     ids = [symfony.send(name, to="manual") for name in "abc"]
     found = symfony.evaluate(f"""$manual = $transport('manual');
         return [
             $manual->getMessageCount(), count([...$manual->all(2)]), $manual->find('{ids[1]}')->getMessage()->name,
             $manual->find('{ids[1]}x'), $manual instanceof \\Symfony\\Component\\Messenger\\Transport\\Receiver\\KeepaliveReceiverInterface,
         ]""")
-    assert found == [3, 2, "b", None, True]
+    assert found == [3, 2, "b", None, generation.symfony >= 7]
     symfony.command("messenger:consume", "manual", "--limit=2")
     symfony.command("messenger:consume", "async", "--queues=manual", "--limit=1")
     assert (symfony.names(), symfony.counts("manual")) == (["a", "b", "c"], {})

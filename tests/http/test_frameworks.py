@@ -1,6 +1,7 @@
 """Symfony and Laravel in worker mode, through the adapters."""
 
 import hashlib
+import json
 import re
 
 import pytest
@@ -10,15 +11,28 @@ from harness.apps import Browser
 NOBODY = {"user": None, "note": None, "query": None}
 ENDINGS = {"return": 200, "exception": 500, "error": 500, "exit": 200}
 
+on_the_newest = pytest.mark.parametrize("generation", [apps.NEWEST], ids=str)
+
+
+@pytest.fixture(params=apps.GENERATIONS, ids=str)
+def generation(request):
+    return request.param
+
 
 @pytest.fixture
-def start(serve, tmp_path):
-    def start(framework, settings=None):
-        root = {"symfony": apps.copy_symfony, "laravel": apps.copy_laravel}[framework](tmp_path)
-        own = {"http.document_root": str(root), "php.entry": "worker.php", "php.worker_mode": True}
-        return serve(settings=own | (settings or {}), ini=apps.INI, env=apps.ENV)
+def start(serve, tmp_path, generation):
+    sites = []
 
-    return start
+    def start(framework, settings=None):
+        root = apps.copy_symfony(tmp_path) if framework == "symfony" else apps.copy_laravel(tmp_path, generation)
+        own = {"http.document_root": str(root), "php.entry": "worker.php", "php.worker_mode": True}
+        site = serve(settings=own | (settings or {}), ini=generation.ini, env=apps.ENV)
+        sites.append((framework, site))
+        return site
+
+    yield start
+    for framework, site in sites:
+        generation.assert_ran(framework, *site.get("/version").json())
 
 
 @pytest.fixture(params=["symfony", "laravel"])
@@ -58,6 +72,18 @@ def test_uploads_streams_and_files(site):
         assert (part.status, part.text) == (206, "<?php")
 
 
+def test_each_request_parses_its_own_form(site):
+    for name in ("ann", "bob"):
+        answer = site.request("PUT", "/form", {"Content-Type": "application/x-www-form-urlencoded"}, f"{name}=1")
+        assert answer.json() == {name: "1"}
+
+
+@on_the_newest
+def test_a_file_can_be_uploaded_with_put(site):
+    for content in (b"first", b"second"):
+        assert Browser(site.address).upload("/upload", "a.bin", content, "PUT").json() == [hashlib.md5(content).hexdigest()]
+
+
 def test_laravel_returns_to_its_booted_state(start, tmp_path):
     site = start("laravel")
     for ending in ENDINGS:
@@ -73,12 +99,11 @@ def test_a_task_runs_an_eloquent_query(start, tmp_path):
     assert site.get("/task?id=2").json() == ["bob", "Asia/Tokyo"]
 
 
-def test_laravel_resets_what_octane_does(start):
+def test_laravel_resets_what_octane_does(start, generation):
     site = start("laravel")
     for _ in range(3):
         assert site.get("/octane").json() == {
             "assets": [],
-            "once": None,
             "drivers": [],
             "cache": None,
             "queries": [0, [], False],
@@ -87,8 +112,53 @@ def test_laravel_resets_what_octane_does(start):
             "url": "http://localhost",
             "page": 1,
             "reset link": False,
-            "slow": True,
+            "slow": generation.laravel > 8,
         }
+
+
+def test_laravel_resets_the_statics_of_the_framework(start):
+    site = start("laravel")
+    for _ in range(3):
+        found = site.get("/statics").json()
+        assert found == {"facade": None, "macros": [False, False], "year": True, "length": 255, "uuid": False, "words": False}
+
+
+@on_the_newest
+def test_laravel_resets_properties_that_have_hooks_or_a_private_setter(start):
+    site = start("laravel")
+    assert [site.get("/counter").json() for _ in range(3)] == [[0, 100, 1], [0, 100, 2], [0, 100, 3]]
+
+
+def test_laravel_takes_no_request_while_the_last_one_works_after_its_response(start):
+    site = start("laravel")
+    assert site.get("/linger").status == 200
+    site.reached("lingering")
+    waiting = site.begin("/me")
+    site.wait_for_metric("oxphp_queue_depth", 1)
+    site.open("lingering")
+    assert waiting.response().json() == NOBODY
+    assert site.has_reached("ended as ann")
+
+
+@on_the_newest
+def test_laravel_resets_its_recent_features(start, tmp_path):
+    site = start("laravel")
+    for name, ending in zip("abcde", [*ENDINGS, "return"]):
+        assert site.get(f"/recent?name={name}&end={ending}", {"Host": f"{name}.example"}).status == ENDINGS[ending]
+        assert json.loads((tmp_path / "found").read_text()) == {
+            "once": name,
+            "lazy": ["EUR", name, name, None],
+            "context": [{"boot": "kept"}, [], []],
+            "vite": [None, []],
+            "http": [],
+            "number": ["en", "USD"],
+            "uri": f"http://{name}.example/a",
+            "blade": name,
+            "encoded": "&lt;",
+        }
+    assert site.get("/up").status == 200
+    # What a request defers runs only if it succeeds, and never in another.
+    assert (tmp_path / "deferred").read_text() == "a:a e:e "
 
 
 def test_laravel_writes_each_requests_buffered_log_with_an_id_of_its_own(start, tmp_path):
@@ -96,7 +166,7 @@ def test_laravel_writes_each_requests_buffered_log_with_an_id_of_its_own(start, 
     for _ in range(3):
         site.get("/octane")
     site.get("/me")
-    ids = re.findall(r'visited \[\] {"uid":"(\w+)"}', (tmp_path / "buffered.log").read_text())
+    ids = re.findall(r'visited \[\] {"uid":"(\w+)"(?:,"boot":"kept")?}', (tmp_path / "buffered.log").read_text())
     assert len(set(ids)) == 3
 
 
@@ -122,6 +192,11 @@ def test_symfony_returns_to_its_booted_state(start):
     for _ in range(2):
         assert site.get("/state", {"X-Forwarded-For": "192.0.2.1"}).json() == ["192.0.2.1", 0, None]
         site.reached("reset")
+
+
+@on_the_newest
+def test_symfony_knows_that_it_is_a_worker(start):
+    assert start("symfony").get("/mode").json() == [True, True]
 
 
 @pytest.mark.parametrize(("cause", "message"), [("compile", "Cannot redefine"), ("memory", "Allowed memory size")])

@@ -422,9 +422,9 @@ echo oxphp_async_await(oxphp_async($tasks[$_GET['task']]));
 
 
 @using("pdo mysql")
-@pytest.mark.parametrize("hooks", ["", "all"])
-def test_laravel_tasks_on_one_thread_have_their_own_transactions(serve, tmp_path, database, hooks):
-    root = apps.copy_laravel(tmp_path)
+@pytest.mark.parametrize(("hooks", "generation"), [("", apps.NEWEST), *(("all", each) for each in apps.GENERATIONS)], ids=str)
+def test_laravel_tasks_on_one_thread_have_their_own_transactions(serve, tmp_path, database, hooks, generation):
+    root = apps.copy_laravel(tmp_path, generation)
     (root / "index.php").write_text(LARAVEL_TASKS)
     config = tmp_path / "config" / "database.php"
     config.rename(tmp_path / "sqlite.php")
@@ -438,7 +438,7 @@ def test_laravel_tasks_on_one_thread_have_their_own_transactions(serve, tmp_path
     )
     settings = {"http.document_root": str(root), "php.workers": 2, "async.workers": 1}
     settings |= {"async.bootstrap": str(tmp_path / "tasks.php")} | ({"php.hooks": hooks} if hooks else {})
-    daemon = serve(settings=settings, ini=apps.INI, env=apps.ENV)
+    daemon = serve(settings=settings, ini=generation.ini, env=apps.ENV)
 
     first = daemon.begin("/index.php?task=first")
     daemon.reached("first")
@@ -448,3 +448,26 @@ def test_laravel_tasks_on_one_thread_have_their_own_transactions(serve, tmp_path
     assert daemon.get("/index.php?task=last").text == "1"
     assert database.numbers() == [2, 3, 5]
     assert (daemon.has_reached("committed"), daemon.has_reached("wrongly committed")) == (True, False)
+
+
+def test_each_laravel_task_has_its_own_connection_past_a_pooler(serve, tmp_path, postgres):
+    root = apps.copy_laravel(tmp_path, apps.NEWEST)
+    (root / "index.php").write_text(
+        f"""<?php
+        echo json_encode(oxphp_async_await(oxphp_async(static function () {{
+            config(['database.connections.pooled' => [
+                'driver' => 'pgsql', 'host' => '127.0.0.1', 'port' => {postgres.port}, 'username' => 'postgres',
+                'database' => 'template1', 'pooled' => true, 'direct' => ['database' => 'postgres']]]);
+            $ask = fn () => array_map(
+                fn ($name) => (array) app('db')->connection($name)->selectOne('SELECT current_database() AS name, pg_backend_pid() id'),
+                ['pooled', 'pooled::direct'],
+            );
+            $own = $ask();
+            ($other = new Fiber($ask))->start();
+            return [...$own, ...$other->getReturn()];
+        }})));"""
+    )
+    settings = {"http.document_root": str(root), "async.workers": 1, "async.bootstrap": str(tmp_path / "tasks.php")}
+    found = serve(settings=settings, ini=apps.NEWEST.ini, env=apps.ENV).get("/index.php").json()
+    assert [each["name"] for each in found] == ["template1", "postgres"] * 2
+    assert len({each["id"] for each in found}) == 4

@@ -4,7 +4,6 @@ namespace App;
 
 use Illuminate\Http\Request;
 use Illuminate\Support\Facades\{Auth, Cache, Cookie, DB, Log, Route, View};
-use Illuminate\Support\Once;
 
 require_once getenv('GATES_PHP');
 require_once __DIR__ . '/stand_ins.php';
@@ -26,6 +25,34 @@ class User extends \Illuminate\Foundation\Auth\User
     }
 }
 
+class Basket
+{
+    public function __construct(public ?string $user = null, public string $currency = 'EUR')
+    {
+    }
+}
+
+class Counter
+{
+    public private(set) int $visits = 0;
+    public int $cents = 100 { set => $value * 100; }
+
+    public function visit()
+    {
+        $this->visits++;
+        $this->cents = 5;
+    }
+}
+
+/** The container does not share its object. */
+class Unshared extends \Illuminate\Support\Facades\Facade
+{
+    protected static function getFacadeAccessor()
+    {
+        return Basket::class;
+    }
+}
+
 class Provider extends \Illuminate\Support\ServiceProvider
 {
     public function boot()
@@ -43,7 +70,7 @@ class Provider extends \Illuminate\Support\ServiceProvider
             $request->has('gate') && gate($request->query('gate'));
             return ['user' => Auth::user()?->name, 'note' => session('note'), 'query' => request('q')];
         });
-        Route::post('/upload', fn (Request $request) => [
+        Route::any('/upload', fn (Request $request) => [
             md5_file($request->file('file')->move(sys_get_temp_dir(), 'moved')),
         ]);
         Route::get('/stream', fn () => response()->stream(function () {
@@ -76,6 +103,19 @@ class Provider extends \Illuminate\Support\ServiceProvider
             User::count(), User::first()->events,
         ]);
         $this->addWhatOctaneResets();
+        $this->addStatics();
+        $this->app->instance('counter', new class () extends Counter {});
+        Route::get('/counter', function () {
+            $found = [app('counter')->visits, app('counter')->cents, \OxPHP\Server\Worker::current()->requestCount()];
+            app('counter')->visit();
+            return $found;
+        });
+        Route::get('/linger', function () {
+            Auth::login(User::first());
+            app()->terminating(fn () => [gate('lingering'), mark('ended as ' . Auth::user()?->name)]);
+        });
+        Route::put('/form', fn (Request $request) => $request->post());
+        Route::get('/version', fn () => [app()->version(), get_included_files()]);
         Route::get('/fatal', fn () => match (request('cause')) {
             'compile' => eval('class Twice { const A = 1, A = 2; }'),
             'memory' => array_map(fn () => str_repeat('x', 100_000), range(1, 10_000)),
@@ -107,29 +147,53 @@ class Provider extends \Illuminate\Support\ServiceProvider
         )));
     }
 
+    /** `/statics` gives what the framework keeps outside its container, and then changes it all. */
+    private function addStatics()
+    {
+        Unshared::getFacadeRoot();
+        Route::get('/statics', function () {
+            $found = [
+                'facade' => Unshared::getFacadeRoot()->user,
+                'macros' => [Request::hasMacro('user_id'), \Illuminate\Validation\Rule::hasMacro('own')],
+                'year' => now()->year > 2001,
+                'length' => \Illuminate\Database\Schema\Builder::$defaultStringLength,
+                'uuid' => (string) \Illuminate\Support\Str::uuid() === 'private',
+                'words' => (fn () => isset(static::$snakeCache['Private']))->call(new \Illuminate\Support\Str()),
+            ];
+            Unshared::getFacadeRoot()->user = 'private';
+            Request::macro('user_id', fn () => 'private');
+            // Boot has not loaded this class.
+            \Illuminate\Validation\Rule::macro('own', fn () => 'private');
+            \Illuminate\Support\Carbon::setTestNow('2001-01-01');
+            \Illuminate\Database\Schema\Builder::defaultStringLength(9);
+            \Illuminate\Support\Str::createUuidsUsing(fn () => 'private');
+            \Illuminate\Support\Str::snake('Private');
+            return $found;
+        });
+    }
+
     /** `/octane` gives the state that Octane's listeners reset, and then changes it all. */
     private function addWhatOctaneResets()
     {
         $this->app->singleton(\Livewire\LivewireManager::class);
         $this->app->singleton(\Laravel\Socialite\Contracts\Factory::class, Drivers::class);
         app(\Laravel\Socialite\Contracts\Factory::class)->driver('boot');
-        Once::instance();
         Cache::get('mark');
         Log::channel('buffered')->pushProcessor(new \Monolog\Processor\UidProcessor());
-        DB::extend('timed', fn ($config) => new TimedConnection(new \PDO('sqlite::memory:'), '', '', $config));
-        DB::connection('timed')->whenQueryingForLongerThan(10, fn () => config(['app.slow' => true]));
+        // Laravel 8 does not add up the time of queries.
+        $isTimed = method_exists(DB::connection('timed'), 'totalQueryDuration');
+        $isTimed && DB::connection('timed')->whenQueryingForLongerThan(10, fn () => config(['app.slow' => true]));
         DB::connection('timed')->enableQueryLog();
         DB::connection('timed')->logQuery('at boot', [], 20);
         config(['app.slow' => false]);
 
-        Route::get('/octane', function () {
+        Route::get('/octane', function () use ($isTimed) {
             $timed = DB::connection('timed');
             $found = [
                 'assets' => app(\Livewire\LivewireManager::class)::$assets,
-                'once' => Once::instance()->values[app()] ?? null,
                 'drivers' => app(\Laravel\Socialite\Contracts\Factory::class)->made(),
                 'cache' => Cache::get('mark'),
-                'queries' => [$timed->totalQueryDuration(), $timed->getQueryLog(), $timed->hasModifiedRecords()],
+                'queries' => [$isTimed ? $timed->totalQueryDuration() : 0, $timed->getQueryLog(), $timed->hasModifiedRecords()],
                 'dates' => \Carbon\Carbon::getLocale(),
                 'fallback' => app('translator')->getFallback(),
                 'url' => url('/'),
@@ -139,7 +203,6 @@ class Provider extends \Illuminate\Support\ServiceProvider
             Log::channel('buffered')->info('visited');
 
             \Livewire\LivewireManager::$assets[] = 'private.js';
-            Once::instance()->values[app()] = 'private';
             app(\Laravel\Socialite\Contracts\Factory::class)->driver('request');
             Cache::put('mark', 'private');
             $timed->logQuery('slow', [], 20);

@@ -6,6 +6,7 @@ use Symfony\Component\DependencyInjection\Loader\Configurator\ContainerConfigura
 use Symfony\Component\HttpFoundation\{JsonResponse, Request};
 use Symfony\Component\Messenger\Event\WorkerMessageReceivedEvent;
 use Symfony\Component\Messenger\Handler\{Acknowledger, BatchHandlerInterface, BatchHandlerTrait};
+use Symfony\Component\Messenger\Transport\Serialization\{PhpSerializer, SerializerInterface};
 use Symfony\Component\Routing\Loader\Configurator\RoutingConfigurator;
 
 use function Symfony\Component\DependencyInjection\Loader\Configurator\service;
@@ -16,7 +17,9 @@ require_once 'Symfony/Component/Dotenv/autoload.php';
 require_once 'Symfony/Component/Messenger/autoload.php';
 require_once 'Doctrine/DBAL/autoload.php';
 require_once getenv('ADAPTERS') . '/autoload.php';
-require_once __DIR__ . '/stand_ins.php';
+if (\Symfony\Component\HttpKernel\Kernel::MAJOR_VERSION >= 6) {
+    require_once 'Composer/InstalledVersions.php';
+}
 
 (new \Symfony\Component\Dotenv\Dotenv())->load(__DIR__ . '/.env');
 
@@ -84,16 +87,16 @@ class BatchHandler implements BatchHandlerInterface
 }
 
 /** Unlike PHP's serializer, it needs the headers. */
-class HeaderSerializer extends \Symfony\Component\Messenger\Transport\Serialization\PhpSerializer
+class HeaderSerializer implements SerializerInterface
 {
     public function encode($envelope): array
     {
-        return ['body' => "\xff\0", 'headers' => parent::encode($envelope)];
+        return ['body' => "\xff\0", 'headers' => (new PhpSerializer())->encode($envelope)];
     }
 
     public function decode(array $encoded): \Symfony\Component\Messenger\Envelope
     {
-        return parent::decode($encoded['body'] === "\xff\0" ? $encoded['headers'] : []);
+        return (new PhpSerializer())->decode($encoded['body'] === "\xff\0" ? $encoded['headers'] : []);
     }
 }
 
@@ -114,12 +117,11 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
 
     protected function configureContainer(ContainerConfigurator $container): void
     {
-        $retries = fn ($count) => ['retry_strategy' => ['max_retries' => $count, 'delay' => 100]];
+        $retries = fn ($count) => ['retry_strategy' => ['max_retries' => $count, 'delay' => 100] + (self::MAJOR_VERSION >= 7 ? ['jitter' => 0] : [])];
         $container->extension('framework', [
             'secret' => 'test',
             'router' => ['utf8' => true],
             'messenger' => [
-                'reset_on_message' => true,
                 'failure_transport' => 'failed',
                 'transports' => [
                     'async' => ['dsn' => 'troupe://default'] + $retries(2),
@@ -129,7 +131,7 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
                     'failed' => ['dsn' => 'troupe://failed'] + $retries(3),
                 ],
                 'routing' => [Scripted::class => 'async', Batched::class => 'async'],
-            ],
+            ] + (self::MAJOR_VERSION < 6 ? ['reset_on_message' => true] : []),
         ]);
         $container->parameters()->set('doctrine.connections', ['default' => 'database']);
         $services = $container->services();

@@ -10,6 +10,9 @@ use Symfony\Component\Security\Core\User\InMemoryUser;
 
 require_once 'Symfony/Bundle/FrameworkBundle/autoload.php';
 require_once 'Symfony/Bundle/SecurityBundle/autoload.php';
+if (\Symfony\Component\HttpKernel\Kernel::MAJOR_VERSION >= 6) {
+    require_once 'Composer/InstalledVersions.php';
+}
 
 class Buffer
 {
@@ -46,10 +49,9 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
         ]);
         $user = ['password' => 'none', 'roles' => ['ROLE_USER']];
         $container->extension('security', [
-            'enable_authenticator_manager' => true,
             'providers' => ['users' => ['memory' => ['users' => ['ann' => $user, 'bob' => $user]]]],
             'firewalls' => ['main' => ['lazy' => true]],
-        ]);
+        ] + (self::MAJOR_VERSION < 6 ? ['enable_authenticator_manager' => true] : []));
         $container->services()->alias('tokens', 'security.token_storage')->public();
         require_once 'Doctrine/DBAL/autoload.php';
         // As DoctrineBundle declares a connection.
@@ -62,7 +64,7 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
 
     protected function configureRoutes(RoutingConfigurator $routes): void
     {
-        foreach (['json', 'login', 'me', 'upload', 'stream', 'file', 'dirty', 'fatal', 'env', 'state'] as $name) {
+        foreach (['json', 'login', 'me', 'upload', 'stream', 'file', 'dirty', 'fatal', 'env', 'state', 'form', 'mode', 'version'] as $name) {
             $routes->add($name, "/$name")->controller("kernel::$name");
         }
     }
@@ -121,6 +123,22 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
     public function env()
     {
         return new JsonResponse([$_ENV['GREETING'], $_SERVER['GREETING']]);
+    }
+
+    public function form(Request $request)
+    {
+        return new JsonResponse($request->request->all());
+    }
+
+    public function mode()
+    {
+        $is = fn ($mode) => (bool) $this->container->getParameter("kernel.runtime_mode.$mode");
+        return new JsonResponse([$is('web'), $is('worker')]);
+    }
+
+    public function version()
+    {
+        return new JsonResponse([self::VERSION, get_included_files()]);
     }
 
     /** Gives the state, and then changes it. */

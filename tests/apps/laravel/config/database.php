@@ -4,6 +4,6 @@ return [
     'default' => 'main',
     'connections' => [
         'main' => ['driver' => 'sqlite', 'database' => base_path('users.sqlite')],
-        'timed' => ['driver' => 'timed'],
+        'timed' => ['driver' => 'sqlite', 'database' => ':memory:'],
     ],
 ];
