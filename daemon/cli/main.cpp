@@ -1,6 +1,7 @@
 /// The command line.
 #include "config/print.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/php_commands.hpp"
 #include "daemon/cli/top.hpp"
 #include "daemon/system/logs.hpp"
 #include "daemon/system/process.hpp"
@@ -18,8 +19,11 @@ constexpr int failure = 1;
 constexpr int bad_usage = 2;
 
 /// How many words are Troupe's own. After `run` they end with the script: the rest are the
-/// script's, and must reach it untouched, however much they look like options.
+/// script's, and must reach it untouched, however much they look like options. After `extension`
+/// they end with the source.
 std::size_t own_words(std::span<char*> words) {
+  if (words.size() > 3 && words[1] == std::string_view{"extension"})
+    return 3;
   if (words.size() < 2 || words[1] != std::string_view{"run"})
     return words.size();
   for (std::size_t i = 2; i < words.size(); ++i) {
@@ -91,6 +95,16 @@ int dispatch(std::span<char*> words) {
       ->type_name("FILE")
       ->required();
 
+  // For the help: `main` has seen to it.
+  app.add_subcommand("php", "Run the matching command-line PHP, as for Composer or artisan");
+
+  std::string extension;
+  auto* building = app.add_subcommand("extension", "Build a PHP extension, and install it");
+  building
+      ->add_option("source", extension, "A directory or tarball; what follows it goes to configure")
+      ->type_name("PATH")
+      ->required();
+
   auto* checking = add_command("check", "Validate the settings, and print them as resolved");
   const auto* reference =
       checking->add_flag("--reference")->description("Describe every setting instead, in Markdown");
@@ -141,6 +155,8 @@ int dispatch(std::span<char*> words) {
     std::ranges::copy(words.subspan(own), std::back_inserter(arguments));
     return run(file, site, arguments);
   }
+  if (*building)
+    become_extension_builder(extension, words.subspan(own));
   if (*managing)
     return manage_jobs(file, site, about_jobs);
   if (*watching)
@@ -162,9 +178,13 @@ int dispatch(std::span<char*> words) {
 
 int main(int argc, char** argv) {
   try {
+    const std::span words{argv, static_cast<std::size_t>(argc)};
+    // First, so that PHP has the signals and limits that it was given.
+    if (argc > 1 && words[1] == std::string_view{"php"})
+      troupe::become_php(words.subspan(2));
     troupe::ignore_broken_pipes();
     troupe::raise_open_file_limit();
-    return troupe::dispatch({argv, static_cast<std::size_t>(argc)});
+    return troupe::dispatch(words);
   } catch (const std::exception& error) {
     troupe::report_failure(error.what());
     return troupe::failure;

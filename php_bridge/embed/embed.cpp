@@ -35,6 +35,7 @@
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/winter/winter_aliases.hpp"
 
+#include <dlfcn.h>
 #include <php_main.h>
 
 #include <future>
@@ -189,6 +190,12 @@ std::unique_ptr<engine> embed(const settings& config, purpose use) {
 
 std::string version() {
   return PHP_VERSION;
+}
+
+std::filesystem::path program(const char* name) {
+  Dl_info library{};
+  dladdr(php_version(), &library);
+  return std::filesystem::canonical(library.dli_fname).parent_path().parent_path() / "bin" / name;
 }
 
 } // namespace troupe::php
