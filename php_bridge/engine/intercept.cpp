@@ -1,19 +1,14 @@
 #include "php_bridge/engine/intercept.hpp"
 
-#include <zend_extensions.h>
+#include "php_bridge/engine/slots.hpp"
 
 namespace troupe::php {
 namespace {
 
 /// A closure of a function copies the slot too.
 void*& original_of(zend_function& function) {
-  static const int slot = zend_get_resource_handle("troupe");
+  static const int slot = own_slots().first;
   return function.internal_function.reserved[slot];
-}
-
-void intercept(zend_function& function, zif_handler handler) {
-  original_of(function) =
-      reinterpret_cast<void*>(std::exchange(function.internal_function.handler, handler));
 }
 
 void intercept_all(HashTable& functions, const zend_module_entry& extension, zif_handler handler) {
@@ -29,6 +24,11 @@ void intercept_all(HashTable& functions, const zend_module_entry& extension, zif
 }
 
 } // namespace
+
+void intercept(zend_function& function, zif_handler handler) {
+  original_of(function) =
+      reinterpret_cast<void*>(std::exchange(function.internal_function.handler, handler));
+}
 
 void intercept(std::initializer_list<std::string_view> names, zif_handler handler) {
   for (const auto name : names)

@@ -9,7 +9,10 @@
 
 namespace troupe::php {
 
-/// A function that this PHP lacks is left out. Each may be intercepted only once.
+/// Each may be intercepted only once.
+void intercept(zend_function& function, zif_handler handler);
+
+/// A function that this PHP lacks is left out.
 void intercept(std::initializer_list<std::string_view> names, zif_handler handler);
 
 /// Every function and method of an extension, but those that have been intercepted.

@@ -1,11 +1,10 @@
 #include "php_bridge/hooks/clients.hpp"
 
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/slots.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/hooks/connection_lock.hpp"
 #include "php_bridge/hooks/hooks.hpp"
-
-#include <zend_extensions.h>
 
 #include <map>
 #include <vector>
@@ -207,11 +206,7 @@ ZEND_NAMED_FUNCTION(guarded_call) {
 }
 
 void guard_each(HashTable* functions, auto is_wanted) {
-  if (handler_slot < 0)
-    handler_slot = zend_get_resource_handle("troupe");
-  if (handler_slot < 0)
-    throw std::runtime_error{
-        "too many Zend extensions are loaded: Troupe needs one of their slots"};
+  handler_slot = own_slots().second;
   zval* entry = nullptr;
   ZEND_HASH_MAP_FOREACH_VAL(functions, entry) {
     auto& function = Z_FUNC_P(entry)->internal_function;

@@ -1,10 +1,9 @@
 #include "php_bridge/transfer/code_tags.hpp"
 
+#include "php_bridge/engine/slots.hpp"
 #include "php_bridge/engine/tables.hpp"
 
 #include <zend_extensions.h>
-
-#include <stdexcept>
 
 namespace troupe::php {
 namespace {
@@ -48,10 +47,8 @@ void tag_function(zend_op_array* code) noexcept {
 } // namespace
 
 void install_code_tags() {
-  version_slot = zend_get_resource_handle(extension_name);
-  ordinal_slot = zend_get_resource_handle(extension_name);
-  if (ordinal_slot < 0)
-    throw std::runtime_error{"PHP's extensions have taken every op_array slot; load fewer"};
+  version_slot = own_slots().first;
+  ordinal_slot = own_slots().second;
   zend_extension tagger{};
   tagger.name = extension_name;
   tagger.version = TROUPE_VERSION;
