@@ -1,5 +1,6 @@
 #include "actors/process/process_state.hpp"
 
+#include "actors/process/language_variable.hpp"
 #include "actors/process/umask.hpp"
 
 namespace troupe {
@@ -25,6 +26,7 @@ void overlay(std::optional<T>& base, const std::optional<T>& change) {
 
 void start_process_state(const named_texts& environment) {
   at_start.environment = {environment.begin(), environment.end()};
+  at_start.environment.try_emplace("LANGUAGE", original_language());
 }
 
 void use_process_state(shared_process_state* state) noexcept {

@@ -1,6 +1,7 @@
 // libc keeps one identity for the system log, and one set of text domains. So each call that uses
 // them has them to itself, and first sets them to its caller's.
 
+#include "actors/process/language_variable.hpp"
 #include "actors/process/process_state.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
@@ -101,7 +102,11 @@ void use_own_text_domains() {
 }
 
 ZEND_NAMED_FUNCTION(private_translation) {
-  exclusively(INTERNAL_FUNCTION_PARAM_PASSTHRU, use_own_text_domains, [] {});
+  const auto prepare = [] {
+    use_own_text_domains();
+    use_own_language();
+  };
+  exclusively(INTERNAL_FUNCTION_PARAM_PASSTHRU, prepare, use_original_language);
 }
 
 ZEND_NAMED_FUNCTION(private_textdomain) {
@@ -124,6 +129,8 @@ void install_private_libraries() {
   replace_function("openlog", private_openlog);
   replace_function("closelog", private_closelog);
   intercept({"syslog"}, private_syslog);
+  if (find_in<zend_module_entry>(&module_registry, "gettext"))
+    reserve_language_variable();
   intercept({"_", "gettext", "dgettext", "dcgettext", "ngettext", "dngettext", "dcngettext"},
             private_translation);
   intercept({"textdomain"}, private_textdomain);

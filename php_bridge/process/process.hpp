@@ -20,12 +20,16 @@ void install_private_libraries();
 /// `umask()`.
 void install_private_umask();
 
+/// Imagick's relative paths.
+void install_imagick_directory();
+
 inline void install_private_process() {
   install_private_environment();
   install_clean_children();
   install_private_locale();
   install_private_libraries();
   install_private_umask();
+  install_imagick_directory();
 }
 
 /// Signals to the daemon, and changes to its identity, limits and priority.
