@@ -30,6 +30,12 @@ if(PHP_CONFIG)
   # function, such as std::string's, for the whole program.
   add_executable(troupe ${program_sources})
   target_link_libraries(troupe PRIVATE troupe_daemon troupe_php_bridge CLI11::CLI11)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cli/build_extension.sh)
+  file(READ cli/build_extension.sh script)
+  file(CONFIGURE OUTPUT generated/build_extension_script.hpp @ONLY
+    CONTENT "inline constexpr auto build_extension_script = R\"script(@script@)script\";\n")
+  set_source_files_properties(cli/php_commands.cpp PROPERTIES
+    INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
   # PHP and its extensions look symbols up in the program that embeds them.
   set_target_properties(troupe PROPERTIES ENABLE_EXPORTS ON)
 endif()

@@ -32,7 +32,7 @@ target_link_libraries(troupe_php_bridge PUBLIC troupe_actors
 # An installed PHP keeps its extensions at the same place, as seen from libphp.
 php_config(--extension-dir php_extensions)
 cmake_path(RELATIVE_PATH php_extensions BASE_DIRECTORY ${php_prefix}/lib)
-set_source_files_properties(ini/directives.cpp PROPERTIES
+set_source_files_properties(ini/installation.cpp PROPERTIES
   COMPILE_DEFINITIONS TROUPE_EXTENSIONS_FROM_LIBPHP="${php_extensions}")
 
 # Only PHP calls our flock(), so nothing else would pull it out of the archive.

@@ -1,5 +1,5 @@
-/// The commands that put one of PHP's own programs in Troupe's place. Each ends in `exec`, or throws
-/// one line for the operator.
+/// The commands that put one of PHP's own programs in Troupe's place. Each ends in `exec`, or
+/// throws one line for the operator.
 /// Thread: the main one.
 #pragma once
 

@@ -18,6 +18,7 @@
 #include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/startup.hpp"
 #include "php_bridge/hooks/hooks.hpp"
+#include "php_bridge/ini/command_ini.hpp"
 #include "php_bridge/ini/directives.hpp"
 #include "php_bridge/ini/ini_files.hpp"
 #include "php_bridge/ini/session_directory.hpp"
@@ -27,6 +28,7 @@
 #include "php_bridge/request/sapi.hpp"
 #include "php_bridge/request/uploads.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/roles/xdebug.hpp"
 #include "php_bridge/state/compression.hpp"
 #include "php_bridge/state/copy_on_write.hpp"
 #include "php_bridge/state/session.hpp"
@@ -35,7 +37,6 @@
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/winter/winter_aliases.hpp"
 
-#include <dlfcn.h>
 #include <php_main.h>
 
 #include <future>
@@ -96,6 +97,7 @@ public:
     guard_sqlite_locks();
     install_state_copies();
     install_private_process();
+    xdebug::install();
     if (use == purpose::serve) {
       install_refusals();
       give_opcache_huge_pages();
@@ -176,6 +178,8 @@ private:
 } // namespace
 
 std::unique_ptr<engine> embed(const settings& config, purpose use) {
+  refuse_unsafe_extensions(config.php.ini, "php.ini");
+  drop_command_ini();
   auto started = std::make_unique<embedded_php>(config, use);
   check_ini_files_and_extensions(config);
   check_directives(config);
@@ -190,12 +194,6 @@ std::unique_ptr<engine> embed(const settings& config, purpose use) {
 
 std::string version() {
   return PHP_VERSION;
-}
-
-std::filesystem::path program(const char* name) {
-  Dl_info library{};
-  dladdr(php_version(), &library);
-  return std::filesystem::canonical(library.dli_fname).parent_path().parent_path() / "bin" / name;
 }
 
 } // namespace troupe::php

@@ -7,7 +7,6 @@
 #include "config/settings.hpp"
 #include "php_bridge/engine/purpose.hpp"
 
-#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -18,8 +17,5 @@ std::unique_ptr<engine> embed(const settings& config, purpose use);
 
 /// The embedded PHP's version, such as `8.4.29`.
 std::string version();
-
-/// One of the programs, such as `phpize`, that were installed with the embedded PHP.
-std::filesystem::path program(const char* name);
 
 } // namespace troupe::php

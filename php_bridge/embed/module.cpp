@@ -23,6 +23,8 @@
 #include "php_bridge/request/server_variables.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/roles/xdebug.hpp"
+#include "php_bridge/roles/xdebug_request.hpp"
 #include "php_bridge/state/ini_changes.hpp"
 #include "php_bridge/state/superglobals.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -32,6 +34,7 @@ namespace troupe::php {
 namespace {
 
 zend_result start_module(int /*type*/, int /*number*/) {
+  xdebug::prepare();
   install_interrupts();
   install_fatal_error_hook();
   install_memory_limit();
@@ -76,6 +79,7 @@ zend_result end_request(int /*type*/, int /*number*/) {
     pooled_resources::close();
     forget_unfreed_objects();
     end_code_tracking();
+    xdebug_request::end_all();
   }
   fiber::destroy_spares();
   ini_changes::restore_base();

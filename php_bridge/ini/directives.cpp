@@ -1,25 +1,17 @@
 #include "php_bridge/ini/directives.hpp"
 
-#include <dlfcn.h>
-#include <php_main.h>
+#include "config/text.hpp"
+#include "php_bridge/ini/extension_names.hpp"
+#include "php_bridge/ini/installation.hpp"
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <stdexcept>
 
 namespace troupe::php {
 namespace {
 
 using directive_list = std::initializer_list<std::pair<std::string_view, std::string_view>>;
-
-/// PHP's own default is where it was built, so this follows the libphp that was loaded.
-std::string extension_directory() {
-  Dl_info library{};
-  dladdr(php_version(), &library);
-  const auto directory = std::filesystem::path{library.dli_fname}.parent_path();
-  return std::filesystem::weakly_canonical(directory / TROUPE_EXTENSIONS_FROM_LIBPHP);
-}
 
 void set_defaults(HashTable* table, directive_list defaults) {
   for (const auto& [name, text] : defaults) {
@@ -30,8 +22,10 @@ void set_defaults(HashTable* table, directive_list defaults) {
 }
 
 void common_defaults(HashTable* table) {
-  set_defaults(table, {{"extension_dir", extension_directory()}});
-  set_defaults(table, {{"include_path", ".:/usr/share/php"}, {"short_open_tag", "0"}});
+  set_defaults(table, {{"extension_dir", extension_directory().native()}});
+  set_defaults(table, {{"include_path", default_include_path}, {"short_open_tag", "0"}});
+  // Each thread would ask for the same one, and any local user could pause a request with it.
+  set_defaults(table, {{"xdebug.control_socket", "no"}});
 }
 
 /// As in the php.ini of Debian's FPM.
@@ -71,7 +65,9 @@ bool is_expression(std::string_view text) {
          text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_ &|^~()") == text.npos;
 }
 
-std::string quoted(std::string_view text) {
+} // namespace
+
+std::string in_ini_quotes(std::string_view text) {
   std::string result = "\"";
   for (const char each : text) {
     if (each == '"' || each == '\\' || each == '$')
@@ -81,15 +77,28 @@ std::string quoted(std::string_view text) {
   return result + '"';
 }
 
-} // namespace
+bool loads_extension(std::string_view name) {
+  const auto key = lower_case(name);
+  return key == "extension" || key == "zend_extension";
+}
+
+std::string key_for(const std::string& name, const std::string& given) {
+  return name == "extension" && extension_name(given) == "xdebug" ? "zend_extension" : name;
+}
 
 std::string ini_line(const std::string& name, const std::string& given) {
-  return name + '=' + (is_expression(given) ? given : quoted(std::string_view{given})) + '\n';
+  return key_for(name, given) + '=' + (is_expression(given) ? given : in_ini_quotes(given)) + '\n';
+}
+
+std::string opcache_line() {
+  // From PHP 8.5, it is built in.
+  return PHP_VERSION_ID < 80500 ? ini_line("zend_extension", extension_directory() / "opcache.so")
+                                : "";
 }
 
 void give_directives(sapi_module_struct& sapi, const settings& config, purpose use) {
   static std::string text;
-  text = "zend_extension=" + quoted(std::string_view{extension_directory() + "/opcache.so"}) + "\n";
+  text = opcache_line();
   for (const auto& [name, given] : config.php.ini)
     text += ini_line(name, given);
   // A body is complete before PHP sees it, and any other value arms the engine's own timer.

@@ -8,8 +8,21 @@
 
 namespace troupe::php {
 
+constexpr auto default_include_path = ".:/usr/share/php";
+
+std::string in_ini_quotes(std::string_view text);
+
+/// Whether it is `extension` or `zend_extension`.
+bool loads_extension(std::string_view name);
+
+/// `name`, except that the settings may list Xdebug under `extension`.
+std::string key_for(const std::string& name, const std::string& given);
+
 /// A directive from the settings, as php.ini would have it.
 std::string ini_line(const std::string& name, const std::string& given);
+
+/// What loads OPcache.
+std::string opcache_line();
 
 /// Call it between `sapi_startup` and `php_module_startup`.
 void give_directives(sapi_module_struct& sapi, const settings& config, purpose use);

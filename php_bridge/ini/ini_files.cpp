@@ -1,7 +1,9 @@
 #include "php_bridge/ini/ini_files.hpp"
 
 #include "config/text.hpp"
-#include "php_bridge/engine/zend.hpp"
+#include "php_bridge/engine/tables.hpp"
+#include "php_bridge/ini/directives.hpp"
+#include "php_bridge/ini/extension_names.hpp"
 
 #include <dlfcn.h>
 #include <zend_extensions.h>
@@ -112,6 +114,10 @@ bool is_built_in(const std::string& name) {
 }
 
 void check_extensions(const directive_list& directives, const std::string& origin) {
+  refuse_unsafe_extensions(directives, origin);
+  for (const auto& [key, name] : directives)
+    if (key_for(key, name) != key)
+      throw std::runtime_error{origin + ": write zend_extension=" + name + ", not extension="};
   const auto missing = std::ranges::find_if(directives, [](const auto& directive) {
     const auto& [key, name] = directive;
     return !name.empty() &&
@@ -125,10 +131,23 @@ void check_extensions(const directive_list& directives, const std::string& origi
 
 } // namespace
 
+void refuse_unsafe_extensions(const named_texts& ini, const std::string& origin) {
+  for (const auto& [key, name] : ini)
+    if (loads_extension(key))
+      refuse_if_unsafe(name, origin);
+}
+
 void check_ini_files_and_extensions(const settings& config) {
   for (const auto& file : ini_files())
     check_extensions(directives_in(file), file);
-  check_extensions(config.php.ini, "php.ini");
+  auto from_settings = config.php.ini;
+  for (auto& [key, name] : from_settings)
+    key = key_for(key, name);
+  check_extensions(from_settings, "php.ini");
+  // A file may have any name.
+  for (const auto& module : buckets(module_registry))
+    if (!Z_ISUNDEF(module.val))
+      refuse_if_unsafe(view(module.key), "php.ini");
 }
 
 } // namespace troupe::php

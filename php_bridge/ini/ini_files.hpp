@@ -7,6 +7,10 @@
 
 namespace troupe::php {
 
+/// Throws `std::runtime_error` if the settings name an extension that cannot work here. This one
+/// comes before the engine starts.
+void refuse_unsafe_extensions(const named_texts& ini, const std::string& origin);
+
 /// Throws `std::runtime_error`, naming the file or the extension.
 void check_ini_files_and_extensions(const settings& config);
 

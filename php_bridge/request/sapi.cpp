@@ -5,6 +5,7 @@
 #include "actors/workers/worker.hpp"
 #include "php_bridge/engine/boundary.hpp"
 #include "php_bridge/engine/context.hpp"
+#include "php_bridge/ini/installation.hpp"
 #include "php_bridge/request/log_output.hpp"
 #include "php_bridge/request/request.hpp"
 #include "php_bridge/request/server_variables.hpp"
@@ -124,6 +125,9 @@ sapi_module_struct describe_sapi(purpose use) {
   // are the two that Troupe stands in for.
   sapi.name = const_cast<char*>(use == purpose::serve ? "fpm-fcgi" : "cli");
   sapi.pretty_name = const_cast<char*>("Troupe");
+  // For `PHP_BINARY`.
+  static auto php_command = command().native();
+  sapi.executable_location = php_command.data();
   sapi.activate = activate;
   sapi.deactivate = deactivate;
   sapi.getenv = get_variable;

@@ -7,6 +7,7 @@
 #include "php_bridge/engine/opcache.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/request/request.hpp"
+#include "php_bridge/roles/xdebug_request.hpp"
 
 #include <php_main.h>
 #include <standard/basic_functions.h>
@@ -33,6 +34,7 @@ bool start_without_timer() {
 
 bool start() {
   update_opcache_era();
+  xdebug_request::prepare_thread();
   return start_without_timer();
 }
 

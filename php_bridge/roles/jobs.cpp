@@ -7,6 +7,7 @@
 #include "php_bridge/request/log_output.hpp"
 #include "php_bridge/roles/bootstrap.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/roles/xdebug_request.hpp"
 #include "php_bridge/tracing/tracing.hpp"
 #include "php_bridge/transfer/failures.hpp"
 
@@ -48,9 +49,11 @@ private:
     if (subject.timeout > 0s)
       set_deadline(deadline_after(subject.timeout));
     step([&] {
+      xdebug_request::begin();
       if (contained([&] { call_job(subject); }) && EG(exception))
         std::ignore = contained([this] { take_exception(); });
     });
+    xdebug_request::end();
 
     if (died_of_fatal_error())
       attempt_->fail(text_of(describe_fatal_error()));

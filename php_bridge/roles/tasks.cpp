@@ -4,6 +4,7 @@
 #include "php_bridge/fibers/background_context.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/roles/xdebug_request.hpp"
 #include "php_bridge/tracing/tracing.hpp"
 #include "php_bridge/transfer/calls.hpp"
 #include "php_bridge/transfer/failures.hpp"
@@ -42,9 +43,11 @@ private:
     if (const auto& parent = task_->call().trace)
       begin_own_span(*this, parent, "task");
     step([this] {
+      xdebug_request::begin();
       if (contained([this] { call(); }) && EG(exception))
         std::ignore = contained([this] { take_exception(); });
     });
+    xdebug_request::end();
     if (!clashed_)
       conclude();
     else if (spans)

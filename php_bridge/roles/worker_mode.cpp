@@ -10,6 +10,7 @@
 #include "php_bridge/roles/bootstrap.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/roles/xdebug_request.hpp"
 
 #include <rfc1867.h>
 #include <standard/basic_functions.h>
@@ -41,6 +42,7 @@ private:
     http_.output().finish();
     report_on_opcache();
 
+    xdebug_request::end();
     end_state();
     step(end_sapi);
   }
@@ -69,6 +71,7 @@ private:
   void handle() {
     state().inherit_handlers();
     start_time_limit();
+    xdebug_request::begin();
     if (session_state().auto_start)
       php_session_start();
     zend_call_known_fcc(&handler_, nullptr, 0, nullptr, nullptr);

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Adds igbinary, imagick and Xdebug to the PHP that a build of Troupe embeds, from Debian's source
+# packages. One that is there already is left alone.
+#
+#   extensions.sh TROUPE PHP_CONFIG
+set -euo pipefail
+troupe=$(realpath "$1")
+installed=$("$2" --extension-dir)
+licenses=$("$2" --prefix)/share/licenses/ext
+scripts=$(realpath "$(dirname "$0")/..")
+
+declare -A packages=([igbinary]=php-igbinary [imagick]=php-imagick [xdebug]=xdebug)
+
+exec 9<"$installed" && flock 9
+for name in "${!packages[@]}"; do
+  [[ ! -e $installed/$name.so ]] || unset "packages[$name]"
+done
+((${#packages[@]} > 0)) || exit 0
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { tail -n 40 <<<"$output" >&2 && return 1; }
+}
+
+build() { # NAME
+  mkdir "$1"
+  tar -xf "${packages[$1]}"_*.orig.tar.* -C "$1"
+  find "$1" -maxdepth 2 \( -name LICENSE -o -name COPYING \) -exec install -D -m 644 -t "$licenses/$1" {} +
+  CFLAGS="-O2 -g1" quietly "$troupe" extension "$1"
+}
+
+"$scripts/install-packages.sh" extensions
+work=$(mktemp -d)
+trap 'wait && rm -rf "$work"' EXIT
+cd "$work"
+echo "php: building ${!packages[*]} (once)" >&2
+quietly "$scripts/debian-source.sh" trixie "${packages[@]}"
+
+builds=()
+for name in "${!packages[@]}"; do
+  build "$name" &
+  builds+=($!)
+done
+for each in "${builds[@]}"; do wait "$each"; done
