@@ -63,6 +63,30 @@ def test_a_hundred_requests_wait_at_once(hooked, lock):
     assert [each.response().text for each in waiting] == [str(n) for n in range(100)]
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "pg_query($db, $sql)",
+        "pg_query_params($db, $sql, [])",
+        "pg_prepare($db, 'a', $sql) ? pg_execute($db, 'a', []) : null",
+        "pg_send_query($db, $sql) ? pg_get_result($db) : null",
+    ],
+)
+def test_the_pgsql_extension_suspends_too(hooked, lock, postgres, call):
+    daemon = hooked(
+        f"""
+        $db = pg_connect('host=localhost user=postgres port={postgres.port}');
+        $sql = "SELECT $_GET[n], " . HELD;
+        echo pg_fetch_result({call}, 0, 0);
+        """,
+        ini={"extension": ["pgsql"]},
+    )
+    waiting = [daemon.begin(f"/?n={n}") for n in range(5)]
+    lock.awaited_by(5)
+    lock.release()
+    assert [each.response().text for each in waiting] == [str(n) for n in range(5)]
+
+
 CALLS = {
     "exec": ("echo $db->exec('INSERT INTO notes SELECT ' . HELD);", "1"),
     "emulated": (
