@@ -6,6 +6,7 @@
 #include "php_bridge/ini/extension_names.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <zend_extensions.h>
 #include <zend_ini_scanner.h>
 
@@ -117,7 +118,8 @@ void check_extensions(const directive_list& directives, const std::string& origi
   refuse_unsafe_extensions(directives, origin);
   for (const auto& [key, name] : directives)
     if (key_for(key, name) != key)
-      throw std::runtime_error{origin + ": write zend_extension=" + name + ", not extension="};
+      throw std::runtime_error{
+          fmt::format("{}: write zend_extension={}, not extension=", origin, name)};
   const auto missing = std::ranges::find_if(directives, [](const auto& directive) {
     const auto& [key, name] = directive;
     return !name.empty() &&

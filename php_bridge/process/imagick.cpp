@@ -42,7 +42,7 @@ void anchor(zval& name) {
   const auto start = relative_path_in(text);
   if (start == std::string_view::npos)
     return;
-  auto* whole = zend_strpprintf(0, "%.*s%s/%s", static_cast<int>(start), text.data(), here,
+  auto* whole = zend_strpprintf(0, "%.*s%s/%s", static_cast<int>(start), Z_STRVAL_P(given), here,
                                 Z_STRVAL_P(given) + start);
   zval_ptr_dtor(&name);
   ZVAL_STR(&name, whole);
