@@ -15,7 +15,16 @@ namespace fs = std::filesystem;
 
 namespace {
 
-void check_link_target(const fs::path& path, const std::string& origin) {
+/// Whether it is below the Composer project whose document root this is, as Laravel's storage is.
+bool is_in_project(const std::string& real, const fs::path& document_root) {
+  std::error_code ignored;
+  const auto project = fs::canonical(document_root, ignored).parent_path();
+  return !project.empty() && real.starts_with(project.native() + '/') &&
+         fs::exists(project / "composer.json", ignored);
+}
+
+void check_link_target(const fs::path& path, const fs::path& document_root,
+                       const std::string& origin) {
   std::error_code error;
   const auto real = fs::canonical(path, error).native();
   if (error)
@@ -23,13 +32,13 @@ void check_link_target(const fs::path& path, const std::string& origin) {
   bool unsafe = real == "/" || real == "/var" || real == "/home" || real == "/srv";
   for (const char* system : {"/etc/", "/proc/", "/sys/", "/dev/", "/tmp/", "/root/", "/usr/"})
     unsafe |= (real + '/').starts_with(system);
-  if (unsafe)
+  if (unsafe && !is_in_project(real, document_root))
     throw settings_error{origin, in_quotes(real) + " would expose the system's or others' files"};
 }
 
 void check_policy(const http_settings& http, const origins& from) {
   for (const auto& path : http.symlink_allow_paths)
-    check_link_target(path, from.at("http.symlink_allow_paths"));
+    check_link_target(path, http.document_root, from.at("http.symlink_allow_paths"));
   if (http.deny_fallback.starts_with('/'))
     require(fs::file_type::regular, http.document_root.native() + http.deny_fallback,
             from.at("http.deny_fallback"));
@@ -87,8 +96,9 @@ void check_site(const settings& config, const origins& from) {
     require(fs::file_type::regular, config.acme.tls_ca, from.at("acme.tls_ca"));
   if (!entry.empty())
     require(fs::file_type::regular, entry, from.at("php.entry"));
+  // A file such as .env is seldom committed, so a checkout may lack it.
   for (const auto& path : config.php.watch)
-    if (access(path.c_str(), R_OK) != 0)
+    if (access(path.c_str(), R_OK) != 0 && !path.filename().native().starts_with(".env"))
       throw settings_error{from.at("php.watch"), "expected a file or a directory at " +
                                                      in_quotes(path.native()) + ": " +
                                                      std::generic_category().message(errno)};

@@ -2,11 +2,13 @@
 
 #include "config/background.hpp"
 #include "config/checks.hpp"
+#include "config/own_files.hpp"
 #include "config/rules.hpp"
 #include "config/settings_file.hpp"
 #include "config/stores.hpp"
 #include "config/table.hpp"
 #include "config/text.hpp"
+#include "config/yaml_document.hpp"
 
 #include <algorithm>
 
@@ -213,17 +215,21 @@ settings load_site(const settings& top, const written_settings& in_file,
   return site;
 }
 
+written_settings read_file(const settings_sources& sources, const std::vector<setting>& table) {
+  if (sources.file.empty())
+    return {};
+  const auto& on_disk = sources.copy.empty() ? sources.file : sources.copy;
+  return read_settings_file(sources.file, sources.text ? *sources.text : read_yaml_text(on_disk),
+                            table);
+}
+
 } // namespace
 
 loaded_settings load_settings(const settings_sources& sources) {
   loaded_settings result;
   auto& config = result.config;
   const auto table = settings_table(config);
-  const auto in_file =
-      sources.file.empty()
-          ? written_settings{}
-          : read_settings_file(sources.file, sources.copy.empty() ? sources.file : sources.copy,
-                               table);
+  const auto in_file = read_file(sources, table);
   const written_settings in_variables{read_variables(sources.variables, table, result.warnings)};
 
   const auto from = load_rows(config, {&in_file, &in_variables});
@@ -243,6 +249,7 @@ loaded_settings load_settings(const settings_sources& sources) {
     check_what_is_run(config, from, sources.needs_site);
   if (sources.needs_site)
     check_listeners(config, from);
+  hide_own_files(config, sources.text ? fs::path{} : sources.file);
   return result;
 }
 

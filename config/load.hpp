@@ -7,6 +7,7 @@
 #include "config/settings_error.hpp"
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct settings_sources {
   bool needs_site = true;
   /// If not empty, it is read in place of `file`, which still gives the name and the directory.
   std::filesystem::path copy{};
+  /// If there is one, it stands for the contents of `file`, which need not exist.
+  std::optional<std::string> text{};
 };
 
 struct loaded_settings {

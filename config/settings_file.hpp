@@ -24,9 +24,8 @@ struct written_settings {
   [[nodiscard]] named_texts entries_of(std::string_view key) const;
 };
 
-/// Throws `settings_error`.
-written_settings read_settings_file(const std::filesystem::path& file,
-                                    const std::filesystem::path& text_in,
+/// `file` gives `text` its name and its directory. Throws `settings_error`.
+written_settings read_settings_file(const std::filesystem::path& file, const std::string& text,
                                     const std::vector<setting>& table);
 
 } // namespace troupe

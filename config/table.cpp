@@ -64,6 +64,16 @@ field first_path(std::filesystem::path& member) {
   return result;
 }
 
+field paths_or_off(std::vector<std::filesystem::path>& member) {
+  auto result = as::paths(member);
+  result.expected += ", or off";
+  result.read = [read_paths = result.read](const written& value) {
+    bool on = true;
+    return read_paths(as::flag(on).read(value) && !on ? written{} : value);
+  };
+  return result;
+}
+
 field hook_categories(std::vector<std::string>& member) {
   static const std::vector<std::string> all{"sleep", "streams", "net", "curl"};
   auto result = as::list(member, "sleep, streams, net (with streams) and curl; or all, or off",
@@ -228,7 +238,7 @@ std::vector<setting> settings_table(settings& config) {
     {"php.max_stuck_workers", "MAX_STUCK_WORKERS",
      as::count(php.max_stuck_workers, 0, most_threads), "8",
      "Stuck threads that are replaced, in each pool. With one more, the daemon is unhealthy."},
-    {"php.watch", "PHP_WATCH", as::paths(php.watch), "",
+    {"php.watch", "PHP_WATCH", paths_or_off(php.watch), "",
      "For development: files and directories in which a change reloads the daemon.", daemon},
     {"php.winter_aliases", "WINTER_ALIASES", as::flag(php.winter_aliases), "true",
      "Gives the `Troupe\\Concurrent` classes Winter's names too, unless the application "

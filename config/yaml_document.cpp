@@ -15,22 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string read_text(const fs::path& file) {
-  constexpr std::streamsize largest = 1 << 20;
-  std::string text(largest + 1, '\0');
-  std::ifstream stream{file, std::ios::binary};
-  stream.read(text.data(), largest + 1);
-  if (stream.gcount() > largest)
-    throw settings_error{file, "a settings file may hold at most 1MiB"};
-  if (!stream.eof())
-    throw settings_error{file, "cannot be read: " + std::generic_category().message(errno)};
-  text.resize(stream.gcount());
-  // YAML ends a line at a lone CR too, but the parser does not.
-  if (text.find('\n') == std::string::npos)
-    std::ranges::replace(text, '\r', '\n');
-  return text;
-}
-
 /// YAML allows `{rewrite: /a.php?b}`, but within braces the parser ends a value at any `?`. So
 /// those that are text pass through it as a byte that neither UTF-8 nor an escape can give.
 class question_marks {
@@ -114,8 +98,23 @@ std::string place_in(const fs::path& file, const YAML::Mark& mark) {
   return file.string() + ':' + std::to_string(mark.line + 1);
 }
 
-YAML::Node read_yaml_document(const fs::path& file) {
-  auto text = read_text(file);
+std::string read_yaml_text(const fs::path& file) {
+  constexpr std::streamsize largest = 1 << 20;
+  std::string text(largest + 1, '\0');
+  std::ifstream stream{file, std::ios::binary};
+  stream.read(text.data(), largest + 1);
+  if (stream.gcount() > largest)
+    throw settings_error{file, "a settings file may hold at most 1MiB"};
+  if (!stream.eof())
+    throw settings_error{file, "cannot be read: " + std::generic_category().message(errno)};
+  text.resize(stream.gcount());
+  // YAML ends a line at a lone CR too, but the parser does not.
+  if (text.find('\n') == std::string::npos)
+    std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+YAML::Node parse_yaml_document(std::string text, const fs::path& file) {
   question_marks marks{text};
   try {
     std::istringstream stream{text};

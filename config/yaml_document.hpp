@@ -8,8 +8,11 @@
 
 namespace troupe {
 
-/// Throws `settings_error`. An empty file gives a null node.
-YAML::Node read_yaml_document(const std::filesystem::path& file);
+/// Throws `settings_error`.
+std::string read_yaml_text(const std::filesystem::path& file);
+
+/// Throws `settings_error`, which names `file`. An empty text gives a null node.
+YAML::Node parse_yaml_document(std::string text, const std::filesystem::path& file);
 
 /// `FILE:LINE`.
 std::string place_in(const std::filesystem::path& file, const YAML::Mark& mark);

@@ -2,10 +2,10 @@
 
 #include "actors/remote/store.hpp"
 #include "actors/supervisor/runtime.hpp"
-#include "config/load.hpp"
 #include "config/print.hpp"
 #include "config/text.hpp"
 #include "daemon/cli/service.hpp"
+#include "daemon/cli/settings_path.hpp"
 #include "daemon/cli/source_tree.hpp"
 #include "daemon/keeper/keeper.hpp"
 #include "daemon/keeper/reload_socket.hpp"
@@ -27,7 +27,7 @@ namespace {
 namespace fs = std::filesystem;
 
 settings load_and_start_logs(const fs::path& file, bool needs_site, const fs::path& copy = {}) {
-  auto loaded = load_settings(
+  auto loaded = load_settings_path(
       {.file = file, .variables = process_environment(), .needs_site = needs_site, .copy = copy});
   start_logs(loaded.config.log);
   for (const auto& warning : loaded.warnings)
@@ -67,7 +67,8 @@ settings without_preloading(settings config) {
 } // namespace
 
 int serve(const fs::path& file) {
-  return keeper{file}.run();
+  // After an upgrade, the choice that was made at the start still holds.
+  return keeper{keeper_state::is_inherited() ? file : choose_settings_path(file)}.run();
 }
 
 int run_server(const fs::path& file) {

@@ -15,7 +15,7 @@
 
 namespace troupe {
 
-/// `file` is the settings file, or empty for none.
+/// `file` is as it was given. The other commands take what `choose_settings_path` has made of it.
 int serve(const std::filesystem::path& file);
 
 /// What `serve` starts, as a process of its own.

@@ -17,7 +17,7 @@ namespace troupe {
 
 class keeper {
 public:
-  /// `settings_file` is empty for none.
+  /// `settings_file` is empty for none. It may be an application's directory.
   explicit keeper(std::string settings_file);
   keeper(const keeper&) = delete;
   keeper& operator=(const keeper&) = delete;

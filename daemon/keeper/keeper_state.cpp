@@ -36,6 +36,10 @@ constexpr auto state_variable = "TROUPE_KEEPER_STATE";
 
 } // namespace
 
+bool keeper_state::is_inherited() {
+  return std::getenv(state_variable) != nullptr;
+}
+
 keeper_state keeper_state::inherited_or_new() {
   keeper_state state;
   if (const char* inherited = std::getenv(state_variable)) {

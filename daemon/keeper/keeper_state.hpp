@@ -69,6 +69,9 @@ struct keeper_state {
   /// No server is started before then, unless it is asked for.
   instant next_unasked_start{};
 
+  /// Whether this process was a keeper before an `exec`. Ask before `inherited_or_new`.
+  [[nodiscard]] static bool is_inherited();
+
   /// What the keeper before this `exec` has left, or else a new one's.
   [[nodiscard]] static keeper_state inherited_or_new();
 

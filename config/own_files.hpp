@@ -1,0 +1,13 @@
+/// Keeps Troupe's own files from being served, where they are under a document root.
+#pragma once
+
+#include "config/settings.hpp"
+
+#include <filesystem>
+
+namespace troupe {
+
+/// Adds the settings file, if there is one, and the state directory to each `http.deny_paths`.
+void hide_own_files(settings& config, const std::filesystem::path& settings_file);
+
+} // namespace troupe
