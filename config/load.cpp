@@ -8,7 +8,6 @@
 #include "config/stores.hpp"
 #include "config/table.hpp"
 #include "config/text.hpp"
-#include "config/yaml_document.hpp"
 
 #include <algorithm>
 
@@ -218,8 +217,9 @@ settings load_site(const settings& top, const written_settings& in_file,
 written_settings read_file(const settings_sources& sources, const std::vector<setting>& table) {
   if (sources.file.empty())
     return {};
-  const auto& on_disk = sources.copy.empty() ? sources.file : sources.copy;
-  return read_settings_file(sources.file, sources.text ? *sources.text : read_yaml_text(on_disk),
+  if (sources.text)
+    return read_settings_text(sources.file, *sources.text, table);
+  return read_settings_file(sources.file, sources.copy.empty() ? sources.file : sources.copy,
                             table);
 }
 

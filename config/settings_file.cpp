@@ -278,7 +278,12 @@ named_texts written_settings::entries_of(std::string_view key) const {
   return found ? found->entries : named_texts{};
 }
 
-written_settings read_settings_file(const fs::path& file, const std::string& text,
+written_settings read_settings_file(const fs::path& file, const fs::path& text_in,
+                                    const std::vector<setting>& table) {
+  return read_settings_text(file, read_yaml_text(text_in), table);
+}
+
+written_settings read_settings_text(const fs::path& file, const std::string& text,
                                     const std::vector<setting>& table) {
   const auto root = parse_yaml_document(text, file);
   return file_reader{file, table}.read(root, place_in(file, root.Mark()));

@@ -24,8 +24,11 @@ struct written_settings {
   [[nodiscard]] named_texts entries_of(std::string_view key) const;
 };
 
-/// `file` gives `text` its name and its directory. Throws `settings_error`.
-written_settings read_settings_file(const std::filesystem::path& file, const std::string& text,
+/// For both, `file` gives only the name and the directory. They throw `settings_error`.
+written_settings read_settings_file(const std::filesystem::path& file,
+                                    const std::filesystem::path& text_in,
+                                    const std::vector<setting>& table);
+written_settings read_settings_text(const std::filesystem::path& file, const std::string& text,
                                     const std::vector<setting>& table);
 
 } // namespace troupe

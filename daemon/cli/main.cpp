@@ -1,7 +1,9 @@
 /// The command line.
 #include "config/print.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/init.hpp"
 #include "daemon/cli/php_commands.hpp"
+#include "daemon/cli/settings_path.hpp"
 #include "daemon/cli/top.hpp"
 #include "daemon/system/logs.hpp"
 #include "daemon/system/process.hpp"
@@ -67,15 +69,25 @@ int dispatch(std::span<char*> words) {
   app.set_version_flag("--version", "troupe " TROUPE_VERSION " (PHP " + php::version() + ')');
   app.require_subcommand(0, 1);
 
+  std::string project = ".";
+  auto* starting = app.add_subcommand("init", "Write the settings that an application needs");
+  starting->add_option("directory", project, "The application's, if it is not this one")
+      ->type_name("DIR")
+      ->check(CLI::ExistingDirectory.description(""));
+
   std::string file;
   const auto add_command = [&](const char* name, const char* summary) {
     auto* command = app.add_subcommand(name, summary);
-    command->add_option("-c,--config", file, "A YAML settings file; variables override it")
+    command->add_option("-c,--config", file, "In place of ./troupe.yaml; variables override it")
         ->type_name("FILE")
         ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
     return command;
   };
-  const auto* serving = add_command("serve", "Run the daemon in the foreground");
+  auto* serving = add_command("serve", "Run the daemon in the foreground");
+  serving->add_option("directory", file, "Serve this application, with or without a troupe.yaml")
+      ->type_name("DIR")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->excludes("--config");
   // An empty group keeps it out of the help.
   const auto* server = add_command("server", "What serve starts")->group("");
 
@@ -144,6 +156,8 @@ int dispatch(std::span<char*> words) {
     return bad_usage;
   }
 
+  if (*starting)
+    return init(project);
   if (*serving)
     return serve(file);
   if (*server)
@@ -153,22 +167,24 @@ int dispatch(std::span<char*> words) {
   if (*running) {
     std::vector arguments{script};
     std::ranges::copy(words.subspan(own), std::back_inserter(arguments));
-    return run(file, site, arguments);
+    return run(choose_settings_path(file), site, arguments);
   }
   if (*building)
     become_extension_builder(extension, words.subspan(own));
   if (*managing)
-    return manage_jobs(file, site, about_jobs);
+    return manage_jobs(choose_settings_path(file), site, about_jobs);
   if (*watching)
-    return show_top(file, view);
+    return show_top(choose_settings_path(file), view);
   if (*reference) {
     std::cout << settings_reference();
     return 0;
   }
   if (*route)
-    return check_route(file, request);
+    return check_route(choose_settings_path(file), request);
+  if (!sources.empty())
+    return check_sources(choose_settings_path(file), sources);
   if (*checking)
-    return sources.empty() ? check(file) : check_sources(file, sources);
+    return check(choose_settings_path(file));
   std::cerr << app.help();
   return bad_usage;
 }

@@ -1,0 +1,3 @@
+<?php
+
+echo 'About us';

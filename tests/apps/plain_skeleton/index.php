@@ -1,0 +1,3 @@
+<?php
+
+echo "Welcome to Playbill on PHP\n";
