@@ -38,7 +38,7 @@ claims list_script_fields(const response_head& head, bool keeps_type, const fiel
       continue;
     const auto name = trimmed(line.substr(0, colon));
     const auto value = trimmed(line.substr(colon + 1));
-    if (name.empty() || !ascii::is_word(name, "-_.!#$%&'*+^`|~") || !is_field_text(value) ||
+    if (name.empty() || !ascii::is_word(name, "-_.!#$%&'*+^`|~") || !is_field_text(line) ||
         (!keeps_type && equal_ignoring_case(name, "Content-Type")))
       continue;
 

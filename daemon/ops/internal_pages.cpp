@@ -85,15 +85,13 @@ std::optional<internal_page> shared_page(std::string_view page, std::string_view
 
 } // namespace
 
-bool is_health_path(std::string_view uri) {
-  const auto path = uri.substr(0, uri.find('?'));
+bool is_health_path(std::string_view path) {
   return path == "/health" || path.starts_with("/health/") || path == "/healthz" ||
          path == "/readyz" || path == "/startupz";
 }
 
-std::optional<internal_page> find_internal_page(std::string_view uri, const settings& config,
-                                                const snapshot& now) {
-  const auto path = uri.substr(0, uri.find('?'));
+std::optional<internal_page> find_internal_page(std::string_view path, std::string_view query,
+                                                const settings& config, const snapshot& now) {
   if (path == "/health/liveness" || path == "/healthz")
     return probe("liveness", !now.is_stalled());
   if (path == "/health/startup" || path == "/startupz")
@@ -107,8 +105,7 @@ std::optional<internal_page> find_internal_page(std::string_view uri, const sett
   if (path == "/config")
     return json_page(200, resolved_settings(config));
   if (constexpr std::string_view prefix = "/__ox_shared/"; path.starts_with(prefix))
-    return shared_page(path.substr(prefix.size()),
-                       uri.substr(std::min(path.size() + 1, uri.size())), now);
+    return shared_page(path.substr(prefix.size()), query, now);
   return std::nullopt;
 }
 

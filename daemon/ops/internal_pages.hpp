@@ -19,10 +19,10 @@ struct internal_page {
 };
 
 /// Whether it is `/health`, or one of the probes.
-bool is_health_path(std::string_view uri);
+bool is_health_path(std::string_view path);
 
-/// Nothing, if there is no page at `uri`.
-std::optional<internal_page> find_internal_page(std::string_view uri, const settings& config,
-                                                const snapshot& now);
+/// Nothing, if there is no page at `path`.
+std::optional<internal_page> find_internal_page(std::string_view path, std::string_view query,
+                                                const settings& config, const snapshot& now);
 
 } // namespace troupe

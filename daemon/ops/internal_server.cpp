@@ -41,12 +41,12 @@ internal_server::internal_server(const settings& config, std::function<snapshot(
 void internal_server::handle(std::shared_ptr<http_exchange> call) {
   const auto& request = call->request;
   if (!allowed_.empty() && !allowed_.contains_peer(request.remote_address) &&
-      !is_health_path(request.uri))
+      !is_health_path(request.path()))
     return call->respond_status(403);
   if (debug_pages::has(request.path()))
     return debug_.handle(call);
   const auto now = observe_();
-  const auto page = find_internal_page(request.uri, config_, now);
+  const auto page = find_internal_page(request.path(), request.query, config_, now);
   if (!page)
     call->respond_status(404);
   else if (request.method != "GET" && request.method != "HEAD")

@@ -69,7 +69,7 @@ TEST_CASE("format_head: the status line is always valid") {
 
 TEST_CASE("format_head: header lines are tidied, and broken ones dropped") {
   CHECK(head_of(with_headers({"A:b", "A:  c ", "Empty:", "HTTP/", "no colon", ": x", "a b: c",
-                              "B: 1\r\nC: 2", "Content-Length : 9"}),
+                              "B: 1\r\nC: 2", "D: 1\r\n", "E:\n1", "\rF: 1", "Content-Length : 9"}),
                 0) == "HTTP/1.1 200 OK|A: b|A: c|Empty: |Content-Length: 0||body");
 }
 

@@ -17,7 +17,7 @@ struct with_a_daemon {
   snapshot now{.sites = {{.config = &config}}};
 
   [[nodiscard]] internal_page page(std::string_view path) const {
-    return find_internal_page(path, config, now).value();
+    return find_internal_page(path, "", config, now).value();
   }
 
   [[nodiscard]] bool shows(std::string_view path, std::string_view text) const {
