@@ -101,17 +101,17 @@ void destroy_object(zend_object* object) {
 
 void free_object(zend_object* object) {
   const auto free = static_cast<const watched_handlers*>(object->handlers)->inner_free;
-  auto* running = context::current();
-  if (!running)
+  if (!context::current())
     return free(object);
   const auto& kind = *kind_of(object->ce);
   if (kind.before_free)
     kind.before_free(object);
   else if (kind.owns_connection)
     forget(kind.connection_of(object));
-  ++running->holds_thread;
-  const bool returned = survives([&] { free(object); });
-  --running->holds_thread;
+  const bool returned = [&] {
+    const thread_hold alone;
+    return survives([&] { free(object); });
+  }();
   if (!returned)
     zend_bailout();
 }

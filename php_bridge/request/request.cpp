@@ -1,5 +1,6 @@
 #include "php_bridge/request/request.hpp"
 
+#include "php_bridge/engine/context.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/engine/zend.hpp"
 #include "php_bridge/ini/user_ini.hpp"
@@ -69,6 +70,10 @@ std::size_t request::read_body(std::span<char> into) {
   const auto count = input().body.read(body_read_, into);
   body_read_ += count;
   return count;
+}
+
+request* current_request() noexcept {
+  return context::current() ? context::current()->http() : nullptr;
 }
 
 } // namespace troupe::php

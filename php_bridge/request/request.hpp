@@ -61,4 +61,7 @@ private:
   response output_;
 };
 
+/// That of the code that is running, if it has one.
+[[nodiscard]] request* current_request() noexcept;
+
 } // namespace troupe::php

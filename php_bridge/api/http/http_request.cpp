@@ -27,9 +27,9 @@ zend_class_entry* attributes_class = nullptr;
 zend_class_entry* session_class = nullptr;
 
 request& running_request() {
-  auto* const running = context::current();
-  if (auto* http = running ? running->http() : nullptr)
+  if (auto* http = current_request())
     return *http;
+  auto* const running = context::current();
   if (running && (running->is_task() || running->home().kind() == role::async))
     raise(async_context, "A task has no HTTP request; pass it the values that it needs");
   if (running && running->home().kind() == role::request)

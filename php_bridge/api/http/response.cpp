@@ -12,7 +12,7 @@ namespace {
 
 /// Null outside a request, once it has finished, and inside an output handler.
 response* unfinished_response() {
-  auto* http = context::current() ? context::current()->http() : nullptr;
+  auto* http = current_request();
   return http && !http->output().is_finished() && !OG(running) ? &http->output() : nullptr;
 }
 
@@ -68,7 +68,7 @@ ZEND_FUNCTION(oxphp_stream_flush) {
 
 ZEND_FUNCTION(oxphp_is_streaming) {
   ZEND_PARSE_PARAMETERS_NONE();
-  auto* http = context::current() ? context::current()->http() : nullptr;
+  auto* http = current_request();
   RETURN_BOOL(http && http->output().is_streaming());
 }
 

@@ -144,7 +144,7 @@ ZEND_FUNCTION(getallheaders) {
   native([&] {
     std::map<std::string, std::string> joined;
     std::vector<decltype(joined)::iterator> in_order;
-    const auto* http = context::current() ? context::current()->http() : nullptr;
+    const auto* http = current_request();
     if (http)
       for (const auto& [name, text] : http->input().headers) {
         // As in `$_SERVER`: code that respells names would take `X_A` for a proxy's `X-A`.

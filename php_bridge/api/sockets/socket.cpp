@@ -45,7 +45,7 @@ void require_no_response(request* http) {
 owned accept(const std::vector<std::string>& protocols, const std::vector<std::string>& origins,
              std::optional<bool> compression) {
   auto* const running = context::current();
-  auto* const http = running ? running->http() : nullptr;
+  auto* const http = current_request();
   require_no_response(http);
   if (auto refused = refuse_handshake(http->input(), origins)) {
     http->output().replace(std::move(*refused));

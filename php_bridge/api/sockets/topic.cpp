@@ -23,7 +23,7 @@ void publish(topic_message made) {
 }
 
 void stream(std::vector<std::string> names) {
-  auto* const http = context::current() ? context::current()->http() : nullptr;
+  auto* const http = current_request();
   if (!http || http->output().is_finished() || OG(running) ||
       (SG(headers_sent) && !http->output().is_streaming()))
     raise(spl_ce_LogicException,
