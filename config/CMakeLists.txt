@@ -6,7 +6,7 @@ target_precompile_headers(troupe_config PRIVATE ${precompiled_standard})
 target_link_libraries(troupe_config PRIVATE yaml-cpp Boost::url ${CCTZ})
 
 # For starter.cpp: the worker scripts that `troupe init` writes.
-foreach(name laravel symfony)
+foreach(name laravel symfony symfony_runtime)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS worker_scripts/${name}.php)
   file(READ worker_scripts/${name}.php text)
   string(APPEND worker_scripts "inline constexpr auto ${name}_worker = R\"php(${text})php\";\n")

@@ -30,6 +30,8 @@ bool has_page(const fs::path& folder) {
 }
 
 std::string find_document_root(const application& app) {
+  if (app.has("wp-load.php"))
+    return ".";
   for (const fs::path root : document_roots)
     if (app.has(root / "index.php") || app.has(root / "index.html"))
       return root;

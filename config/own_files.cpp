@@ -1,6 +1,7 @@
 #include "config/own_files.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace troupe {
 namespace {
@@ -19,17 +20,23 @@ void hide(const fs::path& path, http_settings& http) {
   const auto real = real_path(path);
   if (!real.starts_with(root))
     return;
-  auto pattern = real.substr(root.size() - 1);
-  // A pattern cannot have these.
-  std::ranges::replace_if(
-      pattern, [](char each) { return std::string_view{"[]{}\\"}.find(each) != std::string::npos; },
-      '?');
+  const auto pattern = pattern_covering(real.substr(root.size() - 1));
   const bool is_hidden_anyway = pattern.find("/.") != std::string::npos;
   if (!is_hidden_anyway && std::ranges::count(http.deny_paths, pattern) == 0)
     http.deny_paths.push_back(pattern);
 }
 
 } // namespace
+
+std::string pattern_covering(std::string path) {
+  const auto is_special = [](unsigned char each) {
+    const bool is_in_utf8 = each >= 0x80 && each < 0xf8;
+    return !is_in_utf8 && std::isalnum(each) == 0 &&
+           std::string_view{"/._-"}.find(static_cast<char>(each)) == std::string_view::npos;
+  };
+  std::ranges::replace_if(path, is_special, '?');
+  return path;
+}
 
 void hide_own_files(settings& config, const fs::path& settings_file) {
   for (const auto& path : {settings_file, config.state_dir}) {

@@ -249,7 +249,7 @@ std::vector<setting> settings_table(settings& config) {
     {"php.ini", "", as::directives(php.ini), "",
      "Directives that override `php.ini`."},
     {"php.environment", "", as::directives(php.environment), "",
-     "Variables that PHP sees, over the daemon's own."},
+     "Variables that PHP sees, over the daemon's own and its `SERVER_SOFTWARE`."},
 
     {"async.workers", "ASYNC_WORKERS", as::count(async.workers, 0, most_threads), "0",
      "Threads that run tasks. With 0, `oxphp_async()` throws."},

@@ -102,6 +102,9 @@ int init(const fs::path& directory) {
     std::cout << "Kept " << printable(in_project(script).native()) << '\n';
   for (const auto& each : files)
     std::cout << "Wrote " << printable(each.path.native()) << '\n';
+  if (app.is_framework())
+    std::cout << "An edit to the code reloads it, as php.watch in " << usual_settings_file
+              << " says.\n";
   print_next_steps(app);
   return 0;
 }

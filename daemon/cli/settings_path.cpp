@@ -37,8 +37,7 @@ void require_trusted(const fs::path& file) {
 
 fs::path choose_settings_path(const fs::path& given) {
   // That variable names an application, which may not be the one that the file is for.
-  if (given.empty() ? !trimmed(process_environment()["DOCUMENT_ROOT"]).empty()
-                    : !is_folder(given))
+  if (given.empty() ? !trimmed(process_environment()["DOCUMENT_ROOT"]).empty() : !is_folder(given))
     return given;
   if (!has_settings_file(given))
     return given;

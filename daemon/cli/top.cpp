@@ -1,8 +1,8 @@
 #include "daemon/cli/top.hpp"
 
 #include "actors/core/web_client.hpp"
-#include "config/load.hpp"
 #include "config/text.hpp"
+#include "daemon/cli/settings_path.hpp"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
@@ -53,8 +53,9 @@ std::string table_from(const std::string& address, int rows) {
 int show_top(const std::filesystem::path& file, const top_command& asked) {
   auto address = asked.address;
   if (address.empty())
-    address = load_settings({.file = file, .variables = process_environment(), .needs_site = false})
-                  .config.internal.listen;
+    address =
+        load_settings_path({.file = file, .variables = process_environment(), .needs_site = false})
+            .config.internal.listen;
   if (address.empty())
     throw std::runtime_error{"troupe top needs the internal server, and internal.listen is off"};
 

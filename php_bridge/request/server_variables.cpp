@@ -87,6 +87,14 @@ void add_header(HashTable* server, const http_header& header) {
   zend_string_release(name);
 }
 
+/// The settings may give another name, since some applications ask which server it is.
+std::string_view server_software() {
+  for (const auto& [name, text] : context::current()->home().common().config.php.environment)
+    if (name == "SERVER_SOFTWARE")
+      return text;
+  return "Troupe/" TROUPE_VERSION;
+}
+
 void add_script(HashTable* server, const worker& home) {
   const auto& config = home.common().config;
   if (home.runs_one_script()) {
@@ -98,7 +106,7 @@ void add_script(HashTable* server, const worker& home) {
     add(server, names->script_filename, config.php.entry.native());
     add(server, names->document_root, config.http.document_root.native());
     add(server, names->request_uri, "/");
-    add(server, names->server_software, "Troupe/" TROUPE_VERSION);
+    add(server, names->server_software, server_software());
   }
 }
 
@@ -134,7 +142,7 @@ void add_request_variables(HashTable* server, const http_request& http) {
   if (!http.path_info.empty())
     add(server, names->path_info, http.path_info);
 
-  add(server, names->server_software, "Troupe/" TROUPE_VERSION);
+  add(server, names->server_software, server_software());
   add(server, names->server_protocol, http.protocol());
   add(server, names->server_name, http.host.empty() ? "localhost" : std::string_view{http.host});
   add(server, names->server_port, zend_long_to_str(http.port));
@@ -157,7 +165,7 @@ void add_request_variables(HashTable* server, const http_request& http) {
 void register_server_variables(zval* server) {
   auto* running = context::current();
   auto* table = Z_ARRVAL_P(server);
-  const auto* http = running ? running->http() : nullptr;
+  const auto* http = current_request();
   zend_hash_extend(table, 32 + names->environment.size(), false);
   if (http)
     add_request_variables(table, http->input());

@@ -66,7 +66,7 @@ def test_version_names_troupe_and_php(troupe):
 def test_help_lists_the_commands(troupe):
     result = troupe("--help")
     assert result.returncode == 0
-    assert re.findall(r"^  ([a-z]+)  ", result.stdout, re.M) == ["serve", "reload", "run", "check", "jobs", "top"]
+    assert re.findall(r"^  ([a-z]+)  ", result.stdout, re.M) == ["init", "serve", "reload", "run", "php", "extension", "check", "jobs", "top"]
     assert "--config" in troupe("run", "--help").stdout
     assert (troupe().returncode, troupe().stderr) == (2, result.stdout)
 

@@ -5,6 +5,8 @@ import re
 import resource
 import shutil
 import subprocess
+from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -19,7 +21,7 @@ SAYS_ITS_NAME = "<?php echo 'ran ', $_SERVER['SCRIPT_NAME'];"
 @pytest.fixture
 def project(tmp_path):
     """Its name would break a shell command or a YAML file that did not quote it."""
-    (path := tmp_path / "ann's: #1 [café]").mkdir()
+    (path := tmp_path / "ann's: #1 $café").mkdir()
     return path
 
 
@@ -92,6 +94,7 @@ def assert_skeleton_works(site, framework, in_worker_mode):
     "names, found, root",
     [
         ("index.php wp-load.php", "WordPress", "."),
+        ("index.php wp-load.php public/index.php", "WordPress", "."),
         ("composer.json web/index.php web/wp-config.php web/wp/wp-load.php", "WordPress", "web"),
         ("artisan bootstrap/app.php public/index.php server.php", "Laravel", "public"),
         ("bin/console src/Kernel.php public/index.php", "Symfony", "public"),
@@ -180,6 +183,14 @@ def test_a_write_that_fails_leaves_nothing(project, tmp_path, fails_at):
 def test_a_framework_is_served(project, either_way, framework):
     site = either_way(copy_skeleton(project, f"{framework}_skeleton"))
     assert_skeleton_works(site, framework, in_worker_mode=either_way.writes)
+    write_files(project, {"public/app.sqlite": "secret", "public/uploads/a.php": "secret", "public/openapi.yaml": "open"})
+    assert [site.get(path).status for path in ("/app.sqlite", "/uploads/a.php", "/openapi.yaml")] == [404, 404, 200]
+    assert [site.get(path).status for path in ("/worker.php", "/worker.php/hello/ann")] == [404, 404]
+    old_link = site.get("/index.php/hello/ann?a=1")
+    if either_way.writes:
+        assert (old_link.status, old_link.headers["Location"]) == (308, "/hello/ann?a=1")
+    else:
+        assert old_link.text == "Hello, ann"
 
 
 @pytest.mark.parametrize("framework", FRAMEWORKS)
@@ -221,6 +232,23 @@ def test_missing_dependencies_are_named(project, framework):
     assert re.search(message, failure(troupe("serve", ".", cwd=project)))
     assert "composer install  # the dependencies are not installed" in init(project)
     assert re.search(message, failure(troupe("serve", cwd=project)).splitlines()[-1])
+
+
+def test_a_front_controller_that_uses_symfonys_runtime_is_run(project, either_way):
+    template = Path("/usr/share/php/Symfony/Component/Runtime/Internal/autoload_runtime.template").read_text()
+    loader = template.replace("%runtime_class%", r"Symfony\Component\Runtime\SymfonyRuntime::class")
+    index = r"""<?php
+        require_once dirname(__DIR__) . '/vendor/autoload_runtime.php';
+        return function (array $context) {
+            $_ENV['APP_NAME'] = 'Encore';
+            return new App\Kernel($context['APP_ENV'], (bool) $context['APP_DEBUG']);
+        };"""
+    files = {"vendor/autoload_runtime.php": loader.replace("%runtime_options%", "['project_dir' => dirname(__DIR__)]"), "public/index.php": index}
+    write_files(copy_skeleton(project, "symfony_skeleton"), files)
+    edit(project / "vendor/autoload.php", "\nspl_autoload", "\nrequire_once 'Symfony/Component/Runtime/autoload.php';\nspl_autoload")
+    site = either_way(project)
+    assert [site.get("/").text for _ in range(20)] == ["Welcome to Encore on Symfony\n"] * 20
+    assert site.get("/about").json()["adapter"] == either_way.writes
 
 
 def test_a_kernel_may_have_another_namespace(project, typed):
@@ -276,9 +304,31 @@ def test_a_plain_site_shows_its_pages_and_nothing_private(project, either_way):
 
 def test_a_front_controller_takes_every_route_and_no_other_script_runs(project, either_way):
     site = either_way(write_files(project, {"composer.json": "{}", "index.php": SAYS_ITS_NAME, "src/A.php": "secret", "a.css": "css"}))
+    write_files(project, {"config/keys.json": "secret", "vendor/a/b/notes.txt": "secret"})
     for path in ("/", "/orders/7", "/openapi.yaml", "/src/A.php"):
         assert site.get(path).text == "ran /index.php"
-    assert (site.get("/a.css").text, site.get("/composer.json").status) == ("css", 404)
+    assert site.get("/a.css").text == "css"
+    assert [site.get(path).status for path in ("/composer.json", "/config/keys.json", "/vendor/a/b/notes.txt")] == [404] * 3
+
+
+def test_a_folder_that_its_htaccess_closes_stays_closed(project, either_way):
+    closed = {
+        "old": "Order deny,allow\nDeny from all\n",
+        "a/b/new": "\ufeffREQUIRE  all denied\r\n",
+        "both": "<IfModule mod_authz_core.c>\n\tRequire all denied\n</IfModule>\n",
+        "staff": "AuthType Basic\nRequire valid-user\n",
+        'ann\'s "#1": [é], *\n- x': "deny from all",
+    }
+    left_open = {
+        "some": "<FilesMatch \\.php$>\nRequire all denied\n</FilesMatch>\n",
+        "most": "Require all denied\n<Files a.txt>\nRequire all granted\n</Files>\n",
+        "older": "# Deny from all\nOptions -Indexes\n",
+    }
+    for folder, text in (closed | left_open).items():
+        write_files(project, {"index.html": "", f"{folder}/.htaccess": text, f"{folder}/a.txt": ""})
+    site = either_way(project)
+    statuses = {folder: site.get(f"/{quote(folder)}/a.txt").status for folder in closed | left_open}
+    assert statuses == dict.fromkeys(closed, 404) | dict.fromkeys(left_open, 200)
 
 
 def test_an_edit_to_a_cached_page_shows_at_once(project, either_way):
@@ -301,7 +351,9 @@ def test_wordpress_works_and_shows_nothing_private(project, either_way, mariadb)
     assert "Dashboard" in admin.get("/wp-admin/").text
     assert "Maximum upload file size: 60 MB" in admin.get("/wp-admin/media-new.php").text
 
-    nonce = re.search('name="_wpnonce" value="(\\w+)', admin.get("/wp-admin/options-permalink.php").text)[1]
+    form = admin.get("/wp-admin/options-permalink.php").text
+    assert 'value="/%postname%/"' in form and "/index.php/%postname%" not in form
+    nonce = re.search('name="_wpnonce" value="(\\w+)', form)[1]
     admin.submit("/wp-admin/options-permalink.php", {"_wpnonce": nonce, "selection": "/%postname%/", "permalink_structure": "/%postname%/"})
     nonce = admin.get("/wp-admin/admin-ajax.php?action=rest-nonce").text
     admin.submit(f"/wp-json/wp/v2/posts?_wpnonce={nonce}", {"title": "wp-config tips", "content": "Keep it safe.", "status": "publish"})

@@ -1,0 +1,13 @@
+/// Finds the folders that an application counts on Apache to keep closed.
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+
+namespace troupe {
+
+/// Those near the top whose `.htaccess` keeps the public out of the whole folder, each as `/a/b`.
+[[nodiscard]] std::set<std::string> folders_closed_by_htaccess(const std::filesystem::path& root);
+
+} // namespace troupe
