@@ -78,6 +78,9 @@ int run_server(const fs::path& file) {
 
   try {
     auto config = load_and_start_logs(file, /*needs_site=*/true, keeper.settings_copy());
+    if (std::error_code ignored; fs::is_directory(file, ignored))
+      spdlog::info("serving {}, with settings worked out from its files",
+                   config.http.document_root.native());
     keeper_client::tell(to_keeper::configured, {config.log.level, config.log.format,
                                                 std::to_string(config.php.drain_timeout / 1ms)});
     server.emplace(std::move(config), keeper).boot();

@@ -33,6 +33,19 @@ void require_trusted(const fs::path& file) {
                                "to use it, name it with --config"};
 }
 
+loaded_settings load_or_suggest_init(const settings_sources& sources) {
+  try {
+    return load_settings(sources);
+  } catch (const settings_error& failure) {
+    // A value that somebody gave is named by its variable, or by its file and line.
+    const std::string problem = failure.what();
+    if (!problem.starts_with("http.document_root"))
+      throw;
+    throw std::runtime_error{problem +
+                             "; in an application's directory, run \"troupe init\" first"};
+  }
+}
+
 } // namespace
 
 fs::path choose_settings_path(const fs::path& given) {
@@ -56,7 +69,7 @@ loaded_settings load_settings_path(settings_sources sources) {
     sources.file /= "(settings for " + app.description() + ')';
     sources.text = starter_settings(app);
   }
-  auto loaded = load_settings(sources);
+  auto loaded = load_or_suggest_init(sources);
   if ((path.empty() || sources.text) && has_settings_file(path))
     loaded.warnings.push_back((path / usual_settings_file).native() +
                               " is not in use; to use it, start with --config");

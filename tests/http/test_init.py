@@ -141,6 +141,11 @@ def test_a_directory_with_nothing_to_serve_is_an_error(project, command):
     assert contents(project) == before
 
 
+def test_serve_with_nothing_to_go_by_suggests_init(project):
+    assert failure(troupe("serve", cwd=project)).endswith('run "troupe init" first\n')
+    assert "init" not in failure(troupe("serve", cwd=project, env={"DOCUMENT_ROOT": "/absent"}))
+
+
 def test_serve_takes_a_directory_or_a_file(project):
     assert "excludes" in failure(troupe("serve", ".", "--config", "a.yaml", cwd=project), status=2)
 
@@ -383,6 +388,7 @@ def test_serving_a_directory_writes_nothing_into_it(project, typed):
     before = contents(copy_skeleton(project, "plain_skeleton"))
     site = typed(".", cwd=project)
     assert site.get("/about.php").text == "About us"
+    assert f"serving {project}" in site.log()
     assert site.run_reload() == (0, "")
     assert site.stop() == 0 and contents(project) == before
 
