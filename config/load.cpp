@@ -2,7 +2,6 @@
 
 #include "config/background.hpp"
 #include "config/checks.hpp"
-#include "config/own_files.hpp"
 #include "config/rules.hpp"
 #include "config/settings_file.hpp"
 #include "config/stores.hpp"
@@ -249,7 +248,6 @@ loaded_settings load_settings(const settings_sources& sources) {
     check_what_is_run(config, from, sources.needs_site);
   if (sources.needs_site)
     check_listeners(config, from);
-  hide_own_files(config, sources.text ? fs::path{} : sources.file);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "actors/remote/store.hpp"
 #include "actors/supervisor/runtime.hpp"
+#include "config/own_files.hpp"
 #include "config/print.hpp"
 #include "config/text.hpp"
 #include "daemon/cli/service.hpp"
@@ -33,6 +34,17 @@ settings load_and_start_logs(const fs::path& file, bool needs_site, const fs::pa
   for (const auto& warning : loaded.warnings)
     spdlog::warn(warning);
   return std::move(loaded.config);
+}
+
+settings load_for_requests(const fs::path& file, const fs::path& copy = {}) {
+  auto config = load_and_start_logs(file, /*needs_site=*/true, copy);
+  std::error_code ignored;
+  const bool is_worked_out = fs::is_directory(file, ignored);
+  if (is_worked_out)
+    spdlog::info("serving {}, with settings worked out from its files",
+                 config.http.document_root.native());
+  hide_own_files(config, is_worked_out ? fs::path{} : file);
+  return config;
 }
 
 void require_readable(const std::string& script) {
@@ -77,10 +89,7 @@ int run_server(const fs::path& file) {
   std::optional<service> server;
 
   try {
-    auto config = load_and_start_logs(file, /*needs_site=*/true, keeper.settings_copy());
-    if (std::error_code ignored; fs::is_directory(file, ignored))
-      spdlog::info("serving {}, with settings worked out from its files",
-                   config.http.document_root.native());
+    auto config = load_for_requests(file, keeper.settings_copy());
     keeper_client::tell(to_keeper::configured, {config.log.level, config.log.format,
                                                 std::to_string(config.php.drain_timeout / 1ms)});
     server.emplace(std::move(config), keeper).boot();
@@ -137,7 +146,7 @@ int check_sources(const fs::path& file, const std::vector<std::string>& paths) {
 }
 
 int check_route(const fs::path& file, const imagined_request& request) {
-  std::cout << explain_route(load_and_start_logs(file, /*needs_site=*/true), request);
+  std::cout << explain_route(load_for_requests(file), request);
   return 0;
 }
 
