@@ -2,10 +2,11 @@
 
 #include "actors/remote/store.hpp"
 #include "actors/supervisor/runtime.hpp"
-#include "config/load.hpp"
+#include "config/own_files.hpp"
 #include "config/print.hpp"
 #include "config/text.hpp"
 #include "daemon/cli/service.hpp"
+#include "daemon/cli/settings_path.hpp"
 #include "daemon/cli/source_tree.hpp"
 #include "daemon/keeper/keeper.hpp"
 #include "daemon/keeper/reload_socket.hpp"
@@ -27,12 +28,23 @@ namespace {
 namespace fs = std::filesystem;
 
 settings load_and_start_logs(const fs::path& file, bool needs_site, const fs::path& copy = {}) {
-  auto loaded = load_settings(
+  auto loaded = load_settings_path(
       {.file = file, .variables = process_environment(), .needs_site = needs_site, .copy = copy});
   start_logs(loaded.config.log);
   for (const auto& warning : loaded.warnings)
     spdlog::warn(warning);
   return std::move(loaded.config);
+}
+
+settings load_for_requests(const fs::path& file, const fs::path& copy = {}) {
+  auto config = load_and_start_logs(file, /*needs_site=*/true, copy);
+  std::error_code ignored;
+  const bool is_worked_out = fs::is_directory(file, ignored);
+  if (is_worked_out)
+    spdlog::info("serving {}, with settings worked out from its files",
+                 config.http.document_root.native());
+  hide_own_files(config, is_worked_out ? fs::path{} : file);
+  return config;
 }
 
 void require_readable(const std::string& script) {
@@ -67,7 +79,8 @@ settings without_preloading(settings config) {
 } // namespace
 
 int serve(const fs::path& file) {
-  return keeper{file}.run();
+  // After an upgrade, the choice that was made at the start still holds.
+  return keeper{keeper_state::is_inherited() ? file : choose_settings_path(file)}.run();
 }
 
 int run_server(const fs::path& file) {
@@ -76,7 +89,7 @@ int run_server(const fs::path& file) {
   std::optional<service> server;
 
   try {
-    auto config = load_and_start_logs(file, /*needs_site=*/true, keeper.settings_copy());
+    auto config = load_for_requests(file, keeper.settings_copy());
     keeper_client::tell(to_keeper::configured, {config.log.level, config.log.format,
                                                 std::to_string(config.php.drain_timeout / 1ms)});
     server.emplace(std::move(config), keeper).boot();
@@ -133,7 +146,7 @@ int check_sources(const fs::path& file, const std::vector<std::string>& paths) {
 }
 
 int check_route(const fs::path& file, const imagined_request& request) {
-  std::cout << explain_route(load_and_start_logs(file, /*needs_site=*/true), request);
+  std::cout << explain_route(load_for_requests(file), request);
   return 0;
 }
 
