@@ -52,7 +52,6 @@ run: all
 	$(BUILD)/troupe serve --config examples/demo/troupe.yaml
 
 extensions: built
-	@scripts/install-packages.sh extensions
 	@scripts/php/extensions.sh $(BUILD)
 
 # Node's own packages of it include npm, and conflict with Debian's.

@@ -37,7 +37,7 @@ final class Psr15 extends Adapter
                 throw new \InvalidArgumentException("\$keep names $type, which is no class or interface");
             }
         }
-        $booted = new Snapshot((object) ['objects' => Reachable::from($handler, except: $keep)], [], $keep);
+        $booted = new Snapshot(Reachable::from($handler, except: $keep), $keep, []);
         (new self($handler, $fromGlobals(...), $booted))->run();
     }
 

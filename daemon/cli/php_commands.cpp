@@ -3,6 +3,7 @@
 #include "config/load.hpp"
 #include "config/settings_file.hpp"
 #include "config/text.hpp"
+#include "daemon/cli/settings_path.hpp"
 #include "php_bridge/ini/command_ini.hpp"
 #include "php_bridge/ini/extension_names.hpp"
 #include "php_bridge/ini/installation.hpp"
@@ -73,10 +74,11 @@ void put_first_on_path(const std::string& directory) {
 } // namespace
 
 void become_php(std::span<char*> words) {
-  std::string file = fs::exists("troupe.yaml") ? "troupe.yaml" : "";
+  std::string given;
   std::string site;
-  while (take_option(words, "--config", file) || take_option(words, "--site", site)) {
+  while (take_option(words, "--config", given) || take_option(words, "--site", site)) {
   }
+  const auto file = choose_settings_path(given);
   php::export_command_ini(site.empty() ? top_level_ini(file) : ini_of_site(file, site));
   put_first_on_path(php::command().parent_path());
   become({php::command()}, words);

@@ -26,8 +26,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using directive_list = std::vector<std::pair<std::string, std::string>>;
-
 /// PHP's own list leaves out the files that it failed on.
 std::vector<fs::path> ini_files() {
   std::vector<fs::path> files;
@@ -51,7 +49,7 @@ std::vector<fs::path> ini_files() {
 }
 
 struct parsed_file {
-  directive_list directives;
+  named_texts directives;
   /// PHP loads no extension from a `[PATH=...]` or `[HOST=...]` section.
   bool in_special_section = false;
 };
@@ -65,7 +63,7 @@ void on_ini_line(zval* name, zval* given, zval* /*offset*/, int kind, void* into
     file.directives.emplace_back(std::move(word), view(Z_STR_P(given)));
 }
 
-directive_list directives_in(const fs::path& path) {
+named_texts directives_in(const fs::path& path) {
   const std::ifstream source{path};
   if (!source)
     throw std::system_error{errno, std::generic_category(), "cannot read " + path.native()};
@@ -114,7 +112,7 @@ bool is_built_in(const std::string& name) {
   return has_module(name.ends_with(".so") ? name.substr(0, name.rfind('.')) : name);
 }
 
-void check_extensions(const directive_list& directives, const std::string& origin) {
+void check_extensions(const named_texts& directives, const std::string& origin) {
   refuse_unsafe_extensions(directives, origin);
   for (const auto& [key, name] : directives)
     if (key_for(key, name) != key)

@@ -19,24 +19,24 @@
 namespace troupe::php {
 namespace {
 
-request* current_request() noexcept {
+request* request_of_sapi() noexcept {
   return static_cast<request*>(SG(server_context));
 }
 
 int activate() noexcept {
-  if (auto* http = current_request())
+  if (auto* http = request_of_sapi())
     http->activate();
   return SUCCESS;
 }
 
 int deactivate() noexcept {
-  if (auto* http = current_request())
+  if (auto* http = request_of_sapi())
     http->deactivate();
   return SUCCESS;
 }
 
 char* get_variable(const char* name, std::size_t size) noexcept {
-  auto* http = current_request();
+  auto* http = request_of_sapi();
   const auto* found = http ? zend_hash_str_find(&http->variables(), name, size) : nullptr;
   return found ? Z_STRVAL_P(found) : nullptr;
 }
@@ -54,7 +54,7 @@ void print(const worker& home, std::string_view output) {
 }
 
 std::size_t write_output(const char* bytes, std::size_t size) noexcept {
-  if (auto* http = current_request())
+  if (auto* http = request_of_sapi())
     native([&] { http->output().write({bytes, size}); });
   else if (auto* running = context::current())
     print(running->home(), {bytes, size});
@@ -62,27 +62,27 @@ std::size_t write_output(const char* bytes, std::size_t size) noexcept {
 }
 
 void flush(void* /*server_context*/) noexcept {
-  if (auto* http = current_request())
+  if (auto* http = request_of_sapi())
     native([&] { http->output().flush(); });
 }
 
 int send_headers(sapi_headers_struct* /*headers*/) noexcept {
-  if (auto* http = current_request())
+  if (auto* http = request_of_sapi())
     http->output().commit_head();
   return SAPI_HEADER_SENT_SUCCESSFULLY;
 }
 
 std::size_t read_body(char* into, std::size_t size) noexcept {
-  auto* http = current_request();
+  auto* http = request_of_sapi();
   return http ? http->read_body({into, size}) : 0;
 }
 
 char* read_cookies() noexcept {
-  return current_request()->cookies();
+  return request_of_sapi()->cookies();
 }
 
 zend_result request_time(double* seconds) noexcept {
-  const auto* http = current_request();
+  const auto* http = request_of_sapi();
   if (!http)
     return FAILURE;
   const auto micros = std::chrono::floor<std::chrono::microseconds>(http->input().received_at);

@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 # Adds igbinary, imagick and Xdebug to the PHP that a build of Troupe embeds, from Debian's source
-# packages. One that is there already is left alone.
+# packages. One that is there already is left alone, and so is a PHP of the user's own.
 #
-#   extensions.sh TROUPE PHP_CONFIG
+#   extensions.sh BUILD_DIRECTORY
 set -euo pipefail
-troupe=$(realpath "$1")
-installed=$("$2" --extension-dir)
-licenses=$("$2" --prefix)/share/licenses/ext
+troupe=$(realpath "$1/troupe")
+php_config=$(sed -n 's/^PHP_CONFIG:[A-Z]*=//p' "$1/CMakeCache.txt")
+prefix=$("$php_config" --prefix)
+installed=$("$php_config" --extension-dir)
+licenses=$prefix/share/licenses/ext
 scripts=$(realpath "$(dirname "$0")/..")
+[[ -e $prefix/built ]] && "$scripts/on-debian.sh" || exit 0
 
 declare -A packages=([igbinary]=php-igbinary [imagick]=php-imagick [xdebug]=xdebug)
 
