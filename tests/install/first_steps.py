@@ -117,12 +117,12 @@ def podman(tmp_path):
         return output_of("buildah", *store, *words)
 
     def podman(*words):
-        return output_of("podman", *store, "--cgroup-manager=cgroupfs", "--events-backend=none", *words)
+        return output_of("podman", *store, "--runtime=runc", "--cgroup-manager=cgroupfs", "--events-backend=none", *words)
 
     base = buildah("from", "scratch")
     buildah("add", base, CLEAN_ROOT, "/")
     buildah("commit", "--rm", base, "localhost/debian")
-    options = ["--format=docker", "--network=host", "--build-arg=BASE=localhost/debian", "--tag=troupe"]
+    options = ["--runtime=runc", "--format=docker", "--network=host", "--build-arg=BASE=localhost/debian", "--tag=troupe"]
     buildah("build", *options, f"--file={PROJECT}/Containerfile", ARCHIVE.parent)
     yield podman
     podman("rm", "--all", "--force", "--time=0")
@@ -138,7 +138,7 @@ def test_the_image(podman, project):
     port = free_port()
     addresses = [f"--env=LISTEN_ADDR=127.0.0.1:{port}", f"--env=INTERNAL_ADDR=127.0.0.1:{free_port()}"]
     volume = f"--volume={copy_skeleton(project, 'plain_skeleton')}:/app:ro"
-    podman("run", "--detach", "--name=site", "--network=host", "--cgroups=disabled", volume, *addresses, "localhost/troupe")
+    podman("run", "--detach", "--name=site", "--network=host", "--ulimit=nofile=4096", "--ulimit=nproc=4096", volume, *addresses, "localhost/troupe")
 
     def is_healthy():
         try:
