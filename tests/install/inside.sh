@@ -67,7 +67,7 @@ echo "== Reloading"
 before=$(daemon)
 sed -i 's/listen: 443/&, frame_options: deny/' $settings
 systemctl reload troupe
-expect "the new setting" 'X-Frame-Options: DENY' "$(upload --include)"
+expect "the new setting" 'x-frame-options: DENY' "$(upload --include)"
 expect "the same process" "[$before]" "[$(daemon)]"
 cp $settings good.yaml
 echo 'wrong: key' >>$settings
