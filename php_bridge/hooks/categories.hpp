@@ -7,6 +7,7 @@ void hook_sleeps();
 void hook_sockets();
 void hook_stream_select();
 void hook_curl();
+void hook_curl_cleanup();
 void hook_pdo();
 void hook_sqlite();
 void hook_mysqli();

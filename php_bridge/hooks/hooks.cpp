@@ -31,6 +31,7 @@ void install_hooks() {
   hook_sockets();
   hook_stream_select();
   hook_curl();
+  hook_curl_cleanup();
   hook_pdo();
   hook_sqlite();
   hook_mysqli();

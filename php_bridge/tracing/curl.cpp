@@ -3,6 +3,7 @@
 
 #include "config/text.hpp"
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/curl_handle.hpp"
 #include "php_bridge/tracing/client_calls.hpp"
 
 #include <curl/curl.h>
@@ -13,11 +14,6 @@
 
 namespace troupe::php {
 namespace {
-
-/// ext/curl's own record starts with it.
-CURL* easy_in(zend_object* handle) noexcept {
-  return *reinterpret_cast<CURL**>(reinterpret_cast<char*>(handle) - handle->handlers->offset);
-}
 
 template <class Value>
 Value info(CURL* easy, CURLINFO what) {

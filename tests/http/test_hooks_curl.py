@@ -88,6 +88,30 @@ def test_executor_tasks_overlap_without_the_setting(hooked, mode):
     assert daemon.get("/").text == "123"
 
 
+@pytest.mark.parametrize("first", ["$multi = curl_multi_init();", "$handle = handle('/held/left');"], ids=["multi", "easy"])
+@pytest.mark.parametrize("freed", ["", "unset($multi, $handle); gc_collect_cycles();"], ids=["at the end", "by the collector"])
+def test_an_unfinished_transfer_calls_nothing_back_as_it_is_freed(hooked, mode, first, freed):
+    daemon = hooked(
+        first
+        + """
+        $multi ??= curl_multi_init();
+        $handle ??= handle('/held/left');
+        $note = function () use ($multi, &$left) { echo $left; };
+        curl_setopt_array($handle, [CURLOPT_NOPROGRESS => false, CURLOPT_PROGRESSFUNCTION => $note]);
+        curl_setopt_array($handle, [CURLOPT_VERBOSE => true, CURLOPT_DEBUGFUNCTION => $note]);
+        unset($note);
+        curl_multi_add_handle($multi, $handle);
+        while (!curl_getinfo($handle, CURLINFO_REQUEST_SIZE)) curl_multi_exec($multi, $running);
+        $left = 'called back';
+        echo 'answered';
+        """
+        + freed
+    )
+    assert [daemon.get("/").text for _ in range(2)] == ["answered"] * 2
+    daemon.terminate()
+    assert daemon.wait() == 0 and "Fatal" not in daemon.log()
+
+
 def test_a_handle_keeps_its_connection(hooked):
     daemon = hooked("echo curl_exec($GLOBALS['kept']);", "$kept = handle('/port');")
     ports = {int(daemon.get("/").text) for _ in range(3)}
