@@ -6,6 +6,7 @@
 #include "php_bridge/api/executors/executor.hpp"
 #include "php_bridge/api/http/http.hpp"
 #include "php_bridge/api/jobs/jobs.hpp"
+#include "php_bridge/api/server/own_state.hpp"
 #include "php_bridge/api/server/server.hpp"
 #include "php_bridge/api/services/services.hpp"
 #include "php_bridge/api/shared/pooled_resources.hpp"
@@ -17,9 +18,12 @@
 #include "php_bridge/engine/fatal.hpp"
 #include "php_bridge/engine/fiber.hpp"
 #include "php_bridge/engine/interrupts.hpp"
+#include "php_bridge/engine/own_garbage.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/hooks/clients.hpp"
 #include "php_bridge/hooks/hooks.hpp"
+#include "php_bridge/hooks/library_patches.hpp"
+#include "php_bridge/library/library.hpp"
 #include "php_bridge/request/server_variables.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
@@ -35,9 +39,11 @@ zend_result start_module(int /*type*/, int /*number*/) {
   install_interrupts();
   install_fatal_error_hook();
   install_memory_limit();
+  own_garbage::install();
   prepare_server_variables();
   superglobals::prepare();
   register_server_api(serve_requests);
+  register_own_state_api();
   register_response_api();
   register_http_request_api();
   register_async_api();
@@ -47,6 +53,8 @@ zend_result start_module(int /*type*/, int /*number*/) {
   register_sockets_api();
   register_jobs_api();
   register_services_api();
+  patch_libraries();
+  install_library_for_preloading();
   register_attributes_api();
   // After it, so that an #[Async] method's decorators run once, with its body.
   register_tracing_api();

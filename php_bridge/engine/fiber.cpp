@@ -21,6 +21,7 @@ constexpr std::size_t most_spares = 1024;
 thread_local std::vector<std::unique_ptr<fiber>> spares;
 /// In the order that they left.
 thread_local hooked_list<fiber, fiber> suspended;
+thread_local const fiber* running = nullptr;
 
 /// On all threads.
 std::atomic<std::size_t> stacks = 0;
@@ -79,6 +80,10 @@ void fiber::destroy_spares() {
   spares.clear();
 }
 
+zend_object* fiber::running_identity() noexcept {
+  return running && running->identity_ ? &running->identity_->std : nullptr;
+}
+
 fiber::~fiber() {
   --stacks;
   if (identity_ && !job_)
@@ -106,7 +111,9 @@ bool fiber::enter() {
     unlink();
   }
   error_reporting_ = EG(error_reporting);
+  const auto* const outer = std::exchange(running, this);
   switch_sides();
+  running = outer;
   if (job_)
     suspended.push_back(*this);
   return !job_;
@@ -181,11 +188,11 @@ void fiber::release_identity() {
   // A WeakMap may hold objects by it, whose destructors must not come back here by waiting.
   zend_fiber_switch_block();
   std::ignore = survives([this] {
-    OBJ_RELEASE(&identity_->std);
+    zend_object* const released = &std::exchange(identity_, nullptr)->std;
+    OBJ_RELEASE(released);
     zend_clear_exception();
   });
   zend_fiber_switch_unblock();
-  identity_ = nullptr;
 }
 
 } // namespace troupe::php

@@ -30,6 +30,10 @@ public:
   static void give_back(std::unique_ptr<fiber> finished);
   static void destroy_spares();
 
+  /// The Fiber object that stands for the request or task that is running, even while one of the
+  /// application's Fibers runs inside it. Null on the thread's own stack.
+  [[nodiscard]] static zend_object* running_identity() noexcept;
+
   /// `job` starts at the next `enter`. It must not bail out. `state` is what its owner reads at
   /// each `enter`, and is only prefetched.
   void assign(std::function<void()> job, std::span<const std::byte> state = {}) {

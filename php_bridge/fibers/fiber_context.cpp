@@ -16,6 +16,17 @@ struct spare_memory {
 
 thread_local spare_memory spare;
 
+/// library/Internal/OwnState.php keeps it in a WeakMap, by the fiber.
+bool may_have_library_state() noexcept {
+  return GC_FLAGS(fiber::running_identity()) & IS_OBJ_WEAKLY_REFERENCED;
+}
+
+void end_library_state() {
+  if (auto* type = find_in<zend_class_entry>(EG(class_table), R"(troupe\internal\ownstate)"))
+    zend_call_known_function(find_in<zend_function>(&type->function_table, "end"), nullptr, type,
+                             nullptr, 0, nullptr, nullptr);
+}
+
 } // namespace
 
 void* fiber_context::operator new(std::size_t bytes) { // NOLINT(misc-new-delete-overloads)
@@ -52,9 +63,14 @@ void fiber_context::wake() noexcept {
 }
 
 void fiber_context::end_state() {
+  if (may_have_library_state())
+    step(end_library_state);
   if (would_leak())
     step([] { gc_collect_cycles(); });
   state_.end([this](auto... parts) { steps(parts...); }, [this] { return is_last_of_family(); });
+  // A destructor may have cut that short with exit(), or have used a library since.
+  if (may_have_library_state())
+    step(end_library_state);
 }
 
 void fiber_context::pause() {
@@ -76,7 +92,7 @@ void fiber_context::resume() {
       return;
     }
     state_.prepare(share().settings);
-    fiber_->assign([this] { run(); }, std::as_bytes(std::span{this, 1}));
+    fiber_->assign([this] { run(); }, {reinterpret_cast<const std::byte*>(this), sizeof(*this)});
   }
 
   bool ended = false;

@@ -29,6 +29,7 @@ struct library_class {
 };
 
 decltype(zend_autoload) next_autoload = nullptr;
+decltype(zend_autoload) next_early_autoload = nullptr;
 std::map<std::string, library_class, std::less<>> by_key;
 
 library_class describe(const source_file& file) {
@@ -50,9 +51,10 @@ zend_class_entry* declared(std::string_view key) {
 
 // An engine call.
 void compile_and_run(const source_file& file) {
-  auto* text = new_string(file.text);
+  // As eval() takes it, since that is how a task's thread compiles the text that it is sent.
+  auto* text = new_string(file.text.substr(std::string_view{"<?php"}.size()));
   auto* name = zend_string_concat2(ZEND_STRL("troupe:"), file.path.data(), file.path.size());
-  auto* code = zend_compile_string(text, ZSTR_VAL(name), ZEND_COMPILE_POSITION_AT_OPEN_TAG);
+  auto* code = zend_compile_string(text, ZSTR_VAL(name), ZEND_COMPILE_POSITION_AFTER_OPEN_TAG);
   zend_string_release(text);
   zend_string_release(name);
   if (!code)
@@ -80,7 +82,20 @@ zend_class_entry* on_autoload(zend_string* name, zend_string* key) {
   return loaded;
 }
 
+zend_class_entry* on_early_autoload(zend_string* name, zend_string* key) {
+  if (!by_key.empty() || !view(key).starts_with(R"(troupe\internal\)"))
+    return next_early_autoload(name, key);
+  for (const auto& file : files)
+    if (describe(file).key == view(key))
+      compile_and_run(file);
+  return declared(view(key));
+}
+
 } // namespace
+
+void install_library_for_preloading() {
+  next_early_autoload = std::exchange(zend_autoload, on_early_autoload);
+}
 
 void install_library() {
   for (const auto& file : files) {

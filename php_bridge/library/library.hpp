@@ -9,4 +9,8 @@ namespace troupe::php {
 /// Call it when the engine has started.
 void install_library();
 
+/// `opcache.preload` runs before that, and the libraries that it uses may need `Troupe\Internal`.
+/// Call it while the module starts.
+void install_library_for_preloading();
+
 } // namespace troupe::php
