@@ -213,17 +213,22 @@ settings load_site(const settings& top, const written_settings& in_file,
   return site;
 }
 
+written_settings read_file(const settings_sources& sources, const std::vector<setting>& table) {
+  if (sources.file.empty())
+    return {};
+  if (sources.text)
+    return read_settings_text(sources.file, *sources.text, table);
+  return read_settings_file(sources.file, sources.copy.empty() ? sources.file : sources.copy,
+                            table);
+}
+
 } // namespace
 
 loaded_settings load_settings(const settings_sources& sources) {
   loaded_settings result;
   auto& config = result.config;
   const auto table = settings_table(config);
-  const auto in_file =
-      sources.file.empty()
-          ? written_settings{}
-          : read_settings_file(sources.file, sources.copy.empty() ? sources.file : sources.copy,
-                               table);
+  const auto in_file = read_file(sources, table);
   const written_settings in_variables{read_variables(sources.variables, table, result.warnings)};
 
   const auto from = load_rows(config, {&in_file, &in_variables});

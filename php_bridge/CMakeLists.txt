@@ -32,7 +32,7 @@ target_link_libraries(troupe_php_bridge PUBLIC troupe_actors
 # An installed PHP keeps its extensions at the same place, as seen from libphp.
 php_config(--extension-dir php_extensions)
 cmake_path(RELATIVE_PATH php_extensions BASE_DIRECTORY ${php_prefix}/lib)
-set_source_files_properties(ini/directives.cpp PROPERTIES
+set_source_files_properties(ini/installation.cpp PROPERTIES
   COMPILE_DEFINITIONS TROUPE_EXTENSIONS_FROM_LIBPHP="${php_extensions}")
 
 # Only PHP calls our flock(), so nothing else would pull it out of the archive.
@@ -41,7 +41,8 @@ target_link_options(troupe_php_bridge INTERFACE LINKER:--undefined=flock)
 # The same goes for our versions of libpq's functions.
 target_link_options(troupe_php_bridge INTERFACE LINKER:--undefined=PQexec)
 
-# The stubs are the API. PHP's own tool compiles each NAME.stub.php into <NAME_arginfo.h>.
+# The stubs are the API. PHP's own tool compiles each NAME.stub.php into <NAME_arginfo.h>,
+# whose table of functions is renamed to NAME_functions.
 php_config(--php-binary php_binary)
 file(GLOB stubs CONFIGURE_DEPENDS api/*/*.stub.php)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/arginfo)
@@ -52,18 +53,24 @@ foreach(stub ${stubs})
     COMMAND ${CMAKE_COMMAND} -E copy ${stub} ${generated}
     COMMAND ${php_binary} -n ${php_prefix}/lib/php/build/gen_stub.php --force-regeneration
             ${generated}/${name}.stub.php
-    COMMAND ${CMAKE_COMMAND} -E touch ${generated}/${name}_arginfo.h)
+    COMMAND sed -i s/ext_functions/${name}_functions/ ${generated}/${name}_arginfo.h)
   list(APPEND arginfo ${generated}/${name}_arginfo.h)
 endforeach()
 add_custom_target(arginfo DEPENDS ${arginfo})
 add_dependencies(troupe_php_bridge arginfo)
 target_include_directories(troupe_php_bridge SYSTEM PRIVATE ${generated})
 
-# For library/library.cpp: the path and the text of each PHP file beside it.
-file(GLOB_RECURSE library RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/library CONFIGURE_DEPENDS library/*.php)
-foreach(path ${library})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS library/${path})
-  file(READ library/${path} text)
-  string(APPEND library_files "{\"${path}\", R\"php(${text})php\"},\n")
-endforeach()
+# For library/library.cpp: the text of each PHP file in `folder`, with its path after `prefix`.
+function(add_to_library folder prefix)
+  file(GLOB_RECURSE paths RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}/*.php)
+  foreach(path ${paths})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${path})
+    file(READ ${folder}/${path} text)
+    string(APPEND library_files "{\"${prefix}${path}\", R\"php(${text})php\"},\n")
+  endforeach()
+  set(library_files "${library_files}" PARENT_SCOPE)
+endfunction()
+
+add_to_library(${CMAKE_CURRENT_SOURCE_DIR}/library "")
+add_to_library(${PROJECT_SOURCE_DIR}/adapters/src Adapters/)
 file(CONFIGURE OUTPUT ${generated}/library_files.inc CONTENT "@library_files@" @ONLY)

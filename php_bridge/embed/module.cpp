@@ -27,6 +27,8 @@
 #include "php_bridge/request/server_variables.hpp"
 #include "php_bridge/roles/engine_request.hpp"
 #include "php_bridge/roles/roles.hpp"
+#include "php_bridge/roles/xdebug.hpp"
+#include "php_bridge/roles/xdebug_request.hpp"
 #include "php_bridge/state/ini_changes.hpp"
 #include "php_bridge/state/superglobals.hpp"
 #include "php_bridge/transfer/calls.hpp"
@@ -36,6 +38,7 @@ namespace troupe::php {
 namespace {
 
 zend_result start_module(int /*type*/, int /*number*/) {
+  xdebug::prepare();
   install_interrupts();
   install_fatal_error_hook();
   install_memory_limit();
@@ -84,6 +87,7 @@ zend_result end_request(int /*type*/, int /*number*/) {
     pooled_resources::close();
     forget_unfreed_objects();
     end_code_tracking();
+    xdebug_request::end_all();
   }
   fiber::destroy_spares();
   ini_changes::restore_base();

@@ -1,11 +1,10 @@
 #include "php_bridge/hooks/clients.hpp"
 
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/slots.hpp"
 #include "php_bridge/engine/waiting.hpp"
 #include "php_bridge/hooks/connection_lock.hpp"
 #include "php_bridge/hooks/hooks.hpp"
-
-#include <zend_extensions.h>
 
 #include <map>
 #include <vector>
@@ -101,17 +100,17 @@ void destroy_object(zend_object* object) {
 
 void free_object(zend_object* object) {
   const auto free = static_cast<const watched_handlers*>(object->handlers)->inner_free;
-  auto* running = context::current();
-  if (!running)
+  if (!context::current())
     return free(object);
   const auto& kind = *kind_of(object->ce);
   if (kind.before_free)
     kind.before_free(object);
   else if (kind.owns_connection)
     forget(kind.connection_of(object));
-  ++running->holds_thread;
-  const bool returned = survives([&] { free(object); });
-  --running->holds_thread;
+  const bool returned = [&] {
+    const thread_hold alone;
+    return survives([&] { free(object); });
+  }();
   if (!returned)
     zend_bailout();
 }
@@ -207,11 +206,7 @@ ZEND_NAMED_FUNCTION(guarded_call) {
 }
 
 void guard_each(HashTable* functions, auto is_wanted) {
-  if (handler_slot < 0)
-    handler_slot = zend_get_resource_handle("troupe");
-  if (handler_slot < 0)
-    throw std::runtime_error{
-        "too many Zend extensions are loaded: Troupe needs one of their slots"};
+  handler_slot = own_slots().second;
   zval* entry = nullptr;
   ZEND_HASH_MAP_FOREACH_VAL(functions, entry) {
     auto& function = Z_FUNC_P(entry)->internal_function;

@@ -12,7 +12,7 @@ namespace {
 
 /// Null outside a request, once it has finished, and inside an output handler.
 response* unfinished_response() {
-  auto* http = context::current() ? context::current()->http() : nullptr;
+  auto* http = current_request();
   return http && !http->output().is_finished() && !OG(running) ? &http->output() : nullptr;
 }
 
@@ -68,10 +68,10 @@ ZEND_FUNCTION(oxphp_stream_flush) {
 
 ZEND_FUNCTION(oxphp_is_streaming) {
   ZEND_PARSE_PARAMETERS_NONE();
-  auto* http = context::current() ? context::current()->http() : nullptr;
+  auto* http = current_request();
   RETURN_BOOL(http && http->output().is_streaming());
 }
 
 void troupe::php::register_response_api() {
-  register_functions(ext_functions);
+  register_functions(response_functions);
 }

@@ -144,7 +144,7 @@ ZEND_FUNCTION(getallheaders) {
   native([&] {
     std::map<std::string, std::string> joined;
     std::vector<decltype(joined)::iterator> in_order;
-    const auto* http = context::current() ? context::current()->http() : nullptr;
+    const auto* http = current_request();
     if (http)
       for (const auto& [name, text] : http->input().headers) {
         // As in `$_SERVER`: code that respells names would take `X_A` for a proxy's `X-A`.
@@ -250,7 +250,7 @@ ZEND_METHOD(OxPHP_Server_Worker, serve) {
 
 void troupe::php::register_server_api(request_loop serve) {
   serve_requests = serve;
-  register_functions(ext_functions);
+  register_functions(server_functions);
   worker_class = register_class_OxPHP_Server_Worker();
   invalid_serve_context =
       register_class_OxPHP_Server_Exception_InvalidServeContextException(spl_ce_RuntimeException);
