@@ -13,8 +13,8 @@
 namespace troupe::php {
 namespace {
 
-zend_object_free_obj_t free_easy = nullptr;
-zend_object_free_obj_t free_multi = nullptr;
+zend_object_free_obj_t next_free_easy = nullptr;
+zend_object_free_obj_t next_free_multi = nullptr;
 
 void silence(zend_object* handle) noexcept {
   if (auto* easy = easy_in(handle)) {
@@ -43,15 +43,15 @@ void silence_all_in(zend_object* multi) {
 } // namespace
 
 void hook_curl_cleanup() {
-  free_easy = std::exchange(free_handler_of(curl_ce), [](zend_object* freed) {
+  next_free_easy = std::exchange(free_handler_of(curl_ce), [](zend_object* freed) {
     silence(freed);
-    free_easy(freed);
+    next_free_easy(freed);
   });
-  free_multi = std::exchange(free_handler_of(curl_multi_ce), [](zend_object* freed) {
+  next_free_multi = std::exchange(free_handler_of(curl_multi_ce), [](zend_object* freed) {
     // At any other time its handles are whole, and may be used again.
     if (!EG(active) || is_collecting())
       silence_all_in(freed);
-    free_multi(freed);
+    next_free_multi(freed);
   });
 }
 

@@ -39,5 +39,5 @@ ZEND_FUNCTION(Troupe_Internal_unwind_fiber) {
 }
 
 void troupe::php::register_own_state_api() {
-  register_functions(ext_functions);
+  register_functions(own_state_functions);
 }
