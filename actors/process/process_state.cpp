@@ -16,6 +16,14 @@ void overlay(Map& base, const Map& changes) {
     base.insert_or_assign(name, value);
 }
 
+/// What every thread starts with is no change, and must not undo a bootstrap's.
+void overlay_environment(process_state& base, const process_state& changed) {
+  for (const auto& each : changed.environment)
+    if (const auto first = at_start.environment.find(each.first);
+        first == at_start.environment.end() || *first != each)
+      base.environment.insert_or_assign(each.first, each.second);
+}
+
 template <class T>
 void overlay(std::optional<T>& base, const std::optional<T>& change) {
   if (change)
@@ -60,7 +68,7 @@ void inherit_process_state(const shared_process_state& dispatcher) {
     state = from_bootstrap ? from_bootstrap : dispatcher;
   if (dispatcher && state != dispatcher) {
     auto& own = own_process_state();
-    overlay(own.environment, dispatcher->environment);
+    overlay_environment(own, *dispatcher);
     overlay(own.umask, dispatcher->umask);
     overlay(own.syslog, dispatcher->syslog);
     overlay(own.text_domain, dispatcher->text_domain);

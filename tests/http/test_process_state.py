@@ -88,6 +88,15 @@ def test_requests_start_from_what_boot_set_and_tasks_from_their_bootstrap(app, l
     assert [daemon.get().text for _ in range(3)] == ["boot  27 1,5|boot bootstrap 27 1,5"] * 3
 
 
+def test_a_request_passes_to_its_task_only_the_variables_that_it_has_changed(app):
+    daemon = app(
+        "putenv('B=request'); echo oxphp_async_await(oxphp_async(fn () => implode(' ', array_map(getenv(...), ['LANGUAGE', 'A', 'B']))));",
+        files={"tasks.php": "<?php putenv('LANGUAGE=de'); putenv('A=bootstrap'); putenv('B=bootstrap');"},
+        settings={"async.workers": 1, "async.bootstrap": "public/tasks.php", "php.environment": {"A": "settings", "B": "settings"}},
+    )
+    assert daemon.get().text == "de bootstrap request"
+
+
 def test_a_queued_executor_task_has_the_environment_of_its_submitter(app):
     daemon = app(
         """
