@@ -6,31 +6,48 @@
 #include "php_bridge/engine/intercept.hpp"
 #include "php_bridge/process/process.hpp"
 
+#include <zend_interfaces.h>
+
 #include <algorithm>
 #include <array>
 
 namespace troupe::php {
 namespace {
 
+zend_class_entry* imagick_class = nullptr;
+
 /// What follows one of these and a colon is not a file's name.
 constexpr auto formats_without_file = std::to_array<std::string_view>(
-    {"canvas", "caption",         "fd",    "fractal", "gradient", "granite",
-     "hald",   "inline",          "label", "logo",    "magick",   "mpr",
-     "mpri",   "netscape",        "null",  "pango",   "pattern",  "plasma",
-     "print",  "radial-gradient", "rose",  "scan",    "scanx",    "show",
-     "win",    "wizard",          "x",     "xc"});
+    {"canvas",   "caption", "data",  "fd",      "fractal", "gradient", "granite",
+     "hald",     "inline",  "label", "logo",    "magick",  "mpr",      "mpri",
+     "netscape", "null",    "pango", "pattern", "plasma",  "print",    "radial-gradient",
+     "rose",     "scan",    "scanx", "show",    "win",     "wizard",   "x",
+     "xc"});
+
+/// In a name such as `shot-12:30.png`, the colon ends no format.
+bool is_image_format(std::string_view word) {
+  zval pattern;
+  ZVAL_STRINGL(&pattern, word.data(), word.size());
+  zend_str_toupper(Z_STRVAL(pattern), word.size());
+  zval found{};
+  zend_call_method_with_1_params(nullptr, imagick_class, nullptr, "queryformats", &found, &pattern);
+  const bool is_known = Z_TYPE(found) == IS_ARRAY && zend_array_count(Z_ARR(found)) > 0;
+  zval_ptr_dtor(&found);
+  zval_ptr_dtor(&pattern);
+  return is_known;
+}
 
 /// Where the path starts in `[FORMAT:]PATH`, or `npos` if there is no relative one.
 std::size_t relative_path_in(std::string_view name) {
   const auto end = name.find_first_of(":/.");
-  const bool has_format = end != std::string_view::npos && name[end] == ':';
-  const auto start = has_format ? end + 1 : 0;
-  const auto path = name.substr(start);
+  const bool has_prefix = end != std::string_view::npos && name[end] == ':';
+  const auto prefix = name.substr(0, has_prefix ? end : 0);
+  const auto path = name.substr(has_prefix ? end + 1 : 0);
   // A URL has a slash there too, and a dash is a standard stream.
   if (path.empty() || path.starts_with('/') || path == "-" ||
-      (has_format && std::ranges::count(formats_without_file, lower_case(name.substr(0, end))) > 0))
+      std::ranges::count(formats_without_file, lower_case(prefix)) > 0)
     return std::string_view::npos;
-  return start;
+  return has_prefix && is_image_format(prefix) ? end + 1 : 0;
 }
 
 void anchor(zval& name) {
@@ -73,12 +90,12 @@ ZEND_NAMED_FUNCTION(with_absolute_names) {
 } // namespace
 
 void install_imagick_directory() {
-  auto* type = find_in<zend_class_entry>(CG(class_table), "imagick");
-  if (!type)
+  imagick_class = find_in<zend_class_entry>(CG(class_table), "imagick");
+  if (!imagick_class)
     return;
   for (const auto* name : {"__construct", "pingimage", "readimage", "readimages",
                            "setimagefilename", "writeimage", "writeimages"})
-    if (auto* method = find_in<zend_function>(&type->function_table, name))
+    if (auto* method = find_in<zend_function>(&imagick_class->function_table, name))
       intercept(*method, with_absolute_names);
 }
 

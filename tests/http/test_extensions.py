@@ -215,3 +215,19 @@ def test_imagick_takes_a_relative_name_from_the_requests_directory(app, mode):
     )
     assert daemon.get().text == "6 a.png[0]"
     assert sorted(each.name for each in (daemon.root / "images").iterdir()) == ["a.png", "b", "c:d.png", "e.png", "keep"]
+
+
+def test_imagick_tells_a_format_from_a_colon_in_a_name(app):
+    daemon = app(
+        """
+        chdir(__DIR__ . '/a,b');
+        $image = new Imagick('xc:red');
+        $image->writeImage('shot-12:30.png') && $image->writeImage('Gif:13:45');
+        foreach (['shot-12:30.png', '13:45', 'data:image/png;base64,' . base64_encode(file_get_contents('shot-12:30.png'))] as $name)
+            echo (new Imagick($name))->getImageFormat(), ' ';
+        """,
+        files={"a,b/keep": ""},
+        ini={"extension": ["imagick"]},
+    )
+    assert daemon.get().text == "PNG GIF PNG "
+    assert sorted(each.name for each in (daemon.root / "a,b").iterdir()) == ["13:45", "keep", "shot-12:30.png"]
