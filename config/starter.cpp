@@ -98,18 +98,22 @@ std::string deny_rule(const std::string& regex) {
 }
 
 std::string private_file_rules(const application& app) {
-  auto text = R"(
+  auto text =
+      R"(
 # Private files. Names that start with a dot, such as .env and .git, are never served anyway.
 rules:
-)" + deny_rule(R"(\.(sql|sqlite3?|db)(-wal|-shm|-journal|\.zip|\.bz2|\.xz)?$)");
+)" + deny_rule(
+          R"(\.(sql|sqlite3?|db|dump)(-wal|-shm|-journal|\.(\d+|7z|bz2|rar|tar|tgz|xz|zip))*$)");
   // A framework's public/ holds what is meant to be public, such as an openapi.yaml.
   if (app.is_framework())
     return text;
   // WordPress takes a Keynote presentation as an upload.
   const std::string keys = app.is == kind::wordpress ? "pem" : "pem|key";
-  text += deny_rule(R"(\.(ya?ml|toml|neon|ini|conf|env|lock|log|sh|twig|)" + keys + ")$");
+  text += deny_rule(R"(\.(ya?ml|toml|neon|ini|conf|env|lock|sh|twig)$)");
+  text += deny_rule(R"(\.()" + keys + R"(|p12|pfx|ppk)$|/id_(rsa|ecdsa|ed25519)$)");
+  text += deny_rule(R"((\.log|/(access|error)_log)([.-][\d.-]+)?$)");
   text += deny_rule(R"((\.(bak|backup|old|orig|save|swp|dist)|~|\.php[^a-z/][^/]*)$)");
-  text += deny_rule(R"(/((composer|auth|package|package-lock)\.json|error_log)$)");
+  text += deny_rule(R"(/((composer|auth|package|package-lock)\.json|phpunit\.xml|web\.config)$)");
   text += deny_rule(R"(/vendor/(bin|composer)/|^/(Dockerfile|Makefile|README\.md)$)");
   if (app.is == kind::wordpress)
     text += deny_rule("/[^/]*wp-config[^/]*$|^/wp-config");

@@ -286,10 +286,12 @@ PRIVATE = """
     .env .git/config .troupe/jobs.sqlite composer.json composer.lock auth.json package.json error_log
     production.env config.yml config/database.ini Backup.SQL backup.sql.gz backup.sql.zip data/app.sqlite
     data/app.sqlite-wal logs/debug.log tls.pem config.php.txt config.php~ config.php.1 config.bak troupe.yaml.orig
+    backup.sql.tar.gz backup.sql.7z backup.sql.1 site.dump logs/app.log.1 logs/app.log.2.gz logs/app.log-20301231
+    logs/access_log error_log.1 id_rsa push.p12 web.config phpunit.xml
     vendor/composer/installed.json vendor/bin/phpunit vendor/autoload.php vendor/a/b/tool.php
     uploads/a.php uploads/2030/a.PHP uploads/a.phtml
 """.split()
-PUBLIC = "style.css app.js manifest.json uploads/a.png uploads/report.zip vendor/bootstrap/a.css .well-known/security.txt".split()
+PUBLIC = "style.css app.js app.log.js jquery.dump.js manifest.json uploads/a.png uploads/report.zip vendor/bootstrap/a.css .well-known/security.txt".split()
 
 
 def assert_only_public_files_are_served(site, root, private):
