@@ -78,7 +78,10 @@ void become_php(std::span<char*> words) {
   std::string site;
   while (take_option(words, "--config", given) || take_option(words, "--site", site)) {
   }
-  const auto file = choose_settings_path(given);
+  auto file = choose_settings_path(given);
+  // The settings that are worked out for a directory have nothing for a command.
+  if (fs::is_directory(file))
+    file.clear();
   php::export_command_ini(site.empty() ? top_level_ini(file) : ini_of_site(file, site));
   put_first_on_path(php::command().parent_path());
   become({php::command()}, words);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <stdexcept>
@@ -35,9 +36,16 @@ std::string default_line(std::string_view name, const std::string& text) {
   return fmt::format("{0}=${{{0}:-{1}}}\n", name, is_plain ? text : in_ini_quotes(text));
 }
 
+/// The starts of the directives that say where things are, and so hold for a migration too.
+constexpr auto about_surroundings = std::to_array<std::string_view>(
+    {"curl.cainfo", "date.timezone", "extension_dir", "include_path", "mysqli.default_",
+     "openssl.ca", "pdo_mysql.default_socket", "sendmail_path"});
+
 /// Limits that are meant for requests, such as `disable_functions`, would break Composer.
 bool is_for_commands(const std::string& name, const named_texts& ini) {
-  return loads_extension(name) || name == "extension_dir" || name == "include_path" ||
+  return loads_extension(name) ||
+         std::ranges::any_of(about_surroundings,
+                             [&](std::string_view each) { return name.starts_with(each); }) ||
          std::ranges::any_of(ini, [&](const auto& each) {
            return loads_extension(each.first) &&
                   name.starts_with(extension_name(each.second) + '.');

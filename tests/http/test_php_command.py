@@ -108,6 +108,16 @@ def test_an_extension_brings_its_directives_but_limits_stay_behind(php, tmp_path
     assert output(php("-r", code, env={"PHP_WORKERS": "meant for the script"})) == "5 -1 1"
 
 
+def test_it_has_the_time_zone_and_the_database_of_the_server(php, tmp_path):
+    ini = {"date.timezone": "Asia/Tokyo", "pdo_mysql.default_socket": "/a.sock", "mysqli.default_socket": "/b.sock", "curl.cainfo": "/ca.pem"}
+    write_settings(tmp_path / "troupe.yaml", {"php.ini": ini})
+    assert output(php("-r", "echo implode(' ', array_map(ini_get(...), array_slice($argv, 1)));", *ini)).split() == list(ini.values())
+
+
+def test_a_directory_with_no_settings_may_be_named(php, tmp_path):
+    assert output(php("--config", str(tmp_path), "-r", "echo 'ran';")) == "ran"
+
+
 def test_another_file_and_one_of_its_sites(php, moved, tmp_path):
     sites = [{"hosts": [name], "php": {"ini": {"include_path": f"/{name}"}}} for name in ("a.test", "b.test")]
     write_settings(tmp_path / "sites.yaml", {**SITE, "sites": sites})
