@@ -29,7 +29,7 @@ bool is_same(const map::content& left, const map::content& right) noexcept {
   return left == right || (left && right && *left == *right);
 }
 
-std::size_t bytes_of(const map::key& which) noexcept {
+std::size_t key_footprint(const map::key& which) noexcept {
   const auto* const text = std::get_if<std::string>(&which);
   return local_map::key_bytes + (text ? text->size() : 0);
 }
@@ -107,7 +107,7 @@ private:
     }
     auto next = moved_up_to_ ? rows_.upper_bound(*moved_up_to_) : rows_.begin();
     for (std::size_t bytes = 0; next != rows_.end() && bytes < bytes_in_a_part; ++next) {
-      bytes += bytes_of(next->first) + footprint(*next->second.held);
+      bytes += key_footprint(next->first) + footprint(*next->second.held);
       part.rows.emplace_back(*next);
     }
     part.is_last = next == rows_.end();
@@ -129,7 +129,7 @@ private:
         erase(before);
       if (!kept.held)
         continue;
-      account_->take_over({kept.held.get(), 1}, bytes_of(which));
+      account_->take_over({kept.held.get(), 1}, key_footprint(which));
       write given{.next = std::move(kept.held), .expires = kept.expires};
       fill(*rows_.try_emplace(rows_.end(), std::move(which)), given);
     }
@@ -143,7 +143,7 @@ private:
   std::optional<refusal> insert(write& asked) {
     if (rows_.size() == max_entries_)
       return full(rows_.size());
-    if (auto refused = account_->take_in({asked.next.get(), 1}, bytes_of(asked.which)))
+    if (auto refused = account_->take_in({asked.next.get(), 1}, key_footprint(asked.which)))
       return refused;
     fill(*rows_.try_emplace(std::move(asked.which)).first, asked);
     return std::nullopt;
@@ -170,7 +170,7 @@ private:
 
   void erase(rows::iterator row) {
     const auto& [which, kept] = *row;
-    account_->let_go({kept.held.get(), 1}, bytes_of(which));
+    account_->let_go({kept.held.get(), 1}, key_footprint(which));
     expiries_.erase({kept.expires, &which});
     publish_change(which);
     rows_.erase(row);

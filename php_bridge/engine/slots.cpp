@@ -8,8 +8,9 @@
 
 namespace troupe::php {
 
-const slots& own_slots() {
-  static const slots taken{zend_get_resource_handle("troupe"), zend_get_resource_handle("troupe")};
+const reserved_slots& own_slots() {
+  static const reserved_slots taken{zend_get_resource_handle("troupe"),
+                                    zend_get_resource_handle("troupe")};
   if (taken.second < 0)
     throw std::runtime_error{"PHP's extensions have taken every op_array slot; load fewer"};
   return taken;

@@ -5,12 +5,12 @@
 
 namespace troupe::php {
 
-struct slots {
+struct reserved_slots {
   int first;
   int second;
 };
 
 /// Throws `std::runtime_error` if extensions have taken them.
-const slots& own_slots();
+const reserved_slots& own_slots();
 
 } // namespace troupe::php

@@ -1,6 +1,5 @@
 #include "php_bridge/hooks/library_patches.hpp"
 
-// It says why it comes first.
 #include "php_bridge/engine/syntax.hpp"
 
 #include <algorithm>

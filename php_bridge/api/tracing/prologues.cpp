@@ -1,10 +1,8 @@
 // The compiler's half of decorators: see decorators.hpp.
 
-// It says why it comes first.
-#include "php_bridge/engine/syntax.hpp"
-
 #include "php_bridge/api/tracing/decorators.hpp"
 #include "php_bridge/engine/boundary.hpp"
+#include "php_bridge/engine/syntax.hpp"
 
 #include <algorithm>
 #include <vector>
