@@ -42,7 +42,10 @@ set(precompiled ${precompiled_standard} <boost/intrusive/list.hpp> <spdlog/spdlo
 # A name that is private to a file must therefore be unique in its folder.
 option(TROUPE_BY_FOLDER "Compile the files of a folder as one" ON)
 function(compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TROUPE_BY_FOLDER} UNITY_BUILD_MODE GROUP)
+  if(NOT TROUPE_BY_FOLDER)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   # GCC takes those files for headers.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   foreach(source ${ARGN})

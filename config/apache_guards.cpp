@@ -1,5 +1,6 @@
 #include "config/apache_guards.hpp"
 
+#include "config/settings_error.hpp"
 #include "config/text.hpp"
 
 #include <fstream>
@@ -41,7 +42,7 @@ bool closes_folder(const fs::path& htaccess) {
 
 void search(const fs::path& folder, const std::string& name, int depth,
             std::set<std::string>& closed) {
-  if (depth > 0 && closes_folder(folder / ".htaccess")) {
+  if (closes_folder(folder / ".htaccess")) {
     closed.insert(name);
     return;
   }
@@ -59,6 +60,10 @@ void search(const fs::path& folder, const std::string& name, int depth,
 std::set<std::string> folders_closed_by_htaccess(const fs::path& root) {
   std::set<std::string> closed;
   search(root, "/", 0, closed);
+  if (closed.contains("/"))
+    throw settings_error{(root / ".htaccess").lexically_normal(),
+                         "it guards the whole site, and Troupe does not follow it. Move it aside, "
+                         "run `troupe init`, and put the guard among the rules in troupe.yaml"};
   return closed;
 }
 

@@ -338,6 +338,14 @@ def test_a_folder_that_its_htaccess_closes_stays_closed(project, either_way):
     assert statuses == dict.fromkeys(closed, 404) | dict.fromkeys(left_open, 200)
 
 
+@pytest.mark.parametrize("command", ["init", "serve"])
+def test_a_site_behind_apaches_password_is_not_opened_to_all(project, command):
+    write_files(project, {"index.php": "", ".htaccess": "AuthType Basic\r\nRequire valid-user\r\n"})
+    before = contents(project)
+    assert ".htaccess: it guards the whole site" in failure(troupe(command, ".", cwd=project))
+    assert contents(project) == before
+
+
 def test_an_edit_to_a_cached_page_shows_at_once(project, either_way):
     page = write_files(project, {"index.php": "<?php echo 'first ', +opcache_is_script_cached(__FILE__);"}) / "index.php"
     os.utime(page, (1, 1))
