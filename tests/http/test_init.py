@@ -286,10 +286,12 @@ PRIVATE = """
     .env .git/config .troupe/jobs.sqlite composer.json composer.lock auth.json package.json error_log
     production.env config.yml config/database.ini Backup.SQL backup.sql.gz backup.sql.zip data/app.sqlite
     data/app.sqlite-wal logs/debug.log tls.pem config.php.txt config.php~ config.php.1 config.bak troupe.yaml.orig
+    backup.sql.tar.gz backup.sql.7z backup.sql.1 site.dump logs/app.log.1 logs/app.log.2.gz logs/app.log-20301231
+    logs/access_log error_log.1 id_rsa push.p12 web.config phpunit.xml
     vendor/composer/installed.json vendor/bin/phpunit vendor/autoload.php vendor/a/b/tool.php
     uploads/a.php uploads/2030/a.PHP uploads/a.phtml
 """.split()
-PUBLIC = "style.css app.js manifest.json uploads/a.png uploads/report.zip vendor/bootstrap/a.css .well-known/security.txt".split()
+PUBLIC = "style.css app.js app.log.js jquery.dump.js manifest.json uploads/a.png uploads/report.zip vendor/bootstrap/a.css .well-known/security.txt".split()
 
 
 def assert_only_public_files_are_served(site, root, private):
@@ -334,6 +336,14 @@ def test_a_folder_that_its_htaccess_closes_stays_closed(project, either_way):
     site = either_way(project)
     statuses = {folder: site.get(f"/{quote(folder)}/a.txt").status for folder in closed | left_open}
     assert statuses == dict.fromkeys(closed, 404) | dict.fromkeys(left_open, 200)
+
+
+@pytest.mark.parametrize("command", ["init", "serve"])
+def test_a_site_behind_apaches_password_is_not_opened_to_all(project, command):
+    write_files(project, {"index.php": "", ".htaccess": "AuthType Basic\r\nRequire valid-user\r\n"})
+    before = contents(project)
+    assert ".htaccess: it guards the whole site" in failure(troupe(command, ".", cwd=project))
+    assert contents(project) == before
 
 
 def test_an_edit_to_a_cached_page_shows_at_once(project, either_way):
