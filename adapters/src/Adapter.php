@@ -16,6 +16,7 @@ abstract class Adapter
 
     abstract protected function handle(): void;
 
+    /** It may be called twice for one request. */
     abstract protected function reset(): void;
 
     /** The framework's own shutdown function was registered at boot, so no request runs it. */
@@ -25,6 +26,8 @@ abstract class Adapter
     {
         // The framework wrote the values of `.env` to both, and each request has a new `$_SERVER`.
         $variables = array_intersect_key($_SERVER, $_ENV);
+        // The reset needs it, whatever `zend.enable_gc` says.
+        gc_enable();
 
         Worker::current()->serve(function () use ($variables): void {
             // A shutdown function that exits or throws stops the later ones.
@@ -57,6 +60,11 @@ abstract class Adapter
         }
         try {
             $this->reset();
+            // A destructor may have used the application.
+            if (Garbage::collect()) {
+                $this->reset();
+                Garbage::collect();
+            }
             $this->used = false;
         } finally {
             if ($this->used) {

@@ -69,8 +69,6 @@ final class Psr15 extends Adapter
     protected function reset(): void
     {
         $this->booted->restore();
-        // A dropped service is often in a cycle, and would keep its connections for thousands of requests.
-        gc_collect_cycles();
     }
 
     /** PSR-15 has no hook for one. Troupe logs it, and answers 500. */

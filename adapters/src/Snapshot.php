@@ -31,15 +31,19 @@ final class Snapshot
 
     public function restore(): void
     {
-        foreach ($this->objects as [$object, $then, $spared]) {
-            $now = get_mangled_object_vars($object);
-            if ($now !== $then) {
-                self::putBack($object, $then, array_diff_key($now, $spared));
-            }
-        }
+        // These come first, since PHP calls their destructors at once.
         foreach ($this->lazy as $object) {
             $object->restore();
         }
+        $displaced = [];
+        foreach ($this->objects as [$object, $then, $spared]) {
+            $now = get_mangled_object_vars($object);
+            if ($now !== $then) {
+                $displaced[] = $now;
+                self::putBack($object, $then, array_diff_key($now, $spared));
+            }
+        }
+        Garbage::add($displaced);
     }
 
     private function record(mixed $value, int $depth = 0): void

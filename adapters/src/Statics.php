@@ -38,9 +38,15 @@ final class Statics
                 $this->properties[] = [$property, $property->getDefaultValue()];
             }
         }
-        foreach ($this->properties as [$property, $value]) {
-            $property->setValue(null, $value);
+        $displaced = [];
+        foreach ($this->properties as [$property, $then]) {
+            $now = $property->getValue();
+            if ($now !== $then) {
+                $displaced[] = $now;
+                $property->setValue(null, $then);
+            }
         }
+        Garbage::add($displaced);
     }
 
     /** @return \Generator<\ReflectionProperty> those of the classes that have loaded since the last call */

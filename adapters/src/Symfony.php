@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Troupe\Adapters;
 
 use OxPHP\Server\Worker;
+use Symfony\Component\DependencyInjection\Container;
 use Symfony\Component\ErrorHandler\ErrorHandler;
 use Symfony\Component\HttpFoundation\Request;
 use Symfony\Component\HttpKernel\EventListener\AbstractSessionListener;
@@ -15,6 +16,7 @@ use Troupe\Concurrent\Executors;
 final class Symfony extends Adapter
 {
     private bool $endedWell = true;
+    private bool $kernelOwesReset = false;
     private readonly Statics $statics;
 
     /** Whether the trusted proxies include `REMOTE_ADDR`, which Symfony looks up only at boot. */
@@ -49,6 +51,7 @@ final class Symfony extends Adapter
     protected function handle(): void
     {
         $this->endedWell = false;
+        $this->kernelOwesReset = true;
         if ($this->trustsThePeer) {
             $proxies = [...Request::getTrustedProxies(), 'REMOTE_ADDR'];
             Request::setTrustedProxies($proxies, Request::getTrustedHeaderSet());
@@ -78,12 +81,20 @@ final class Symfony extends Adapter
             Worker::current()->scheduleExit();
             return;
         }
-        // This resets the services. Left to the next request, it would hold back buffered logs.
-        // It also starts the profiler's clock, so while debugging it waits for that request.
-        if (!$this->kernel->isDebug()) {
-            $this->kernel->boot();
-        }
+        $this->resetServices();
         $this->statics->restore();
+    }
+
+    /** Left to the next request, this would hold back buffered logs. */
+    private function resetServices(): void
+    {
+        // The kernel does it only once for each request, and while debugging starts the profiler's clock too.
+        if ($this->kernelOwesReset && !$this->kernel->isDebug()) {
+            $this->kernelOwesReset = false;
+            $this->kernel->boot();
+        } else {
+            $this->kernel->getContainer()->get('services_resetter', Container::NULL_ON_INVALID_REFERENCE)?->reset();
+        }
     }
 
     private function parameter(string $name): mixed

@@ -15,7 +15,7 @@ from harness.tls import Naming
 
 APPS = PROJECT / "tests" / "apps"
 INI = {"include_path": ".:/usr/share/php", "error_reporting": "E_ALL & ~E_DEPRECATED"}
-ENV = {"ADAPTERS": PROJECT / "adapters"}
+ENV = {"ADAPTERS": PROJECT / "adapters", "LOCK_PHP": APPS / "lock.php"}
 ADMIN = {"log": "admin", "pwd": "a test password"}
 
 

@@ -23,10 +23,10 @@ def generation(request):
 def start(serve, tmp_path, generation):
     sites = []
 
-    def start(framework, settings=None):
+    def start(framework, settings=None, ini=None):
         root = apps.copy_symfony(tmp_path) if framework == "symfony" else apps.copy_laravel(tmp_path, generation)
         own = {"http.document_root": str(root), "php.entry": "worker.php", "php.worker_mode": True}
-        site = serve(settings=own | (settings or {}), ini=generation.ini, env=apps.ENV)
+        site = serve(settings=own | (settings or {}), ini=generation.ini | (ini or {}), env=apps.ENV)
         sites.append((framework, site))
         return site
 
@@ -61,6 +61,20 @@ def test_nothing_of_a_user_outlives_a_request_however_it_ends(site):
         assert site.get(f"/dirty?end={ending}&q=x").status == status, ending
         assert site.get("/me").json() == NOBODY, ending
         assert bob.get("/me").json() == {"user": "bob", "note": "bob", "query": None}, ending
+
+
+@pytest.mark.parametrize(("framework", "debug"), [("symfony", "0"), ("symfony", "1"), ("laravel", "0")])
+def test_a_cycle_ends_with_its_request_and_its_destructor_leaves_nothing(start, tmp_path, framework, debug):
+    site = start(framework, {"php.environment": {"APP_DEBUG": debug}})
+    assert [site.get("/lock?in=cycle").json() for _ in range(3)] == [[True, None, None]] * 3
+    site.wait_until(lambda: (tmp_path / "destructed").read_text() == "xxx", "the last destructor")
+
+
+@on_the_newest
+@pytest.mark.parametrize("collector", ["1", "0"])
+def test_what_laravel_drops_leaves_nothing_by_its_destructor(start, collector):
+    site = start("laravel", ini={"zend.enable_gc": collector})
+    assert [site.get(f"/lock?in={place}").json() for place in ["container", "static"] * 2] == [[True, None, None]] * 4
 
 
 def test_uploads_streams_and_files(site):

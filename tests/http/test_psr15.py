@@ -184,9 +184,10 @@ def test_nothing_of_a_request_stays_in_the_handler_however_it_ends(start):
     site.wait_for_log("Uncaught InvalidArgumentException: on purpose")
 
 
-def test_a_service_built_in_a_request_is_destroyed_after_it_even_in_a_cycle(start):
+@pytest.mark.parametrize("place", ["cycle", "property"])
+def test_a_service_built_in_a_request_ends_with_it_and_its_destructor_leaves_nothing(start, tmp_path, place):
     site = start()
-    assert [site.get("/connect").json() for _ in range(3)] == [1, 1, 1]
+    assert [site.get(f"/lock?in={place}&path={tmp_path}/lock").json() for _ in range(3)] == [[True, None]] * 3
 
 
 def test_a_kept_class_is_not_put_back(start):

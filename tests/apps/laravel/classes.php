@@ -114,6 +114,16 @@ class Provider extends \Illuminate\Support\ServiceProvider
             Auth::login(User::first());
             app()->terminating(fn () => [gate('lingering'), mark('ended as ' . Auth::user()?->name)]);
         });
+        Route::get('/lock', function () {
+            require_once getenv('LOCK_PHP');
+            $found = [config('app.left'), app('early')->left ?? null];
+            $lock = new Lock(base_path('lock'), request('in') === 'cycle', function () {
+                config(['app.left' => app('early')->left = 'private']);
+                file_put_contents(base_path('destructed'), 'x', FILE_APPEND);
+            });
+            request('in') === 'static' ? Request::macro('lock', fn () => $lock) : app()->instance('lock', $lock);
+            return [$lock->wasFree, ...$found];
+        });
         Route::put('/form', fn (Request $request) => $request->post());
         Route::get('/version', fn () => [app()->version(), get_included_files()]);
         Route::get('/fatal', fn () => match (request('cause')) {

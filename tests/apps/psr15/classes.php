@@ -10,27 +10,10 @@ class Tally
     public int $count = 0;
 }
 
-class Connection
-{
-    public static int $open = 0;
-    private self $cycle;
-
-    public function __construct()
-    {
-        $this->cycle = $this;
-        self::$open++;
-    }
-
-    public function __destruct()
-    {
-        self::$open--;
-    }
-}
-
 class Handler implements \Psr\Http\Server\RequestHandlerInterface
 {
     private ?string $user = null;
-    private ?Connection $connection = null;
+    private ?Lock $lock = null;
     private Tally $tally;
     private \Closure $route;
     private \SplQueue $pipeline;
@@ -58,7 +41,7 @@ class Handler implements \Psr\Http\Server\RequestHandlerInterface
             '/events' => $this->events(),
             '/slow' => $this->slow($request),
             '/broken' => $this->broken((int) $query['after']),
-            '/connect' => $this->connect(),
+            '/lock' => $this->lock($query),
             '/user' => $this->user($query),
             default => $this->describe($request),
         };
@@ -162,10 +145,11 @@ class Handler implements \Psr\Http\Server\RequestHandlerInterface
         return $this->body($stream)->withHeader('Cache-Control', 'max-age=60');
     }
 
-    private function connect()
+    private function lock($query)
     {
-        $this->connection ??= new Connection();
-        return $this->json(Connection::$open);
+        require_once getenv('LOCK_PHP');
+        $this->lock = new Lock($query['path'], $query['in'] === 'cycle', fn () => $this->user = 'private');
+        return $this->json([$this->lock->wasFree, $this->user]);
     }
 
     /** Gives what the last request left, and then changes it. */

@@ -16,8 +16,11 @@ if (\Symfony\Component\HttpKernel\Kernel::MAJOR_VERSION >= 6) {
 
 class Buffer
 {
+    public mixed $held = null;
+
     public function reset(): void
     {
+        $this->held = null;
         require_once getenv('GATES_PHP');
         mark('reset');
     }
@@ -64,7 +67,7 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
 
     protected function configureRoutes(RoutingConfigurator $routes): void
     {
-        foreach (['json', 'login', 'me', 'upload', 'stream', 'file', 'dirty', 'fatal', 'env', 'state', 'form', 'mode', 'version'] as $name) {
+        foreach (['json', 'login', 'me', 'upload', 'stream', 'file', 'dirty', 'fatal', 'env', 'state', 'form', 'mode', 'version', 'lock'] as $name) {
             $routes->add($name, "/$name")->controller("kernel::$name");
         }
     }
@@ -128,6 +131,19 @@ class Kernel extends \Symfony\Component\HttpKernel\Kernel
     public function form(Request $request)
     {
         return new JsonResponse($request->request->all());
+    }
+
+    public function lock(Request $request)
+    {
+        require_once getenv('LOCK_PHP');
+        $buffer = $this->container->get('buffer');
+        $found = [$buffer->held, $request->getMimeType('own')];
+        $buffer->held = new Lock(__DIR__ . '/lock', true, function () use ($buffer, $request) {
+            $buffer->held = 'private';
+            $request->setFormat('own', 'text/own');
+            file_put_contents(__DIR__ . '/destructed', 'x', FILE_APPEND);
+        });
+        return new JsonResponse([$buffer->held->wasFree, ...$found]);
     }
 
     public function mode()

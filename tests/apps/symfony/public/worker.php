@@ -5,4 +5,4 @@ require getenv('ADAPTERS') . '/autoload.php';
 require 'Symfony/Component/Dotenv/autoload.php';
 
 (new Symfony\Component\Dotenv\Dotenv())->load(__DIR__ . '/../.env');
-Troupe\Adapters\Symfony::serve(new App\Kernel('prod', false));
+Troupe\Adapters\Symfony::serve(new App\Kernel('prod', (bool) getenv('APP_DEBUG')));
