@@ -378,6 +378,19 @@ def test_laravel_forwards_a_queue_and_lists_its_jobs(laravel):
     assert laravel.evaluate(f"$taken = Queue::pop('manual'); {listed}") == [[], [["App\\Unique", 0]], [["App\\Scripted", 1]]]
 
 
+@on_the_newest
+def test_laravel_is_told_to_ask_one_queue_at_a_time(laravel):
+    def error(method):
+        return laravel.evaluate(f"try {{ Queue::{method}(); }} catch (\\Throwable $error) {{ return $error->getMessage(); }}")
+
+    instead = {"totalSize": "size"}
+    for state in ("Pending", "Delayed", "Reserved"):
+        instead |= {f"total{state}Size": f"{state.lower()}Size", f"all{state}Jobs": f"{state.lower()}Jobs"}
+    for method, other in instead.items():
+        assert error(method) == f"Troupe's queue driver has no {method}(). Call {other}($queue) for each queue."
+    assert error("totalNonsense") == "Call to undefined method Troupe\\Adapters\\LaravelQueue\\Queue::totalNonsense()"
+
+
 def test_a_push_says_what_it_lacks(laravel, generation):
     push = "try { Queue::pushOn('sms', new Scripted('job')); } catch (\\Exception $error) { return $error->getMessage(); }"
     assert 'There is no queue "sms"' in laravel.evaluate(push)
@@ -449,17 +462,26 @@ def test_messenger_resets_services_between_messages(symfony):
     assert symfony.values("state") == [[[], 0]] * 7
 
 
-def test_a_message_that_cannot_be_decoded_is_a_dead_letter(symfony):
+def test_a_message_that_cannot_be_decoded_is_kept(symfony):
     symfony.evaluate("""class Gone {}
         foreach (['async', 'manual'] as $name) {
             $transport($name)->send(new Envelope(new Gone()));
         }""")
     symfony.send("next")
-    symfony.finish(dead=1)
+    why = 'Message class "App\\Gone" not found during decoding.'
+    if symfony.evaluate("return Kernel::VERSION_ID") < 80100:
+        symfony.finish(dead=1)
+        with pytest.raises(AssertionError, match='Message class "App.Gone" not found'):
+            symfony.command("messenger:consume", "manual", "--limit=1")
+        assert symfony.dead_letters() == symfony.dead_letters("manual") == [why]
+    else:
+        # Messenger retries it, and then sends it to the failure transport.
+        symfony.finish()
+        symfony.command("messenger:consume", "manual", "--failure-limit=4")
+        assert symfony.counts("manual") == {}
+        errors = "return array_map(fn ($each) => $each->getMessage()->getMessage(), [...$transport('failed')->all()])"
+        assert [why in each for each in symfony.evaluate(errors)] == [True, True]
     assert symfony.names() == ["next"]
-    with pytest.raises(AssertionError, match='Message class "App.Gone" not found'):
-        symfony.command("messenger:consume", "manual", "--limit=1")
-    assert symfony.dead_letters() == symfony.dead_letters("manual") == ['Message class "App\\Gone" not found during decoding.']
 
 
 def test_a_command_consumes_a_queue_that_has_no_threads(symfony, generation):

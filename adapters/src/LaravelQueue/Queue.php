@@ -122,6 +122,19 @@ final class Queue extends \Illuminate\Queue\Queue implements QueueContract, Clea
         return $this->inspect($queue, 'running');
     }
 
+    /**
+     * Laravel 13's methods for every queue at once. A script cannot list Troupe's queues.
+     *
+     * @param array<mixed> $arguments
+     */
+    public function __call(string $method, array $arguments): never
+    {
+        $forOneQueue = lcfirst(preg_replace('/^(all|total)/', '', $method));
+        throw new \BadMethodCallException($forOneQueue !== $method && method_exists($this, $forOneQueue)
+            ? "Troupe's queue driver has no $method(). Call $forOneQueue(\$queue) for each queue."
+            : 'Call to undefined method ' . self::class . "::$method()");
+    }
+
     /** @return Collection<int, InspectedJob> */
     private function inspect(mixed $queue, string $state): Collection
     {
