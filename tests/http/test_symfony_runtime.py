@@ -13,20 +13,33 @@ from harness.fpm import running_fpm
 from harness.program import PATIENCE, environment, php_prefix
 
 RUNTIME = "Troupe\\Adapters\\SymfonyRuntime"
-SUITES = {"5.4": None, "6.4": "trixie", "7.4": "forky"}
 PACKAGES = ("php-symfony-framework-bundle", "php-symfony-runtime", "php-symfony-dotenv", "php-symfony-console")
 
 
-@pytest.fixture(scope="module", params=SUITES)
-def version(request):
+@pytest.fixture(scope="module", params=apps.GENERATIONS, ids=str)
+def generation(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
-def project(version, tmp_path_factory):
+def directory(generation):
+    return Path("/usr/share/php") if generation == apps.INSTALLED else libraries(generation.suite, *PACKAGES)
+
+
+@pytest.fixture(scope="module")
+def version(generation, directory):
+    """Such as 7.4: what the suite has today."""
+    kernel = (directory / "Symfony/Component/HttpKernel/Kernel.php").read_text()
+    major, minor = re.search(r" VERSION = '(\d+)\.(\d+)", kernel).groups()
+    assert int(major) >= generation.symfony
+    return f"{major}.{minor}"
+
+
+@pytest.fixture(scope="module")
+def project(directory, version, tmp_path_factory):
     home = shutil.copytree(apps.APPS / "symfony_runtime", tmp_path_factory.mktemp("symfony"), dirs_exist_ok=True)
     project = Project(home, autoload={"psr-4": {"App\\": "src/"}})
-    project.offer_symfony(libraries(SUITES[version], *PACKAGES) if SUITES[version] else Path("/usr/share/php"), version)
+    project.offer_symfony(directory, version)
     project.require("troupe/symfony")
     project.run("config", "extra.runtime.class", RUNTIME)
     project.run("dump-autoload")
