@@ -73,7 +73,7 @@ compile() {
 }
 
 build() {
-  say "building thread-safe PHP 8.4 into $prefix (once; about 15 minutes on 2 cores)"
+  say "building thread-safe PHP 8.4 into $prefix (once; about 6 minutes on 2 cores)"
   [[ -z ${PHP_SOURCE:-} ]] || PHP_SOURCE=$(realpath "$PHP_SOURCE")
   rm -rf "$work" && mkdir -p "$work" && cd "$work"
   if [[ -n ${PHP_SOURCE:-} ]]; then
