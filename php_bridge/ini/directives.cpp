@@ -103,6 +103,8 @@ void give_directives(sapi_module_struct& sapi, const settings& config, purpose u
     text += ini_line(name, given);
   // A body is complete before PHP sees it, and any other value arms the engine's own timer.
   text += "max_input_time=-1\n";
+  // Not safe with threads: see roles/xdebug.cpp.
+  text += "xdebug.use_compression=0\n";
   sapi.ini_entries = text.c_str();
   sapi.ini_defaults = use == purpose::serve ? server_defaults : script_defaults;
 }

@@ -24,6 +24,7 @@ error_hook first_error_hook = nullptr;
 std::atomic<error_hook> its_error_hook = nullptr;
 std::atomic<exception_hook> its_exception_hook = nullptr;
 statement_handler_func_t its_statement_hook = nullptr;
+startup_func_t its_startup = nullptr;
 decltype(zend_module_entry::request_startup_func) its_start = nullptr;
 zif_handler is_debugger_active = nullptr;
 
@@ -91,12 +92,28 @@ zend_result start_request(int type, int number) {
   return result;
 }
 
+/// Xdebug closes a compressed file's descriptor twice. By the second time, it may be another
+/// thread's socket.
+ZEND_INI_MH(refuse_compression) {
+  if (zend_ini_parse_bool(new_value))
+    return FAILURE;
+  return OnUpdateBool(entry, new_value, mh_arg1, mh_arg2, mh_arg3, stage);
+}
+
+int start_up(zend_extension* self) {
+  const int result = its_startup(self);
+  if (auto* entry = find_in<zend_ini_entry>(EG(ini_directives), "xdebug.use_compression"))
+    entry->on_modify = refuse_compression;
+  return result;
+}
+
 } // namespace
 
 void prepare() {
   extension = zend_get_extension("Xdebug");
   if (!extension)
     return;
+  its_startup = std::exchange(extension->startup, start_up);
   engine_error_hook = std::exchange(zend_error_cb, on_error);
   xdebug_request::prepare();
 }

@@ -171,7 +171,7 @@ def test_an_ini_file_is_told_what_to_write(tmp_path):
 
 @pytest.mark.parametrize("xdebug_mode", ["profile", "trace"])
 def test_a_trigger_writes_a_file_of_that_request(debugged, mode, tmp_path, xdebug_mode):
-    ini = {"xdebug.mode": xdebug_mode, "xdebug.start_with_request": "trigger", "xdebug.output_dir": str(tmp_path), "xdebug.use_compression": 0}
+    ini = {"xdebug.mode": xdebug_mode, "xdebug.start_with_request": "trigger", "xdebug.output_dir": str(tmp_path)}
     daemon = debugged(ini=ini)
     assert daemon.get("/?n=1").text == "20" and not any(tmp_path.iterdir())
     assert daemon.get("/?n=4&XDEBUG_TRIGGER=1").text == "50"
@@ -184,6 +184,17 @@ def test_coverage_is_of_one_request(debugged, mode):
         ini={"xdebug.mode": "coverage"},
     )
     assert [each.json() for each in daemon.get_all(["/?run", "/"])] == [[3, 4, 5, 6], []]
+
+
+def test_files_are_never_compressed_since_those_are_closed_twice(debugged, mode, tmp_path):
+    daemon = debugged(
+        """$was = ini_set('xdebug.use_compression', '1');
+        $file = xdebug_start_trace();
+        xdebug_stop_trace();
+        echo json_encode([$was, ini_get('xdebug.use_compression'), file_get_contents($file, length: 11)]);""",
+        ini={"xdebug.mode": "trace", "xdebug.output_dir": str(tmp_path), "xdebug.use_compression": 1},
+    )
+    assert daemon.get("/").json() == [False, "0", "TRACE START"]
 
 
 @pytest.mark.parametrize("xdebug_mode", ["develop,debug,coverage", "profile", "trace"])
