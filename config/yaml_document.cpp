@@ -92,6 +92,22 @@ private:
   int last_start_ = 0;
 };
 
+/// The last blank up to a syntax error that looks like a space in an editor, but is none to YAML.
+std::string false_space_before(const YAML::Mark& error, const std::string& text) {
+  std::istringstream lines{text};
+  std::string found;
+  std::string line;
+  for (int number = 1; number <= error.line + 1 && std::getline(lines, line); ++number) {
+    const auto code = std::string_view{line}.substr(0, line.find('#'));
+    const auto start = code.find_first_not_of(" \t\r");
+    if (code.find("\u00a0") != code.npos)
+      found = "; line " + std::to_string(number) + " has a no-break space";
+    else if (start != code.npos && code.find('\t') < start)
+      found = "; line " + std::to_string(number) + " is indented with a tab";
+  }
+  return found;
+}
+
 } // namespace
 
 std::string place_in(const fs::path& file, const YAML::Mark& mark) {
@@ -129,7 +145,8 @@ YAML::Node parse_yaml_document(std::string text, const fs::path& file) {
     throw settings_error{place_in(file, error.mark), "nested too deeply"};
   } catch (const YAML::Exception& error) {
     throw settings_error{place_in(file, error.mark),
-                         "not valid YAML: " + marks.restored(error.msg)};
+                         "not valid YAML: " + marks.restored(error.msg) +
+                             false_space_before(error.mark, text)};
   }
 }
 

@@ -171,6 +171,9 @@ TEST_CASE_FIXTURE(with_a_file, "a fault in the file is named, with its line") {
 TEST_CASE_FIXTURE(with_a_file, "what is not one YAML document is refused") {
   CHECK(error("log:\n  level: [\n").starts_with("troupe.yaml:3: not valid YAML"));
   CHECK(error("log:\n---\nphp:\n").starts_with("troupe.yaml:3: not valid YAML: a second document"));
+  CHECK(error("log:\n\tlevel: info\n").ends_with("; line 2 is indented with a tab"));
+  CHECK(error("state_dir:\u00a0a # b\nlog:\n").ends_with("; line 1 has a no-break space"));
+  CHECK(error("\t# a\u00a0b\n\t\nlog: [\n").find("; line") == std::string::npos);
   CHECK(error(",") == "troupe.yaml:1: not valid YAML: unexpected character");
   CHECK(error(std::string(10'000, '[')) == "troupe.yaml:1: nested too deeply");
   CHECK(error(std::string((1 << 20) + 1, '#')) ==
