@@ -1,8 +1,9 @@
 find_library(CAF_CORE caf_core REQUIRED)
 find_library(HIREDIS hiredis REQUIRED)
-find_package(OpenSSL 3 REQUIRED)
-find_package(SQLite3 REQUIRED)
-find_package(CURL REQUIRED)
+# Global, since actor_tests links the same libraries.
+find_package(OpenSSL 3 REQUIRED GLOBAL)
+find_package(SQLite3 REQUIRED GLOBAL)
+find_package(CURL REQUIRED GLOBAL)
 
 troupe_layer(actors)
 target_precompile_headers(troupe_actors PRIVATE ${precompiled})

@@ -14,6 +14,8 @@ if [[ ! -d $build/caf ]]; then
   mv "$build/download/caf" "$build/caf"
 fi
 
-cmake -S . -B "$build" -G Ninja -DTROUPE_SANITIZE=thread "-DCAF_SOURCE=$build/caf" >/dev/null
+# actor_tests compiles the actors' list of sources, which must not have generated files in it.
+cmake -S . -B "$build" -G Ninja -DTROUPE_SANITIZE=thread "-DCAF_SOURCE=$build/caf" \
+  -DTROUPE_BY_FOLDER=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 cmake --build "$build" --parallel "$2" --target actor_tests
 "$build/actor_tests"

@@ -12,8 +12,6 @@ target_precompile_headers(unit_tests PRIVATE ${precompiled})
 # it, so the files of CAF that hand an actor from thread to thread are compiled in.
 set(CAF_SOURCE "" CACHE PATH "The source of the installed CAF; with it, actor_tests can be built")
 if(CAF_SOURCE)
-  find_package(OpenSSL 3 REQUIRED)
-  find_package(SQLite3 REQUIRED)
   set(caf_files scheduled_actor.cpp actor_control_block.cpp ref_counted.cpp)
   list(TRANSFORM caf_files PREPEND ${CAF_SOURCE}/libcaf_core/src/)
   set_source_files_properties(${caf_files} PROPERTIES COMPILE_OPTIONS -w)
