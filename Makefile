@@ -82,8 +82,10 @@ job-kills: all
 	JOB_KILLS="100000 50" $(PYTHON) -m pytest tests/http/test_job_kills.py -rP --show-capture=stdout
 
 # PHP's own allocator would hide its memory from the sanitizer. The tracked one keeps memory_limit.
+# What an extension's libraries keep in their globals would seem leaked once it was unloaded.
 sanitize:
 	PHP_SANITIZE=1 USE_ZEND_ALLOC=0 USE_TRACKED_ALLOC=1 TROUPE_TEST_PATIENCE=120 \
+	  ZEND_DONT_UNLOAD_MODULES=1 \
 	  UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
 	  LSAN_OPTIONS=suppressions=$(CURDIR)/tests/harness/leaks.supp:print_suppressions=0 \
 	  $(MAKE) test BUILD=$(BUILD)-sanitize SANITIZE=address,undefined

@@ -31,7 +31,7 @@ ENGINES = {
 
 def environment(extra):
     """Variables are settings too, so the developer's own are kept out."""
-    kept = ("PATH", "HOME", "LD_", "ASAN_", "UBSAN_", "TSAN_", "LSAN_", "USE_ZEND", "USE_TRACKED")
+    kept = ("PATH", "HOME", "LD_", "ASAN_", "UBSAN_", "TSAN_", "LSAN_", "USE_ZEND", "USE_TRACKED", "ZEND_DONT")
     inherited = {name: value for name, value in os.environ.items() if name.startswith(kept)}
     return {**inherited, **{name: str(value) for name, value in extra.items()}}
 
