@@ -61,7 +61,8 @@ def frees_at_once(monkeypatch):
 @pytest.fixture
 def no_leak_check(monkeypatch):
     """LeakSanitizer cannot run under strace. And after a fatal error, PHP never unwinds a library
-    that was calling back, or a suspended Fiber, so what their C frames own is lost."""
+    that was calling back, or a suspended Fiber, so what their C frames own is lost. So is what a
+    library allocates as it loads, once ImageMagick has unloaded it."""
     monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
 
 

@@ -198,7 +198,7 @@ def test_transforms_that_wait_in_a_callback_overlap(app):
         assert each.response().text == name * 2
 
 
-def test_imagick_takes_a_relative_name_from_the_requests_directory(app, mode):
+def test_imagick_takes_a_relative_name_from_the_requests_directory(app, mode, no_leak_check):
     daemon = app(
         """
         chdir(__DIR__ . '/images');
@@ -217,7 +217,7 @@ def test_imagick_takes_a_relative_name_from_the_requests_directory(app, mode):
     assert sorted(each.name for each in (daemon.root / "images").iterdir()) == ["a.png", "b", "c:d.png", "e.png", "keep"]
 
 
-def test_imagick_tells_a_format_from_a_colon_in_a_name(app):
+def test_imagick_tells_a_format_from_a_colon_in_a_name(app, no_leak_check):
     daemon = app(
         """
         chdir(__DIR__ . '/a,b');

@@ -111,7 +111,7 @@ def test_a_request_that_waits_in_a_callback_holds_up_no_other(calling):
     assert first.response().text == "a"
 
 
-def test_a_transfer_that_is_left_behind_runs_in_no_later_request(calling):
+def test_a_transfer_that_is_left_behind_runs_in_no_later_request(calling, no_leak_check):
     daemon = calling(
         """
         if ($who === 'leaver') return $GLOBALS['left'] = start($client, '/left', $note);
