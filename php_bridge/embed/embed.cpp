@@ -53,6 +53,8 @@ public:
   engine_thread() {
     ts_resource(0);
     ZEND_TSRMLS_CACHE_UPDATE();
+    // PHP leaves what it knows of the locale unset on every thread but the first.
+    zend_update_current_locale();
   }
   engine_thread(const engine_thread&) = delete;
   engine_thread& operator=(const engine_thread&) = delete;
