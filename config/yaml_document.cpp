@@ -1,6 +1,7 @@
 #include "config/yaml_document.hpp"
 
 #include "config/settings_error.hpp"
+#include "config/text.hpp"
 
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
@@ -93,12 +94,11 @@ private:
 };
 
 /// The last blank up to a syntax error that looks like a space in an editor, but is none to YAML.
-std::string false_space_before(const YAML::Mark& error, const std::string& text) {
-  std::istringstream lines{text};
+std::string false_space_before(const YAML::Mark& error, std::string_view text) {
   std::string found;
-  std::string line;
-  for (int number = 1; number <= error.line + 1 && std::getline(lines, line); ++number) {
-    const auto code = std::string_view{line}.substr(0, line.find('#'));
+  for (int number = 1; number <= error.line + 1; ++number) {
+    auto line = take_until(text, '\n');
+    const auto code = take_until(line, '#');
     const auto start = code.find_first_not_of(" \t\r");
     if (code.find("\u00a0") != code.npos)
       found = "; line " + std::to_string(number) + " has a no-break space";
