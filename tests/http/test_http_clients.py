@@ -111,7 +111,10 @@ def test_a_request_that_waits_in_a_callback_holds_up_no_other(calling):
     assert first.response().text == "a"
 
 
-def test_a_transfer_that_is_left_behind_runs_in_no_later_request(calling, no_leak_check):
+def test_a_transfer_that_is_left_behind_runs_in_no_later_request(calling, client, request):
+    if client == "symfony curl":
+        # Its destructor ends in a fatal error as the worker stops.
+        request.getfixturevalue("no_leak_check")
     daemon = calling(
         """
         if ($who === 'leaver') return $GLOBALS['left'] = start($client, '/left', $note);
